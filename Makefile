@@ -1,0 +1,59 @@
+PYTHON ?= python3
+# More workers than cores, as stories spend part of their time waiting.
+PYTEST = $(BIN)/pytest -q --dist worksteal -n $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 2, 8))")
+# Without bytecode, each process that a test starts compiles everything again.
+unexport PYTHONDONTWRITEBYTECODE
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+TRAFFIC := $(CURDIR)/.cache/traffic
+
+.PHONY: demo test run lint conformance test-postgres test-slow agent-test chaos bench lock
+
+demo: $(INSTALLED) ## One task's story, against the sandbox
+	@$(BIN)/checkpoint demo
+
+test: $(INSTALLED) ## The tests. Those that need PostgreSQL are skipped, visibly, without it
+	$(PYTEST)
+
+run: $(INSTALLED) ## The bot, for real
+	@$(BIN)/checkpoint serve
+
+lint: $(INSTALLED) ## Style, types and the direction of imports
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+conformance: $(INSTALLED) ## The tests' traffic, against GitHub's OpenAPI description. Needs npm
+	rm -rf "$(TRAFFIC)"
+	CONFORMANCE_LOG="$(TRAFFIC)" $(PYTEST) -m 'not slow' tests/stories tests/sandbox
+	$(BIN)/python -m tests.conformance "$(TRAFFIC)"
+
+test-postgres: $(INSTALLED) ## Every story again, on PostgreSQL
+	TEST_DATABASE=postgres $(PYTEST) -m 'not slow' tests/stories
+
+test-slow: $(INSTALLED) ## The pages in Chromium, installing from a wheel, the longest stories, and short runs of the kill test
+	$(PYTEST) -m 'slow or long'
+
+agent-test: $(INSTALLED) ## The hook and MCP, with GitHub's real Copilot CLI and a scripted model. Needs npm
+	npm install --silent --no-package-lock --prefix .cache/copilot @github/copilot@1.0.102
+	$(BIN)/pytest -q -m agent tests/real_agent
+
+chaos: $(INSTALLED) ## 200 kills of a real server, compared with an uninterrupted run
+	$(BIN)/python -m tests.chaos --kills 200
+
+bench: $(INSTALLED) ## Speed, quota and memory, beside a minimal Probot app. Needs Linux and npm
+	$(BIN)/python -m tests.bench
+
+COMPILE := uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra postgres pyproject.toml
+lock: ## Pin the dependencies again. Needs uv
+	$(COMPILE) -o requirements.lock
+	$(COMPILE) --extra dev -c requirements.lock -o requirements-dev.lock
+
+$(INSTALLED): pyproject.toml requirements-dev.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Checkpoint needs Python 3.11 or newer. Name one with PYTHON=...")'
+	@echo "Installing into .venv"
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/pip install -q -r requirements-dev.lock
+	@$(BIN)/pip install -q --no-deps -e .
+	@touch $@

@@ -1,0 +1,1 @@
+"""Checkpoint: a merge gate that holds coding agents to their word."""
