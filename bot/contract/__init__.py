@@ -1,0 +1,1 @@
+"""Text to values: contracts, evidence, policy, commands and path patterns. Pure."""

@@ -1,0 +1,126 @@
+"""The values that a contract or an evidence record is read into, whatever its notation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+BaseMoved = Literal["block", "overlap", "ignore"]
+TaskClass = Literal[
+    "small_reversible_edit",
+    "investigation_then_change_proposal",
+    "cross_repository",
+    "customer_path",
+    "irreversible",
+]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A mistake in someone's text. The message gives the cause and the fix, as plain text."""
+
+    line: int
+    severity: Literal["error", "warning"]
+    message: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    before: str
+    required_evidence: tuple[str, ...] = ()
+    continue_if: str | None = None
+
+
+@dataclass(frozen=True)
+class NamedCheck:
+    """A CI check that must pass, optionally pinned to a workflow file or to an App's slug or id."""
+
+    name: str
+    workflow: str | None = None
+    app: str | None = None
+
+
+@dataclass(frozen=True)
+class Budget:
+    attempts: int | None = None
+    minutes: int | None = None
+    ci_runs: int | None = None
+    cost: float | None = None
+    tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Contract:
+    """The terms of a task. With every field unset, this is the default contract."""
+
+    task_id: str | None = None
+    source: str | None = None
+    task_class: TaskClass | None = None
+    repositories: tuple[str, ...] = ()  # `owner/name`, or a bare name
+    target: str | None = None
+    base: str | None = None
+    allowed: tuple[str, ...] = ()  # empty means no path scope
+    forbidden: tuple[str, ...] = ()
+    surfaces: tuple[str, ...] = ()  # forbidden surfaces, by name
+    unchecked: tuple[str, ...] = ()  # forbidden in prose, so not machine-checked
+    hints: tuple[str, ...] = ()
+    behavior: tuple[str, ...] = ()
+    permissions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # prose beside a value, and a receiver with no `@`
+    validation: tuple[str, ...] = ()
+    checks: tuple[NamedCheck, ...] = ()
+    receivers: tuple[str, ...] = ()  # who may decide: logins and `org/team`, without `@`
+    checkpoints: tuple[Checkpoint, ...] = ()
+    abort_if: tuple[str, ...] = ()
+    budget: Budget = Budget()
+    deadline_minutes: int | None = None
+    deadline_at: datetime | None = None
+    heartbeat_minutes: int | None = None
+    base_moved: BaseMoved | None = None
+    directory: str | None = None
+    idempotency_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a body says. `found` is true for a broken contract too, which then holds the part that could be read."""
+
+    found: bool = False
+    contract: Contract = Contract()
+    problems: tuple[Problem, ...] = ()
+    # The source line of each value, by field; a list field has one line per item.
+    lines: Mapping[str, tuple[int, ...]] = field(default_factory=dict, compare=False)
+
+    @property
+    def errors(self) -> tuple[Problem, ...]:
+        return tuple(problem for problem in self.problems if problem.severity == "error")
+
+
+@dataclass(frozen=True)
+class Run:
+    """Someone's report of running a command. `sha` is the run's own, else its record's."""
+
+    command: str
+    exit_code: int | None = None
+    sha: str | None = None
+    directory: str | None = None
+    environment: str | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One evidence record. `fields` is keyed by canonical name; a list value has one item to a line."""
+
+    candidate: str | None = None  # 7 to 40 lower-case hex digits
+    fields: Mapping[str, str] = field(default_factory=dict)
+    runs: tuple[Run, ...] = ()
+    cost: float | None = None
+    tokens: int | None = None
+    abort: str | None = None
+
+
+@dataclass(frozen=True)
+class EvidenceReading:
+    records: tuple[Evidence, ...] = ()
+    problems: tuple[Problem, ...] = ()

@@ -1,0 +1,170 @@
+"""A contract in `Key: value` lines or Markdown sections: whether there is one, and which entries belong to it."""
+
+import re
+from collections.abc import Container, Sequence
+
+from bot.contract.markdown import Line
+from bot.contract.model import Problem
+from bot.contract.notation.blocks import Code
+from bot.contract.notation.draft import Draft, Problems
+from bot.contract.notation.entries import Entry, Value, read_entries
+from bot.contract.notation.inline import leading_sha
+from bot.contract.notation.label_syntax import label_key, split_label
+from bot.contract.notation.labels import Label, Vocabulary
+from bot.contract.notation.mid_line import break_before_terms
+from bot.contract.notation.path_lists import mentioned_paths
+from bot.contract.notation.placeholders import is_blank, says_none
+from bot.contract.notation.prose import Prose
+from bot.contract.notation.scope_entries import HOW_TO_LIST_PATHS, ScopeEntry, warn_of_unread, write_limits
+from bot.contract.notation.term_entries import write_term_entry
+from bot.contract.notation.validation_entries import ValidationEntry
+from bot.contract.text import excerpt
+
+_RECORD_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "md", "markdown", "checkpoint", "contract")
+_GATING_FIELDS = ("allowed", "forbidden", "validation")
+_LINE_STYLES = ("line", "sentence")
+_ALLOWED_LINE = re.compile(r"(?:[-*] )?\**allowed", re.IGNORECASE)
+
+
+class _Term:
+    """An entry with what its label means."""
+
+    def __init__(self, entry: Entry, label: Label) -> None:
+        self.entry = entry
+        self.label = label
+        self.scope = ScopeEntry(entry, label) if label.field in ("allowed", "forbidden") else None
+        self.reader = self.scope or (ValidationEntry(entry, label) if label.field == "validation" else None)
+        self.declares_contract = self.reader.declares_contract() if self.reader else self._is_unmistakable()
+
+    def _is_unmistakable(self) -> bool:
+        text = self.entry.values[0].text if self.entry.values else ""
+        if self.entry.label == "dispatch_base":
+            return leading_sha(text) is not None
+        return self.label.field == "task_class" and "_" in text and not is_blank(text) and not says_none(text)
+
+    def listed_lines(self) -> list[int]:
+        """The lines that are read as a list of paths, and so not again as prose."""
+        if not self.scope:
+            return []
+        values = self.entry.values if self.declares_contract else self.scope.limits
+        return [self.entry.line, *(value.line for value in values)]
+
+    def may_be_told(self, story: Container[int]) -> bool:
+        """Whether it may be a step or a setting in the story of the bug. That alone makes no contract."""
+        return self.entry.line in story and (self.label.is_setting or self.entry.style == "sentence")
+
+    def is_allowed_line(self) -> bool:
+        is_line = self.entry.style == "line" and self.entry.label.startswith("allowed")
+        return is_line and self.scope is not None and (self.scope.lists_paths or self.scope.sets_a_limit)
+
+
+class LabelledContract:
+    def __init__(self, lines: Sequence[Line], vocabulary: Vocabulary, *, records_only: bool) -> None:
+        """With `records_only`, nothing counts but the lines around an `Allowed` line of paths."""
+        self._lines = lines
+        self._vocabulary = vocabulary
+        lines = lines if records_only else break_before_terms(lines, self._is_term)
+        entries = read_entries(lines, vocabulary.knows, self._is_record)
+        terms = self._known(entries)
+        if records_only:
+            records = {term.entry.record for term in terms if term.is_allowed_line()}
+            terms = [term for term in terms if term.entry.record in records and term.entry.style in _LINE_STYLES]
+        prose = Prose(() if records_only else lines, {line for term in terms for line in term.listed_lines()})
+        self._prose_limits = prose.limits
+        self._unread = dict(prose.unread)
+        self._terms = terms + self._known(prose.bans)
+        own = [term for term in self._terms if not term.may_be_told(prose.story)]
+        self._records = {term.entry.record for term in own if term.declares_contract}
+        self.found = bool(self._records) or any(limit.paths for limit in prose.limits)
+        if not self.found:
+            self._unread |= {term.entry.line: term.entry.written for term in self._terms if term.declares_contract}
+            self._terms = own
+        said = {*self._unread, *(each.line for each in prose.limits), *(each.line for each in prose.bans)}
+        unknown = (entry for entry in entries if entry.record in self._records and entry.line not in said)
+        self._unknown = [entry for entry in unknown if entry.values and not vocabulary.knows(entry.label)]
+
+    def _is_term(self, text: str) -> bool:
+        """Whether words in mid-line are a label and a value that plainly suits it."""
+        written, value = split_label(text, self._vocabulary.knows) or ("", "")
+        key = label_key(written)
+        label = self._vocabulary.meaning(key)
+        if not label or label.field not in _GATING_FIELDS:
+            return False
+        if not value:
+            return label.explicit or key == "allowed"  # its list is below
+        if label.field == "forbidden" and not label.explicit and value.startswith("/"):
+            return False  # a server's answer
+        term = _Term(Entry(key, written, 0, "line", 0, 0, [Value(0, value, "inline")]), label)
+        return (term.scope.lists_paths or bool(mentioned_paths(value))) if term.scope else term.declares_contract
+
+    def _known(self, entries: list[Entry]) -> list[_Term]:
+        return [_Term(entry, label) for entry in entries if (label := self._vocabulary.meaning(entry.label))]
+
+    def _is_record(self, code: Code) -> bool:
+        is_yaml = code.language in ("yaml", "yml")
+        if not (is_yaml or code.language in _RECORD_LANGUAGES):
+            return False
+        lines = code.as_plain_lines()
+        if not any(_ALLOWED_LINE.match(line.text) for line in lines):
+            return False
+        entries = read_entries(lines, self._vocabulary.knows, lambda _: False)
+        allowed = [term.entry for term in self._known(entries) if term.is_allowed_line()]
+        if not allowed or not (is_yaml or allowed[0].written.islower()):
+            return bool(allowed)
+        # Some other program's configuration may have an `allowed` key too.
+        keys = [line.text.partition(":")[0] for line in lines if line.text[:1].isalpha()]
+        return all(self._vocabulary.knows(label_key(key)) for key in keys) and allowed[0].values[0].form == "inline"
+
+    def write(self, draft: Draft) -> None:
+        for term in self._terms:
+            entry, label = term.entry, term.label
+            if label.misspelling_of:
+                if not term.declares_contract:
+                    continue
+                draft.warn(entry.line, f'{excerpt(entry.written)} was read as "{label.misspelling_of}".')
+            if term.reader:
+                term.reader.write(draft)
+            elif label.field != "handoff":
+                in_record = entry.record in self._records or (entry.style == "heading" and self._is_one_word(entry))
+                write_term_entry(draft, entry, label, in_record=in_record)
+        draft.limits += self._prose_limits
+        write_limits(draft)
+        for term in self._terms:
+            if term.scope and not term.label.misspelling_of:
+                term.scope.report_if_unread(draft)
+        for entry in self._unknown:
+            draft.warn(entry.line, f"{excerpt(entry.written)} is not a term of a contract, so it is not checked.")
+        for line, text in self._unread.items():
+            warn_of_unread(draft, line, text)
+        self._warn_of_lazy_quotes(draft)
+
+    @staticmethod
+    def _is_one_word(entry: Entry) -> bool:
+        """An issue form gives each term a heading. A heading over prose or a link is part of the report."""
+        return entry.label in ("budget", "owner", "owners") or all(
+            (" " not in value.text.replace(", ", "") and "://" not in value.text) or is_blank(value.text)
+            for value in entry.values
+        )
+
+    def near_misses(self) -> tuple[Problem, ...]:
+        """For a body with no contract: what its writer may have meant as one."""
+        problems = Problems()
+        limits = [*self._prose_limits, *(limit for term in self._terms if term.scope for limit in term.scope.limits)]
+        unread = self._unread | {limit.line: limit.text for limit in limits}
+        for term in self._terms:
+            if term.scope and (line := term.scope.near_miss()):
+                name = excerpt(term.entry.written)
+                fix = 'For paths, write "Allowed paths".' if term.scope.lists_upload_types() else HOW_TO_LIST_PATHS
+                problems.warn(line, f"{name} does not read as a list of paths, so it is ignored. {fix}")
+                unread.pop(line, None)
+        for line, text in unread.items():
+            warn_of_unread(problems, line, text)
+        self._warn_of_lazy_quotes(problems)
+        return problems.in_order()
+
+    def _warn_of_lazy_quotes(self, problems: Problems) -> None:
+        for line in self._lines:
+            if line.kind == "lazy" and (split := split_label(line.text.strip(), self._vocabulary.knows)):
+                label = self._vocabulary.meaning(label_key(split[0]))
+                if label and label.field in _GATING_FIELDS:
+                    problems.warn(line.number, "This continues the quote above, and is ignored. Add a blank line.")

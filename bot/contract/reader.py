@@ -1,0 +1,72 @@
+"""The contract in an issue's or a pull request's body."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from bot.contract.markdown import Line, scan
+from bot.contract.model import Problem, Reading
+from bot.contract.notation.copilot_quote import own_lines
+from bot.contract.notation.draft import Draft
+from bot.contract.notation.labelled_contract import LabelledContract
+from bot.contract.notation.labels import Vocabulary
+from bot.contract.notation.yaml_blocks import CONTRACT_KEY, OPENS_CONTRACT, OPENS_EVIDENCE, find_blocks
+from bot.contract.notation.yaml_contract import write_yaml_contract
+from bot.contract.text import MAX_TEXT_BYTES, is_too_large
+
+MAX_YAML_BLOCKS = 10
+
+# Keys that only a contract has. Outside a block they mean that its first line is misspelt or missing.
+_ORPHAN = re.compile(
+    r"\s*(?:(?:approved_scope|(?:agents?[_-])?checkpoints?[_-]contracts?) *:\s*(?:$|[#{])|required_evidence *:"
+    rf"|{CONTRACT_KEY} *: *\S+\s*$)",
+    re.IGNORECASE,
+)
+_TOO_LARGE = Reading(
+    found=True,
+    problems=(Problem(1, "error", f"The body is larger than {MAX_TEXT_BYTES // 1024} KiB. Shorten it."),),
+)
+
+
+def read_contract(body: str, aliases: Mapping[str, Sequence[str]] | None = None) -> Reading:
+    """An issue's contract, in any notation. `aliases` gives more spellings for labels, by field."""
+    if is_too_large(body):
+        return _TOO_LARGE
+    return _read(scan(body), Vocabulary(aliases), in_pull_request=False)
+
+
+def read_pull_contract(body: str) -> Reading:
+    """A pull request's contract: only the YAML block or a record with an `Allowed` line, outside Copilot's quote."""
+    if is_too_large(body):
+        return _TOO_LARGE
+    return _read(own_lines(body), Vocabulary(), in_pull_request=True)
+
+
+def has_contract_block(body: str) -> bool:
+    """Whether a pull request's body opts in to the gate with an unquoted YAML block, readable or not."""
+    lowered = body.lower()
+    if "checkpoint_contract" not in lowered and "checkpoint-contract" not in lowered:
+        return False
+    return bool(find_blocks(own_lines(body[:MAX_TEXT_BYTES]), OPENS_CONTRACT)[0])
+
+
+def _read(lines: list[Line], vocabulary: Vocabulary, *, in_pull_request: bool) -> Reading:
+    blocks, lines = find_blocks(lines, OPENS_CONTRACT)
+    _, lines = find_blocks(lines, OPENS_EVIDENCE)
+    labelled = LabelledContract(lines, vocabulary, records_only=in_pull_request)
+    orphan = None if in_pull_request or blocks else _orphan(lines)
+    if not (blocks or labelled.found or orphan):
+        return Reading(problems=() if in_pull_request else labelled.near_misses())
+    draft = Draft()
+    if orphan:
+        draft.error(orphan, f'A YAML contract starts with the line "{CONTRACT_KEY}:". Indent its keys under that line.')
+    if len(blocks) > MAX_YAML_BLOCKS:
+        draft.error(blocks[MAX_YAML_BLOCKS].line, f"There are more than {MAX_YAML_BLOCKS} contract blocks. Keep one.")
+    for block in blocks[:MAX_YAML_BLOCKS]:
+        write_yaml_contract(draft, block)
+    labelled.write(draft)
+    return draft.reading()
+
+
+def _orphan(lines: list[Line]) -> int | None:
+    own = (line for line in lines if line.kind in ("plain", "code", "indented"))
+    return next((line.number for line in own if "_" in line.text and _ORPHAN.match(line.text)), None)

@@ -1,0 +1,95 @@
+"""A contract as a YAML block that reads back the same."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from bot.contract.model import Contract
+from bot.contract.notation.path_shapes import Shape, shape_of
+from bot.contract.notation.placeholders import is_placeholder
+from bot.contract.notation.surface_phrases import surface_named
+from bot.contract.notation.yaml_blocks import CONTRACT_KEY
+
+_Tree = str | list["_Tree"] | dict[str, "_Tree"] | None
+
+_NEEDS_NO_QUOTES = re.compile(r"(?!null$)(?:\w[\w./-]*)?[a-z0-9]", re.ASCII | re.IGNORECASE)
+
+
+def render_contract(contract: Contract) -> str:
+    """The fenced block, ready to paste into an issue."""
+    deadlines: list[_Tree] = [f"{contract.deadline_minutes}m"] if contract.deadline_minutes else []
+    deadlines += [contract.deadline_at.isoformat()] if contract.deadline_at else []
+    terms: dict[str, _Tree] = {
+        "task_id": contract.task_id,
+        "source": contract.source,
+        "task_class": contract.task_class,
+        "target": contract.target,
+        "base": contract.base,
+        "base_moved": contract.base_moved,
+        "directory": contract.directory,
+        "idempotency_key": contract.idempotency_key,
+        "approved_scope": {
+            "repositories": [*contract.repositories],
+            "file_globs": [*contract.allowed],
+            "forbidden_without_new_approval": [*_forbidden(contract)],
+        },
+        "validation": [*contract.validation],
+        "checks": [{**asdict(check)} if check.workflow or check.app else check.name for check in contract.checks],
+        "checkpoints": [
+            {**asdict(checkpoint), "required_evidence": [*checkpoint.required_evidence]}
+            for checkpoint in contract.checkpoints
+        ],
+        "abort_if": [*contract.abort_if],
+        "owners": [f"@{login}" for login in contract.receivers],
+        "budget": {
+            name: f"{limit:f}".rstrip("0").rstrip(".") for name, limit in asdict(contract.budget).items() if limit
+        },
+        "deadline": deadlines[0] if len(deadlines) == 1 else deadlines,
+        "heartbeat": f"{contract.heartbeat_minutes}m" if contract.heartbeat_minutes else None,
+        "behavior": [*contract.behavior],
+        "permissions": [*contract.permissions],
+        "hints": [*contract.hints],
+        "notes": [*contract.notes],
+    }
+    lines = _lines({CONTRACT_KEY: terms}) or [f"{CONTRACT_KEY}: {{}}"]
+    return "\n".join(["```yaml", *lines, "```", ""])
+
+
+def _forbidden(contract: Contract) -> Iterator[_Tree]:
+    """An item is marked as a path, a surface or a note wherever its words alone might not say so."""
+    for surface in contract.surfaces:
+        yield surface if surface_named(surface) == surface else {"surface": surface}
+    for path in contract.forbidden:
+        is_obvious = re.fullmatch(r"\w[\w./*-]*[\w*/]", path) and shape_of(path) == Shape.PATH
+        yield path if is_obvious else {"path": path}
+    for note in contract.unchecked:
+        yield {"note": note}
+
+
+def _lines(tree: _Tree) -> list[str]:
+    if isinstance(tree, dict):
+        lines = []
+        for key, value in tree.items():
+            below = _lines(value)
+            if below:
+                lines += [f"{key}: {below[0]}"] if isinstance(value, str) else [f"{key}:", *_indented(below)]
+        return lines
+    if isinstance(tree, list):
+        return [line for first, *rest in map(_lines, tree) for line in (f"- {first}", *_indented(rest))]
+    return [] if tree is None else [_scalar(tree)]
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _scalar(text: str) -> str:
+    if _NEEDS_NO_QUOTES.fullmatch(text) and not is_placeholder(text):
+        return text
+    return '"' + "".join(map(_escaped, text)) + '"'
+
+
+def _escaped(character: str) -> str:
+    if character in '"\\':
+        return f"\\{character}"
+    return character if character.isprintable() else f"\\U{ord(character):08x}"

@@ -1,0 +1,79 @@
+"""How a path fares under a task's contracts and the repository's policy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.contract.model import Contract
+from bot.contract.patterns import PatternSet
+from bot.contract.policy import Policy
+from bot.contract.surfaces import BUILT_IN, PROTECTED, Surface
+from bot.contract.text import snake_case
+
+Fate = Literal["allowed", "outside", "forbidden", "protected"]
+
+
+@dataclass(frozen=True)
+class Ruling:
+    fate: Fate
+    surface: str | None = None  # the guarded surface responsible
+    pattern: str | None = None  # the pattern that decided, if one did
+
+
+class Scope:
+    """The terms on paths, added up. `contract` is the confirmed or default one; `unconfirmed` ones only restrict.
+
+    The one thing that a contract can lift is protection, by naming the path or its protected folder. It cannot lift
+    a surface that it forbids or that policy lists: the stricter term wins, and only a person's `allow` passes it.
+    Listing `protected` among the policy's surfaces, to give it owners, therefore ends grants by name too.
+    """
+
+    def __init__(self, contract: Contract, policy: Policy, unconfirmed: Sequence[Contract] = ()) -> None:
+        contracts = (contract, *unconfirmed)
+        self._granted = PatternSet(contract.allowed)
+        self._allowed_lists = [PatternSet(each.allowed) for each in contracts if each.allowed]
+        self._always_allowed = PatternSet(policy.always_allowed)
+        self._forbidden = PatternSet((pattern for each in contracts for pattern in each.forbidden), restrictive=True)
+
+        # Kept apart, so that naming a folder that policy protects does not also grant the `.env` inside it.
+        self._protections = (BUILT_IN[PROTECTED], Surface(policy.protected))
+        replaced = {name: Surface(surface.paths) for name, surface in policy.surfaces.items() if surface.paths}
+        self._surfaces = {name: surface for name, surface in {**BUILT_IN, **replaced}.items() if name != PROTECTED}
+
+        forbidden_items = dict.fromkeys(item for each in contracts for item in (*each.surfaces, *each.unchecked))
+        # Policy's come first: where surfaces overlap, the one with owners is the one to name.
+        listed = sorted(policy.surfaces, key=lambda name: not policy.surfaces[name].owners)
+        guarded = dict.fromkeys((*listed, *map(snake_case, forbidden_items)))
+        self._guarded = {name: self._surfaces[name] for name in guarded if name in self._surfaces}
+        self._may_grant = PROTECTED not in guarded
+        known = {PROTECTED, *self._surfaces}
+        self.unchecked: tuple[str, ...] = tuple(item for item in forbidden_items if snake_case(item) not in known)
+
+    def judge(self, path: str) -> Ruling:
+        """Forbidden (a guarded surface too) wins over protected, which wins over outside."""
+        for name, surface in self._guarded.items():
+            if pattern := surface.first_match(path):
+                return Ruling("forbidden", name, pattern)
+        if pattern := self._forbidden.first_match(path):
+            return Ruling("forbidden", pattern=pattern)
+        for protection in self._protections:
+            if (pattern := protection.first_match(path)) and not self._grants(path, protection):
+                return Ruling("protected", PROTECTED, pattern)
+        matched = [allowed.first_match(path) for allowed in self._allowed_lists]
+        if all(matched):
+            return Ruling("allowed", pattern=matched[0] if matched else None)
+        pattern = self._always_allowed.first_match(path)
+        return Ruling("allowed" if pattern else "outside", pattern=pattern)
+
+    def surfaces_of(self, path: str) -> tuple[str, ...]:
+        """Every surface that the path lies in, guarded or not. Owners and task classes follow from these."""
+        names = tuple(name for name, surface in self._surfaces.items() if surface.matches(path))
+        is_protected = any(protection.matches(path) for protection in self._protections)
+        return (PROTECTED, *names) if is_protected else names
+
+    def declares(self, path: str) -> bool:
+        """Whether any contract's allowed list takes the path in."""
+        return any(allowed.matches(path) for allowed in self._allowed_lists)
+
+    def _grants(self, path: str, protection: Surface) -> bool:
+        return self._may_grant and any(map(protection.matches, self._granted.names_for(path)))

@@ -1,0 +1,148 @@
+"""The built-in surfaces: named sets of paths that a contract or a policy can guard."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.contract.patterns import PatternSet
+
+POLICY_PATH = ".github/checkpoint.yml"
+PROTECTED = "protected"
+
+_EXAMPLE_NAME = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist)(?:$|[._-])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A set of paths, matched as forbidden patterns are."""
+
+    patterns: tuple[str, ...]
+    unless_example: tuple[str, ...] = ()  # these leave out a file with a name such as `.env.example`
+
+    def first_match(self, path: str) -> str | None:
+        if pattern := self._always.first_match(path):
+            return pattern
+        pattern = self._unless_example.first_match(path) if self.unless_example else None
+        return None if pattern is None or _EXAMPLE_NAME.search(path.rpartition("/")[2]) else pattern
+
+    def matches(self, path: str) -> bool:
+        return self.first_match(path) is not None
+
+    @cached_property
+    def _always(self) -> PatternSet:
+        return PatternSet(self.patterns, restrictive=True)
+
+    @cached_property
+    def _unless_example(self) -> PatternSet:
+        return PatternSet(self.unless_example, restrictive=True)
+
+
+def _each(patterns: str) -> tuple[str, ...]:
+    return tuple(patterns.split())
+
+
+def _segments_named(words: str) -> tuple[str, ...]:
+    """`auth` gives the folder `auth/` and the file `auth.py`, never `author.py`."""
+    return tuple(pattern for word in words.split() for pattern in (word, f"{word}.*"))
+
+
+_ENV_FILES = _each(".env .env.* .envrc *.env")
+_PRIVATE_KEYS = _each("*.{pem,key,p8,p12,pfx,ppk,jks,keystore} id_{rsa,dsa,ecdsa,ed25519,ecdsa_sk,ed25519_sk}")
+_GITHUB_ACTIONS = _each(".github/workflows .github/actions")
+_AGENT_INSTRUCTIONS = _each("""
+    AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md .claude
+    .github/copilot-instructions.md .github/instructions .github/agents .github/hooks
+""")
+
+_DEPENDENCY_MANIFESTS = Surface(
+    _each("""
+    package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-{lock,workspace}.yaml bun.{lock,lockb}
+    deno.{json,jsonc,lock} pyproject.toml setup.{py,cfg} requirements*.{txt,in} *{-,_}requirements.{txt,in}
+    **/requirements/*.{txt,in} constraints*.txt Pipfile {Pipfile,poetry,uv,pdm,pixi}.lock pylock.toml pixi.toml
+    environment.{yml,yaml} go.{mod,sum,work} Cargo.{toml,lock} Gemfile Gemfile.lock *.gemspec composer.{json,lock}
+    pom.xml {build,settings}.{gradle,gradle.kts} gradle.lockfile libs.versions.toml build.sbt *.{cs,fs,vb}proj
+    packages.{config,lock.json} Directory.Packages.props Package.{swift,resolved} Podfile Podfile.lock
+    pubspec.{yaml,lock} mix.{exs,lock} conanfile.{txt,py} vcpkg.json MODULE.bazel flake.{nix,lock}
+    """)
+)
+
+BUILT_IN: Mapping[str, Surface] = {
+    PROTECTED: Surface(
+        (*_GITHUB_ACTIONS, POLICY_PATH, "CODEOWNERS", ".gitmodules", *_AGENT_INSTRUCTIONS, *_PRIVATE_KEYS),
+        unless_example=_ENV_FILES,
+    ),
+    "auth_or_secret_changes": Surface(
+        _segments_named("""
+            auth authn authz authentication authorization authorisation oauth oauth2 oidc saml sso jwt login
+            secret secrets credentials
+        """)
+        + _PRIVATE_KEYS,
+        unless_example=_ENV_FILES,
+    ),
+    "payment_provider_config": Surface(
+        _segments_named("payment payments billing stripe paypal adyen braintree klarna mollie razorpay")
+        + _each("payment{,s}{-,_}{provider,providers,gateway,config}{,.*}")
+    ),
+    "production_deploy": Surface(
+        _segments_named("deploy deploys deployment deployments prod production k8s kubernetes helm terraform")
+        + _each("""
+            *.{prod,production} *.{prod,production}.* *.{tf,tfvars} Dockerfile Dockerfile.* *.Dockerfile Containerfile
+            docker-compose*.{yml,yaml} compose.{yml,yaml} Chart.yaml kustomization.{yml,yaml} Procfile fly.toml
+            netlify.toml vercel.json render.yaml serverless.{yml,yaml} wrangler.toml
+            .github/workflows/*deploy*
+        """)
+    ),
+    "customer_data_write": Surface(
+        _segments_named("customer customers customer_data customer-data user_data user-data pii gdpr")
+        + _segments_named("backfill backfills data_migrations data-migrations")
+    ),
+    "dependency_manifest": _DEPENDENCY_MANIFESTS,
+    "migration": Surface(
+        _segments_named("migration migrations migrate alembic flyway liquibase")
+        + _each("**/db/schema.rb **/db/structure.sql schema.prisma")
+    ),
+}
+
+_CI_FILES = Surface(
+    _GITHUB_ACTIONS
+    + _each("""
+    .ci .circleci .buildkite .gitlab-ci.yml .travis.yml .drone.yml .woodpecker .woodpecker.yml Jenkinsfile
+    azure-pipelines*.{yml,yaml} bitbucket-pipelines.yml cloudbuild.{yml,yaml} appveyor.yml
+    """)
+)
+_WORKFLOWS = Surface((".github/workflows/*.{yml,yaml}",))
+# Case matters here, or `*Test.java` would take in `Latest.java`.
+_TEST_FILES = PatternSet(
+    _each("""
+    **/{test,tests,Test,Tests,__tests__,e2e,*.Tests}/** test_*.* *_{test,tests,spec,unittest}.* *.{test,spec,cy}.*
+    *{Test,Tests,Spec}.{java,kt,scala,groovy,cs,php,swift} **/tests.py **/spec/**/*.{rb,js,ts} *.feature
+    """)
+)
+_TEST_CONFIG = Surface(
+    _each("""
+    pytest.{ini,toml} conftest.py tox.ini noxfile.py .coveragerc {jest,vitest,playwright,cypress}.config.*
+    {jest,vitest}.setup.* vitest.workspace.* karma.conf.* .mocharc* .nycrc* .rspec {spec,rails}_helper.rb
+    phpunit.{xml,xml.dist} *.runsettings nextest.toml {,.}codecov.{yml,yaml}
+    """)
+)
+
+
+def is_dependency_manifest(path: str) -> bool:
+    return _DEPENDENCY_MANIFESTS.matches(path)
+
+
+def is_ci_file(path: str) -> bool:
+    return _CI_FILES.matches(path)
+
+
+def is_workflow(path: str) -> bool:
+    return _WORKFLOWS.matches(path)
+
+
+def is_test_file(path: str) -> bool:
+    return _TEST_FILES.matches(path)
+
+
+def is_test_config(path: str) -> bool:
+    return _TEST_CONFIG.matches(path)

@@ -1,0 +1,192 @@
+"""YAML as people type it, loaded into a tree of text that remembers its lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import yaml
+
+from bot.contract.text import MAX_TEXT_BYTES, clean, excerpt, is_too_large, storable
+
+MAX_DEPTH = 20
+MAX_NODES = 20_000  # counted with aliases expanded
+MAX_EXPANDED_CHARACTERS = 4 * MAX_TEXT_BYTES
+
+
+class YamlError(Exception):
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+        self.message = message
+
+
+@dataclass(frozen=True)
+class Scalar:
+    text: str
+    line: int
+    quoted: bool = False
+
+    @property
+    def is_null(self) -> bool:
+        return not self.quoted and self.text.lower() in ("", "~", "null")
+
+
+@dataclass(frozen=True)
+class Items:
+    items: tuple["Node", ...]
+    line: int
+
+
+@dataclass(frozen=True)
+class Pairs:
+    pairs: tuple[tuple[Scalar, "Node"], ...]
+    line: int
+
+
+Node = Scalar | Items | Pairs
+
+# Characters that YAML would take for syntax, though their writer meant text, pass through the parser disguised as
+# Unicode noncharacters. Every scalar is unmasked afterwards, so masking too much inside quotes does no harm.
+_SYNTAX = "*@`!%{}[],:#"
+_DISGUISES = "".join(chr(0xFDD0 + index) for index in range(len(_SYNTAX)))
+_MASK = str.maketrans(_SYNTAX, _DISGUISES)
+_UNMASK = str.maketrans(_DISGUISES, _SYNTAX)
+_UNPRINTABLE = re.compile(f"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff{_DISGUISES}]")
+_MEANT_AS_TEXT = re.compile(
+    r"""
+    (?<![^\s\[{,]) (?: `[^`\n]*` | “[^“”\n]*” | ‘[^‘’\n]*’ )   # quotes that YAML does not know
+    | (?<=[^\s\[{,:]) \{[^{}:\n]*\} | \{[^{}:\n]*\} (?=[\w/.*-])  # src/*.{ts,tsx} and {a,b}/**
+    | (?<=[\w/]) \[{1,2}[\w.-]*\]{1,2}? (?=[\w/.]) | (?<=[\w/]) \[[\w.-]*\] | \[[\w.-]+\] (?=[/.])  # app/[id]/x
+    | \*[\w-]+ (?=[\s,\]}]|\Z)                                  # an alias, if there is such an anchor
+    | [*@`!%]
+    """,
+    re.VERBOSE,
+)
+_ANCHOR = re.compile(r"(?<![^\s\[{,])&([\w-]+)")
+_FOREIGN_QUOTES = re.compile(r"`([^`]*)`|“([^“”]*)”|‘([^‘’]*)’")
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def load_yaml(text: str, first_line: int = 1) -> Node | None:
+    """The one document in `text`, or None if it is empty. Raises `YamlError`."""
+    if is_too_large(text):
+        raise YamlError(first_line, f"The YAML is larger than {MAX_TEXT_BYTES // 1024} KiB. Shorten it.")
+    text = _mask(_UNPRINTABLE.sub("\ufffd", clean(text)))
+    if "\t" not in text:
+        return _parse(text, first_line)
+    # Among lines indented with spaces a tab is usually four wide. Alone it is one level, as wide as "- ".
+    likely, other = (4, 2) if re.search(r"^\t* +\S", text, re.MULTILINE) else (2, 4)
+    try:
+        return _parse(_expand_tabs(text, likely), first_line)
+    except YamlError:
+        return _parse(_expand_tabs(text, other), first_line)
+
+
+def listed(node: Node | None) -> list[Node]:
+    """The items of a list, less the empty ones. One value needs no list around it."""
+    items = node.items if isinstance(node, Items) else (node,)
+    return [item for item in items if item and not (isinstance(item, Scalar) and item.is_null)]
+
+
+def _mask(text: str) -> str:
+    aliases = {f"*{name}" for name in _ANCHOR.findall(text)}
+    return _MEANT_AS_TEXT.sub(lambda found: found[0] if found[0] in aliases else found[0].translate(_MASK), text)
+
+
+def _expand_tabs(text: str, width: int) -> str:
+    return _INDENT.sub(lambda indent: indent[0].expandtabs(width), text).replace("\t", " ")
+
+
+def _parse(text: str, first_line: int) -> Node | None:
+    try:
+        return _TreeBuilder(yaml.parse(text, Loader=_LOADER), first_line).document()
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        # An unclosed quote or bracket is noticed far from where it was opened.
+        context = getattr(error, "context", None) or ""
+        opened = any(word in context for word in ("flow", "quoted", "simple key"))
+        mark = getattr(error, "context_mark" if opened else "problem_mark", None)
+        line = first_line + (min(mark.line, text.rstrip().count("\n")) if mark else 0)
+        cause = getattr(error, "problem", None) or "it holds an impossible character"
+        fix = "Check the indentation, close every quote and bracket, and put a value that holds ': ' in single quotes."
+        raise YamlError(line, f"This is not valid YAML: {cause}. {fix}") from None
+
+
+class _TreeBuilder:
+    """Builds nodes from parser events, and stops at a limit before the parser has read the rest."""
+
+    def __init__(self, events: Iterator[yaml.Event], first_line: int) -> None:
+        self._events = events
+        self._first_line = first_line
+        self._anchors: dict[str, tuple[Node, int, int, int]] = {}
+        self._nodes = 0
+        self._characters = 0
+        self._deepest = 0
+
+    def document(self) -> Node | None:
+        root = None
+        for event in self._events:
+            if not isinstance(event, yaml.NodeEvent):
+                continue
+            node = self._node(event, depth=1)
+            if isinstance(node, Scalar) and node.is_null:
+                continue
+            if root is not None:
+                raise YamlError(node.line, "There is a second YAML document here. Remove the '---' line above it.")
+            root = node
+        return root
+
+    def _node(self, event: yaml.Event, depth: int) -> Node:
+        line = self._first_line + (event.start_mark.line if event.start_mark else 0)
+        anchor: str | None = getattr(event, "anchor", None)
+        if isinstance(event, yaml.AliasEvent):
+            if anchor not in self._anchors:
+                raise YamlError(line, f"The alias {excerpt(f'*{anchor}')} has no anchor before it. Put it in quotes.")
+            node, nodes, characters, height = self._anchors[anchor]
+            self._spend(line, nodes, characters, depth + height)
+            return node
+        nodes, characters, deepest = self._nodes, self._characters, self._deepest
+        self._deepest = 0
+        self._spend(line, 1, len(getattr(event, "value", "")), depth)
+        if isinstance(event, yaml.ScalarEvent):
+            node = _scalar(event, line)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = Items(tuple(self._children(depth)), line)
+        else:
+            node = _pairs(self._children(depth), line)
+        if anchor:
+            self._anchors[anchor] = (node, self._nodes - nodes, self._characters - characters, self._deepest - depth)
+        self._deepest = max(self._deepest, deepest)
+        return node
+
+    def _children(self, depth: int) -> Iterator[Node]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield self._node(event, depth + 1)
+
+    def _spend(self, line: int, nodes: int, characters: int, depth: int) -> None:
+        self._nodes += nodes
+        self._characters += characters
+        self._deepest = max(self._deepest, depth)
+        if depth > MAX_DEPTH:
+            raise YamlError(line, f"The YAML is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+        if self._nodes > MAX_NODES or self._characters > MAX_EXPANDED_CHARACTERS:
+            raise YamlError(line, "The YAML holds too many values, counting what its aliases repeat. Shorten it.")
+
+
+def _scalar(event: yaml.ScalarEvent, line: int) -> Scalar:
+    text = storable(event.value if event.value.isascii() else event.value.translate(_UNMASK))
+    if not event.style and (quoted := _FOREIGN_QUOTES.fullmatch(text)):
+        return Scalar(quoted[quoted.lastindex or 0], line, quoted=True)
+    return Scalar(text, line, quoted=bool(event.style))
+
+
+def _pairs(children: Iterator[Node], line: int) -> Pairs:
+    pairs: dict[str, tuple[Scalar, Node]] = {}
+    for key in children:
+        if not isinstance(key, Scalar):
+            raise YamlError(key.line, "A key must be plain text. If this is a value, put it in quotes.")
+        if key.text in pairs:
+            first = pairs[key.text][0].line
+            raise YamlError(key.line, f"The key {excerpt(key.text)} is already set on line {first}. Keep only one.")
+        pairs[key.text] = (key, next(children))
+    return Pairs(tuple(pairs.values()), line)
