@@ -1,0 +1,149 @@
+"""Everything that the rules may look at, with the readings that several of them share."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from typing import Self
+
+from bot.contract.model import Checkpoint
+from bot.contract.policy import Policy, PolicyReading, SurfacePolicy
+from bot.gate import checkpoints
+from bot.gate.checks import Check, Tally, current_checks, required_of, tally
+from bot.gate.entries import FIRST_RUN, Decided, Entry, Retargeted, Sign
+from bot.gate.facts import Ci, Diff, Pull, Target
+from bot.gate.grants import Grants, PathStatus
+from bot.gate.lifecycle import Life, fold_life
+from bot.gate.ordered import union
+from bot.gate.record import Record, Task
+from bot.gate.strikes import Spent, spent
+from bot.gate.terms import Terms
+
+
+def names_repository(name: str, repository: str) -> bool:
+    """A contract may leave out the owner."""
+    return name.lower() in (repository.lower(), repository.lower().rpartition("/")[2])
+
+
+@dataclass(frozen=True)
+class Case:
+    pull: Pull
+    diff: Diff
+    target: Target
+    ci: Ci | None  # None away from GitHub, where CI and approvals cannot be checked
+    task: Task
+    policy_file: PolicyReading
+    now: datetime
+    descends: Mapping[str, bool | None] = field(
+        default_factory=dict
+    )  # by declared base; None if there is no such commit
+    unclaimed: tuple[Record, ...] = ()  # issues dispatched shortly before this opened, with no pull request yet
+    proposed_policy: PolicyReading | None = None  # the policy file as this pull request would leave it
+    assisted: bool = False  # a person's pull request: `diff` holds only what an agent pushed to it
+    namesakes: tuple[Record, ...] = ()  # pull requests for other issues that declare the same task id
+
+    def plus(self, entries: Iterable[Entry]) -> Self:
+        task = self.task.plus(entries)
+        return self if task is self.task else replace(self, task=task)
+
+    @property
+    def record(self) -> Record:
+        return self.task.own
+
+    @property
+    def policy(self) -> Policy:
+        return self.policy_file.policy
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms.of(self.task, self.policy)
+
+    @cached_property
+    def life(self) -> Life:
+        return fold_life(self.record)
+
+    @cached_property
+    def spent(self) -> Spent:
+        return spent(self.task, self.now)
+
+    @cached_property
+    def grants(self) -> Grants:
+        return Grants(self.task, self.terms)
+
+    @cached_property
+    def paths(self) -> list[PathStatus]:
+        return [self.grants.status(path, self.diff.blobs) for path in sorted(self.diff.blobs)]
+
+    @cached_property
+    def surfaces(self) -> tuple[str, ...]:
+        return union(self.terms.scope.surfaces_of(path) for path in sorted(self.diff.blobs))
+
+    @cached_property
+    def policy_surfaces(self) -> list[SurfacePolicy]:
+        """The touched surfaces that the policy lists."""
+        listed = self.policy.surfaces
+        return [listed[name] for name in self.surfaces if name in listed] if listed else []
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        retargeted = self.record.last(Retargeted)
+        return current_checks(self.ci or Ci(), self.policy, retargeted.at if retargeted else None)
+
+    @cached_property
+    def tally(self) -> Tally:
+        return tally(
+            self.checks, self.terms.checks or required_of(self.target), self.terms.every("checks"), self.policy
+        )
+
+    @cached_property
+    def checkpoints(self) -> list[Checkpoint]:
+        """The checkpoints that apply to this candidate."""
+        classes = [surface.task_class for surface in self.policy_surfaces if surface.task_class]
+        home = next(iter(self.terms.confirmed.repositories), None)
+        here = self.pull.repository
+        applies = {
+            checkpoints.EXPANSION: any(status.ruling.fate != "allowed" for status in self.paths),
+            checkpoints.RETRY: self.spent.last_setback is not None,
+            checkpoints.REPOSITORY: (
+                not names_repository(home, here.name) if home else self.task.origin.subject.repository != here.id
+            ),
+        }
+        required = checkpoints.required_checkpoints(self.terms, classes)
+        return [checkpoint for checkpoint in required if applies.get(checkpoint.before, True)]
+
+    @cached_property
+    def dispatcher(self) -> str | None:
+        """Whoever set the agent to work."""
+        if dispatch := self.task.dispatch:
+            return dispatch.by
+        people = [actor.login for actor in (self.pull.author, *self.pull.assignees) if not actor.is_bot]
+        starters = [sign.by for sign in self.record.all(Sign) if sign.signal == "restart" or sign.reason == FIRST_RUN]
+        return next(iter([*people, *starters]), None)
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        """Who is asked when the task needs a person."""
+        return self.terms.confirmed.receivers or tuple(filter(None, [self.dispatcher]))
+
+    @property
+    def barred(self) -> str | None:
+        """Who may not accept."""
+        return None if self.policy.self_accept else self.dispatcher
+
+    def still_covers(self, decision: Decided) -> bool:
+        """An approval holds for the same content, on the same target, under the same contract."""
+        versions = self.terms.contracts.confirmed
+        reworks = self.record.decisions("rework", "reject")
+        return (
+            (decision.content, decision.target) == (self.diff.content, self.pull.target)
+            and (decision.sha == self.pull.head or self.diff.complete)
+            and decision.contract == self.terms.contracts.digest
+            and not (versions and versions[-1].at > decision.at)
+            and not (reworks and reworks[-1].at > decision.at)
+        )
+
+    def for_this_commit(self, verb: str, subject: str | None = None) -> Decided | None:
+        """The latest decision of a kind that never carries over to another commit or target."""
+        wanted = (subject, self.pull.head, self.pull.target)
+        found = [each for each in self.record.decisions(verb) if (each.subject, each.sha, each.target) == wanted]
+        return found[-1] if found else None

@@ -1,0 +1,185 @@
+"""Which of a commit's CI results count, and what they add up to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from bot.contract.model import NamedCheck
+from bot.contract.policy import Policy
+from bot.gate.facts import Ci, Posted, Result, Target, WorkflowRun
+from bot.gate.people import is_agent, is_agent_app
+
+CHECK_NAME = "checkpoint"
+ACTIONS = "github-actions"
+TESTING_EVENTS = ("push", "pull_request", "merge_group")
+
+State = Result | Literal["stale", "absent"]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: State
+    url: str = ""
+    apps: tuple[str, ...] = ()  # the App's slug and id
+    run: WorkflowRun | None = None
+    steps: tuple[tuple[str, Result], ...] = ()
+    is_job: bool = True  # False for a workflow run that stands for jobs it does not list yet
+
+    @property
+    def tests_the_commit(self) -> bool:
+        return self.run is None or self.run.event in TESTING_EVENTS
+
+    def could_be(self, named: NamedCheck) -> bool:
+        from_workflow = self.run is not None and named.workflow in (self.run.path, self.run.path.rpartition("/")[2])
+        return (named.workflow is None or from_workflow) and (named.app is None or named.app in self.apps)
+
+    def is_named(self, named: NamedCheck) -> bool:
+        return self.is_job and self.name.casefold() == named.name.casefold() and self.could_be(named)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`deciding` checks hold the gate. `others` were reported, and hold nothing."""
+
+    deciding: tuple[Check, ...]
+    others: tuple[Check, ...]
+    is_named: bool
+
+    def in_state(self, *states: State) -> list[Check]:
+        return [check for check in self.deciding if check.state in states]
+
+    @property
+    def all(self) -> tuple[Check, ...]:
+        return (*self.deciding, *self.others)
+
+
+def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None) -> list[Check]:
+    """The newest result of each check, less everything that proves nothing."""
+    workflows: dict[tuple[str, str], list[WorkflowRun]] = defaultdict(list)
+    for run in ci.runs:
+        if not run.is_coding_run:
+            workflows[run.path, run.event].append(run)
+    apps = (ACTIONS, str(ci.actions_app_id))
+    checks = [
+        replace(check, apps=apps)
+        for runs in workflows.values()
+        for check in _workflow_checks(runs, policy, retargeted_at)
+    ]
+    # A workflow that runs on both `push` and `pull_request` often cancels or skips one of the two.
+    passed = {(check.name, check.run.path) for check in checks if check.run and check.state == "success"}
+    checks = [
+        check
+        for check in checks
+        if not (
+            (check.state == "cancelled" or _was_spared(check, policy))
+            and check.run
+            and (check.name, check.run.path) in passed
+        )
+    ]
+    return [check for check in (*checks, *_posted_checks(ci.posted, policy)) if check.name.lower() != CHECK_NAME]
+
+
+def _was_spared(check: Check, policy: Policy) -> bool:
+    """Skipped, with no failure in its run that could be the cause and that counts."""
+    jobs = check.run.jobs if check.run else ()
+    has_cause = any(job.result == "failure" and job.steps and not policy.ignores(job.name) for job in jobs)
+    return check.state == "skipped" and not has_cause
+
+
+def _workflow_checks(runs: Sequence[WorkflowRun], policy: Policy, retargeted_at: datetime | None) -> Iterator[Check]:
+    # A re-run tests the base that its first attempt did, so the time of creation decides.
+    fresh = [
+        run for run in runs if not (retargeted_at and run.event == "pull_request" and run.created_at <= retargeted_at)
+    ]
+    ordered = sorted(fresh or runs, key=lambda run: (run.started_at, run.id), reverse=True)
+    newest = ordered[0]
+    jobs: dict[str, list[Check]] = {}
+    for run in ordered:
+        for name, found in _jobs_by_name(run, newest).items():
+            # A later run that skipped the job must not hide how it went when it did run.
+            if all(_was_spared(check, policy) for check in jobs.get(name, ())):
+                jobs[name] = found
+    checks = [check for found in jobs.values() for check in found]
+    if newest.result in ("running", "held", "failure", "cancelled"):
+        explained = newest.result != "running" and any(check.state == newest.result for check in checks)
+        if not explained:
+            checks.append(Check(newest.path, newest.result, newest.url, run=newest, is_job=False))
+    return (check if fresh else replace(check, state="stale") for check in checks)
+
+
+def _jobs_by_name(run: WorkflowRun, newest: WorkflowRun) -> dict[str, list[Check]]:
+    found = defaultdict(list)
+    for job in run.jobs:
+        # Any workflow's token can post a "job" of any name. A real one has steps.
+        if job.steps or job.result not in ("success", "failure"):
+            superseded = newest.result in ("running", "held") and (run is not newest or job.attempt < run.attempt)
+            found[job.name].append(
+                Check(job.name, newest.result if superseded else job.result, job.url, run=run, steps=job.steps)
+            )
+    return found
+
+
+def _posted_checks(posted: Iterable[Posted], policy: Policy) -> list[Check]:
+    newest = {
+        (each.name if each.app else each.name.lower(), each.app_id, each.creator and each.creator.id): each
+        for each in sorted(posted, key=lambda each: each.id)
+        if not is_agent_app(each.app, policy) and not (each.creator and is_agent(each.creator, policy))
+    }
+    return [Check(each.name, each.result, each.url, _apps_of(each)) for each in newest.values()]
+
+
+def _apps_of(posted: Posted) -> tuple[str, ...]:
+    if posted.creator and posted.creator.is_bot:
+        return (posted.creator.login.removesuffix("[bot]"),)
+    return (posted.app, str(posted.app_id)) if posted.app else ()
+
+
+def tally(checks: Sequence[Check], named: Sequence[NamedCheck], extra: Sequence[NamedCheck], policy: Policy) -> Tally:
+    """`named` checks replace the rule "everything reported must pass"; `extra` ones only add to what decides."""
+    heard = [check for check in checks if check.tests_the_commit and not _is_ignored(check, policy)]
+    deciding = [] if named else _unnamed(heard)
+    for each in (*named, *extra):
+        deciding += [check for check in _standing_for(each, checks, heard) if check not in deciding]
+    others = [check for check in heard if check not in deciding and check.is_job]
+    return Tally(tuple(deciding), tuple(others), bool(named))
+
+
+def required_of(target: Target) -> list[NamedCheck]:
+    """The branch's other required checks, which stand in where none is named."""
+    return [check for check in target.required if check.name != CHECK_NAME]
+
+
+def _is_ignored(check: Check, policy: Policy) -> bool:
+    if check.is_job or check.run is None:
+        return policy.ignores(check.name)
+    failed = [job.name for job in check.run.jobs if job.result == "failure"]
+    return policy.ignores(check.name) or (check.state == "failure" and any(map(policy.ignores, failed)))
+
+
+def _unnamed(heard: Sequence[Check]) -> list[Check]:
+    ran = [check for check in heard if check.state != "skipped"]
+    return ran or list(heard) or [Check("", "absent")]
+
+
+def _standing_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Check]) -> list[Check]:
+    matches = [check for check in checks if check.is_named(named)]
+    # A same-named job that did not test this commit cannot stand in for one that should have.
+    matches = [check for check in matches if check.tests_the_commit] or matches
+    # Held runs list no jobs, so any of them may be the one that runs this check.
+    unlisted = [check for check in heard if not check.is_job and check.could_be(named)]
+    if any(check.run for check in matches):
+        # A job is skipped when one that it needs has failed.
+        broken = [
+            check.run for check in matches if check.state == "skipped" and check.run and check.run.result == "failure"
+        ]
+        causes = [check for check in checks if check.run in broken and check.state == "failure"]
+        return causes or matches
+    jobless = [check for check in unlisted if check.run and not check.run.jobs]
+    if matches:
+        return [*matches, *(check for check in jobless if check.state != "failure")]
+    return [check for check in unlisted if check.state != "failure" or named.workflow or check in jobless] or [
+        Check(named.name, "absent")
+    ]

@@ -1,0 +1,292 @@
+"""The ledger's entries. They are stored data: add kinds and defaulted fields, and never rename one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from bot.contract.model import Evidence
+from bot.gate.facts import ChangedFile
+from bot.gate.people import Actor, Standing
+
+Proof = Literal["verified", "attested", "claimed"]
+AGENT_TOOLS = "agent tools"  # who gave evidence that came with an agent token; no login holds a space
+Verb = Literal["accept", "allow", "approve", "rework", "reject", "expire", "retry", "link", "override", "recheck"]
+FIRST_RUN = "first_run"  # the reason of a start sign by the person for whom the pull request was opened
+REFUSALS: tuple[Verb, ...] = ("reject", "rework", "expire")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stamped:
+    at: datetime  # when it happened, which may be long before it was recorded
+    source: str | None = None  # what caused it; a cause that is seen twice is recorded once
+
+
+@dataclass(frozen=True, kw_only=True)
+class Opened(Stamped):
+    """The first entry of an issue or pull request."""
+
+    kind: Literal["opened"] = "opened"
+    repository: str
+    private: bool
+    number: int
+    title: str
+    author: Actor
+    by_agent: bool = False
+    draft: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Opted(Stamped):
+    kind: Literal["opted"] = "opted"
+    via: Literal["label", "block"]
+    gated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dispatched(Stamped):
+    kind: Literal["dispatched"] = "dispatched"
+    by: str
+    agent: Actor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written(Stamped):
+    """A body that bears on the contract. With `before` it is an edit; without, it stands whole."""
+
+    kind: Literal["written"] = "written"
+    by: str | None  # None when the bot missed who wrote it
+    by_person: bool
+    body: str
+    before: str | None = None
+    place: Literal["issue", "pull", "prompt"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Linked(Stamped):
+    kind: Literal["linked"] = "linked"
+    issue: str | None  # the issue's subject key
+    by: str | None = None  # None when the bot found the reference itself
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeadSeen(Stamped):
+    kind: Literal["head"] = "head"
+    sha: str
+    before: str | None = None
+    by: str | None = None  # None when the push's delivery was not seen
+    by_agent: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retargeted(Stamped):
+    kind: Literal["retargeted"] = "retargeted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate(Stamped):
+    """The scene at one head. It outlives a force-push or a deleted branch."""
+
+    kind: Literal["candidate"] = "candidate"
+    sha: str
+    base: str
+    branch: str
+    target: str
+    content: str
+    change: str
+    files: tuple[ChangedFile, ...]  # patches are redacted, and dropped past a size limit
+
+
+@dataclass(frozen=True, kw_only=True)
+class CiSeen(Stamped):
+    kind: Literal["ci"] = "ci"
+    sha: str
+    failed: bool
+    checks: tuple[tuple[str, str, str], ...]  # name, result, link
+    runs: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceSeen(Stamped):
+    kind: Literal["evidence"] = "evidence"
+    by: str
+    proof: Proof
+    evidence: Evidence
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailureChecked(Stamped):
+    kind: Literal["failure_checked"] = "failure_checked"
+    url: str
+    result: Literal["failed", "never_failed", "missing"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instructed(Stamped):
+    kind: Literal["instructed"] = "instructed"
+    by: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sign(Stamped):
+    """Something that moves an attempt along. `lifecycle.TRANSITIONS` says how."""
+
+    kind: Literal["sign"] = "sign"
+    signal: Literal["start", "restart", "finish", "ready", "fail", "timeout", "abort", "heartbeat"]
+    reason: str = ""
+    detail: str = ""
+    by: str | None = None
+    log: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decided(Stamped):
+    """A person's command, review or button press that took effect."""
+
+    kind: Literal["decided"] = "decided"
+    verb: Verb
+    by: Standing
+    reason: str = ""
+    subject: str | None = None  # what `approve` approved
+    sha: str | None = None
+    target: str | None = None
+    content: str | None = None
+    change: str | None = None
+    contract: str | None = None  # the digest of the contract then in force, or of the one approved
+    patterns: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    blobs: Mapping[str, str | None] = field(default_factory=dict)  # the content that `allow` pinned
+    unlocked: tuple[str, ...] = ()  # guarded paths that `allow` let the agent edit, ahead of any content
+    adopted: Mapping[str, str] = field(default_factory=dict)  # the notes that `accept` bound
+    comment: int | None = None
+    review: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withdrawn(Stamped):
+    kind: Literal["withdrawn"] = "withdrawn"
+    review: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refused(Stamped):
+    """Something that granted nothing. With a `code`, it gets a reply."""
+
+    kind: Literal["refused"] = "refused"
+    by: str
+    code: str | None = None
+    verb: str | None = None
+    details: tuple[str, ...] = ()
+    right: str | None = None  # the command that would have worked
+
+
+@dataclass(frozen=True)
+class Said:
+    rule: str
+    status: str
+    message: str
+    proof: Proof | None = None
+    code: str | None = None
+    checkpoint: str | None = None
+    command: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged(Stamped):
+    """A verdict, in the words that people saw."""
+
+    kind: Literal["judged"] = "judged"
+    sha: str
+    outcome: str
+    contract: str
+    findings: tuple[Said, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Closed(Stamped):
+    kind: Literal["closed"] = "closed"
+    outcome: Literal["accepted", "overridden", "bypassed", "rejected"]
+    sha: str
+    by: str | None = None
+    merge_commit: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reopened(Stamped):
+    kind: Literal["reopened"] = "reopened"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recovered(Stamped):
+    """The chain was damaged, and goes on from its last good entry."""
+
+    kind: Literal["recovered"] = "recovered"
+    lost_from: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicySeen(Stamped):
+    """The policy in force, as JSON. With it an agent's call is answered without asking GitHub."""
+
+    kind: Literal["policy"] = "policy"
+    policy: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progressed(Stamped):
+    """An agent's snapshot. The ledger gives it its version, its checksum and its atomic write."""
+
+    kind: Literal["progressed"] = "progressed"
+    number: int
+    steps: Mapping[str, str]  # each step done, and its result
+    next_action: str
+    inputs: Mapping[str, str]
+    side_effects: Mapping[str, str]  # by key, so that a resumed run is told not to repeat one
+    base: str | None = None  # the target's tip
+    candidate: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Uncommitted(Stamped):
+    """The agent's `git status --porcelain` when it stopped."""
+
+    kind: Literal["uncommitted"] = "uncommitted"
+    status: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScopeRequested(Stamped):
+    kind: Literal["scope_requested"] = "scope_requested"
+    paths: tuple[str, ...]
+    reason: str
+    people: tuple[str, ...] = ()  # who is asked
+    sha: str | None = None
+
+
+Entry = (
+    Opened
+    | Opted
+    | Dispatched
+    | Written
+    | Linked
+    | HeadSeen
+    | Retargeted
+    | Candidate
+    | CiSeen
+    | EvidenceSeen
+    | FailureChecked
+    | Instructed
+    | Sign
+    | Decided
+    | Withdrawn
+    | Refused
+    | Judged
+    | Closed
+    | Reopened
+    | Recovered
+    | PolicySeen
+    | Progressed
+    | Uncommitted
+    | ScopeRequested
+)

@@ -1,0 +1,158 @@
+"""What is true of a pull request right now, as read from GitHub or from git."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from bot.contract.model import NamedCheck
+from bot.gate.people import Actor
+
+CODING_RUNS = ("dynamic/copilot-swe-agent/", "dynamic/agents/")  # the paths of hosted agents' own runs
+
+Result = Literal["success", "failure", "running", "held", "cancelled", "skipped"]
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Repository:
+    id: int
+    name: str
+    installation: int
+    default_branch: str
+    private: bool
+    url: str
+
+
+@dataclass(frozen=True)
+class Issue:
+    repository: Repository
+    number: int
+    title: str
+    body: str
+    author: Actor
+    created_at: datetime
+    assignees: tuple[Actor, ...] = ()
+    is_open: bool = True
+
+
+@dataclass(frozen=True)
+class Pull:
+    repository: Repository
+    number: int
+    title: str
+    body: str
+    author: Actor
+    head: str
+    branch: str
+    target: str
+    created_at: datetime
+    updated_at: datetime
+    draft: bool = False
+    labels: tuple[str, ...] = ()
+    assignees: tuple[Actor, ...] = ()
+    conflicted: bool = False
+    closed_at: datetime | None = None
+    merged_by: Actor | None = None
+    merge_commit: str | None = None
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    blob: str | None  # None once deleted
+    previous: str | None = None  # the path it was renamed from
+    additions: int = 0
+    deletions: int = 0
+    patch: str | None = None
+
+    def changed_lines(self) -> list[str]:
+        return [line for line in (self.patch or "").split("\n") if line.startswith(("+", "-"))]
+
+
+@dataclass(frozen=True)
+class Diff:
+    """The changes between a merge base and a commit."""
+
+    base: str
+    files: tuple[ChangedFile, ...]
+    complete: bool = True
+
+    @cached_property
+    def blobs(self) -> dict[str, str | None]:
+        """Every path touched, both ends of a rename included, with what it now holds."""
+        vacated: dict[str, str | None] = {file.previous: None for file in self.files if file.previous}
+        return vacated | {file.path: file.blob for file in self.files}
+
+    @cached_property
+    def content(self) -> str:
+        """Equal for two commits whose changed files hold the same bytes."""
+        return digest(self.blobs)
+
+    @cached_property
+    def change(self) -> str:
+        """Equal for two commits that make the same edits, even if the target changed other lines of those files."""
+        return digest({file.path: (file.previous, file.changed_lines() or file.blob) for file in self.files})
+
+
+@dataclass(frozen=True)
+class Target:
+    """The live state of the branch that the pull request merges into."""
+
+    behind: bool = False
+    moved: Diff | None = None  # what it gained since the merge base; read only where overlap matters
+    has_queue: bool = False
+    required: tuple[NamedCheck, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    result: Result
+    url: str
+    attempt: int
+    steps: tuple[tuple[str, Result], ...]
+
+
+@dataclass(frozen=True)
+class WorkflowRun:
+    id: int
+    path: str
+    event: str
+    result: Result
+    url: str
+    attempt: int
+    created_at: datetime
+    started_at: datetime
+    updated_at: datetime
+    jobs: tuple[Job, ...] = ()
+
+    @property
+    def is_coding_run(self) -> bool:
+        return self.event == "dynamic" and self.path.startswith(CODING_RUNS)
+
+
+@dataclass(frozen=True)
+class Posted:
+    """A check run from an App other than Actions, or a commit status."""
+
+    id: int
+    name: str
+    result: Result
+    url: str
+    app: str | None = None
+    app_id: int | None = None
+    creator: Actor | None = None
+
+
+@dataclass(frozen=True)
+class Ci:
+    runs: tuple[WorkflowRun, ...] = ()
+    posted: tuple[Posted, ...] = ()
+    actions_app_id: int | None = None  # differs on Enterprise Server
+    is_read: bool = True  # False in mid-run, when CI cannot change the verdict and so is not worth the calls

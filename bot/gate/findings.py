@@ -1,0 +1,54 @@
+"""What a rule concludes. The words for each code are in `bot/report/wording`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from bot.gate.entries import Proof
+
+Status = Literal["met", "waiting", "blocked", "note"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str  # `rule.situation`
+    status: Status
+    data: Mapping[str, Any] = field(default_factory=dict)
+    paths: tuple[str, ...] = ()
+    proof: Proof | None = None
+    owners: tuple[str, ...] = ()  # who must act, where that is narrower than the task's own people
+    fails: bool = False  # the check reads `failure`, not `action_required`
+    asks: str | None = None  # the checkpoint for which a person is notified, once an attempt
+    is_deferred: bool = False  # it holds the merge, but is no call on anyone yet
+
+    @property
+    def rule(self) -> str:
+        return self.code.partition(".")[0]
+
+    @property
+    def holds(self) -> bool:
+        return self.status in ("blocked", "waiting")
+
+
+def met(code: str, *, proof: Proof | None = None, paths: Sequence[str] = (), **data: Any) -> Finding:
+    return Finding(code, "met", data, tuple(paths), proof)
+
+
+def note(code: str, *, paths: Sequence[str] = (), **data: Any) -> Finding:
+    return Finding(code, "note", data, tuple(paths))
+
+
+def waiting(code: str, **data: Any) -> Finding:
+    return Finding(code, "waiting", data)
+
+
+def blocked(
+    code: str,
+    *,
+    paths: Sequence[str] = (),
+    owners: Sequence[str] = (),
+    fails: bool = False,
+    asks: str | None = None,
+    **data: Any,
+) -> Finding:
+    return Finding(code, "blocked", data, tuple(paths), None, tuple(owners), fails, asks)

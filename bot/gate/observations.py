@@ -1,0 +1,126 @@
+"""What a delivery tells us that cannot be read back later. These wait in the inbox, so their shape is stored data."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from bot.gate.facts import Repository, Result
+from bot.gate.people import Actor
+from bot.gate.record import Subject
+
+OPT_IN_LABEL = "agent-task"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Act:
+    at: datetime
+    by: Actor
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assigned(Act):
+    kind: Literal["assigned"] = "assigned"
+    assignee: Actor
+    body: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wrote(Act):
+    """An issue or pull request was opened (`before` is None), or its body was edited."""
+
+    kind: Literal["wrote"] = "wrote"
+    body: str
+    before: str | None = None
+    draft: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pushed(Act):
+    kind: Literal["pushed"] = "pushed"
+    head: str
+    before: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelled(Act):
+    """The opt-in label was added or removed."""
+
+    kind: Literal["labelled"] = "labelled"
+    added: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Happened(Act):
+    """Something that the timeline also lists, under the same name."""
+
+    kind: Literal["happened"] = "happened"
+    what: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commented(Act):
+    kind: Literal["commented"] = "commented"
+    id: int
+    body: str
+    edited: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewed(Act):
+    kind: Literal["reviewed"] = "reviewed"
+    id: int
+    state: str
+    commit: str | None
+    body: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clicked(Act):
+    """A button on the check was pressed. GitHub's own "Re-run" arrives as `recheck`."""
+
+    kind: Literal["clicked"] = "clicked"
+    run: int
+    button: str
+    sha: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CiReported:
+    kind: Literal["ci"] = "ci"
+    name: str  # a check's name, or a workflow's path
+    result: Result
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchMoved:
+    kind: Literal["moved"] = "moved"
+    paths: tuple[str, ...] | None  # None when the delivery may not list them all
+
+
+@dataclass(frozen=True, kw_only=True)
+class Queued:
+    """A merge group was formed or dissolved."""
+
+    kind: Literal["queued"] = "queued"
+    at: datetime
+    target: str
+    number: int | None
+    active: bool
+
+
+Observation = (
+    Assigned | Wrote | Pushed | Labelled | Happened | Commented | Reviewed | Clicked | CiReported | BranchMoved | Queued
+)
+
+
+@dataclass(frozen=True)
+class Event:
+    """A delivery, boiled down. With no observations, it is only a reason to look at the subject again."""
+
+    subject: Subject
+    repository: Repository | None  # None if the subject is an installation
+    observations: tuple[Observation, ...] = ()
+
+    @property
+    def installation(self) -> int:
+        return self.repository.installation if self.repository else self.subject.number

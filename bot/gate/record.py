@@ -1,0 +1,208 @@
+"""The history of one issue or pull request, and the task that joins them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from functools import cached_property
+from typing import Any, Literal, Self, TypeVar, cast
+
+from bot.gate.entries import (
+    Candidate,
+    Closed,
+    Decided,
+    Dispatched,
+    Entry,
+    HeadSeen,
+    Linked,
+    Opened,
+    Reopened,
+    Stamped,
+    Withdrawn,
+)
+
+DISPATCH_WINDOW = timedelta(minutes=75)
+
+E = TypeVar("E", bound=Stamped)
+Kind = Literal["issue", "pull", "commit", "branch", "group", "repository", "installation", "app"]
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One thing to reconcile. It holds the repository's id, so it follows a rename."""
+
+    kind: Kind
+    repository: int  # 0 for an installation, and for the App itself
+    name: str  # a number, a SHA, a branch, or a chore
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.repository}:{self.name}"
+
+    @property
+    def number(self) -> int:
+        return int(self.name)
+
+    def pull(self, number: int) -> "Subject":
+        """A pull request in the same repository."""
+        return Subject("pull", self.repository, str(number))
+
+    @classmethod
+    def of_installation(cls, installation: int) -> Self:
+        return cls("installation", 0, str(installation))
+
+    @classmethod
+    def parse(cls, key: str) -> Self:
+        kind, repository, name = key.split(":", 2)
+        return cls(cast(Kind, kind), int(repository), name)
+
+
+@dataclass(frozen=True)
+class Record:
+    subject: Subject
+    entries: tuple[Entry, ...] = ()
+    saved: int = 0  # how many of the entries the ledger holds
+    sequence: int = 0  # the number of the ledger's last row
+    head: str = ""  # the hash of its last good entry
+
+    @property
+    def unsaved(self) -> tuple[Entry, ...]:
+        return self.entries[self.saved :]
+
+    def plus(self, entries: Iterable[Entry]) -> Self:
+        """Add the entries whose source is not yet recorded."""
+        seen = set(self._sources)
+        fresh = []
+        for entry in entries:
+            if entry.source is None or entry.source not in seen:
+                fresh.append(entry)
+                seen.add(entry.source)
+        return replace(self, entries=(*self.entries, *fresh)) if fresh else self
+
+    def has(self, source: str) -> bool:
+        return source in self._sources
+
+    def all(self, kind: type[E]) -> list[E]:
+        """In the order things happened, whatever order their deliveries came in."""
+        return self._by_kind.get(kind, [])
+
+    def last(self, kind: type[E]) -> E | None:
+        found = self.all(kind)
+        return found[-1] if found else None
+
+    def decisions(self, *verbs: str) -> list[Decided]:
+        """Less the approving reviews that were withdrawn."""
+        return [each for each in self.all(Decided) if each.verb in verbs and not self.has_withdrawn(each)]
+
+    def has_withdrawn(self, decision: Decided) -> bool:
+        return any(each.review == decision.review for each in self.all(Withdrawn))
+
+    def candidate(self, sha: str) -> Candidate | None:
+        return self._candidates.get(sha)
+
+    @property
+    def opened(self) -> Opened:
+        return self.all(Opened)[0]
+
+    @property
+    def closed(self) -> Closed | None:
+        closings = self.all(Closed)
+        return closings[-1] if len(closings) > len(self.all(Reopened)) else None
+
+    @property
+    def link(self) -> Linked | None:
+        """A person's latest word, else the first reference seen."""
+        links = self.all(Linked)
+        return next((link for link in reversed(links) if link.by), links[0] if links else None)
+
+    def resolve(self, prefix: str | None) -> str | None:
+        """The one head this pull request has had that starts with `prefix`."""
+        matches = self.heads_matching(prefix) if prefix else []
+        return matches[0] if len(matches) == 1 else None
+
+    def heads_matching(self, prefix: str) -> list[str]:
+        return [sha for sha in self._heads.get(prefix[:7], ()) if sha.startswith(prefix)]
+
+    @cached_property
+    def _heads(self) -> dict[str, set[str]]:
+        heads = defaultdict(set)
+        for seen in self.all(HeadSeen):
+            for sha in filter(None, (seen.sha, seen.before)):
+                heads[sha[:7]].add(sha)
+        return heads
+
+    @cached_property
+    def _candidates(self) -> dict[str, Candidate]:
+        return {candidate.sha: candidate for candidate in self.all(Candidate)}
+
+    @cached_property
+    def _sources(self) -> frozenset[str | None]:
+        return frozenset(entry.source for entry in self.entries)
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        groups = defaultdict(list)
+        for entry in sorted(self.entries, key=lambda entry: entry.at):
+            groups[type(entry)].append(entry)
+        return groups
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task as one of its records sees it. Before any pull request exists, `own` is the issue's."""
+
+    own: Record
+    issue: Record | None = None
+    siblings: tuple[Record, ...] = ()
+
+    def plus(self, entries: Iterable[Entry]) -> Self:
+        own = self.own.plus(entries)
+        return self if own is self.own else replace(self, own=own)
+
+    @property
+    def origin(self) -> Record:
+        """Where the task began."""
+        return self.issue or self.own
+
+    @property
+    def lineage(self) -> tuple[Record, ...]:
+        return (self.issue, self.own) if self.issue else (self.own,)
+
+    @property
+    def shown(self) -> tuple[Record, ...]:
+        """The records whose text may be repeated in this repository."""
+        return (self.own,) if self.is_confidential else self.lineage
+
+    @property
+    def records(self) -> tuple[Record, ...]:
+        return (*self.lineage, *self.siblings)
+
+    @property
+    def neighbours(self) -> tuple[Record, ...]:
+        """The task's other pull requests in this repository."""
+        return tuple(other for other in self.siblings if other.subject.repository == self.own.subject.repository)
+
+    def trusts(self, sibling: Record) -> bool:
+        """Anyone can name the issue. Only an agent's pull request, or this author's, speaks for the task."""
+        is_same_author = self.issue is not None and sibling.opened.author.id == self.own.opened.author.id
+        return sibling.opened.by_agent or is_same_author
+
+    @property
+    def dispatch(self) -> Dispatched | None:
+        return self.origin.last(Dispatched)
+
+    @property
+    def was_dispatched_for_this(self) -> bool:
+        """Whether this pull request can be the answer to a dispatch, and not a later one that names an old issue."""
+        opened = self.own.opened.at
+        return any(opened - each.at <= DISPATCH_WINDOW for each in self.origin.all(Dispatched))
+
+    @property
+    def is_confidential(self) -> bool:
+        """Text from a private issue must not appear in another repository."""
+        is_private = any(each.private for each in self.origin.all(Opened))
+        return is_private and self.origin.subject.repository != self.own.subject.repository
+
+    def name_of(self, record: Record) -> str:
+        here = record.subject.repository == self.own.subject.repository
+        return f"{'' if here else record.opened.repository}#{record.opened.number}"

@@ -1,0 +1,1 @@
+"""One module for each rule. Each has a `check(case)` that yields its findings."""

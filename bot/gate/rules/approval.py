@@ -1,0 +1,54 @@
+"""Every checkpoint that needs a person has one, for this candidate."""
+
+from collections.abc import Iterator
+
+from bot.gate import checkpoints
+from bot.gate.case import Case
+from bot.gate.entries import Decided
+from bot.gate.findings import Finding, blocked, met, note
+from bot.gate.ordered import union
+
+
+def check(case: Case) -> Iterator[Finding]:
+    wanted = [(need, checkpoint) for checkpoint in case.checkpoints for need in sorted(checkpoints.needs(checkpoint))]
+    if case.ci is None:
+        yield note("approval.not_checked", names=union([checkpoint.name] for _, checkpoint in wanted))
+        return
+    acceptances = case.record.decisions("accept")
+    if any(need == "accept" for need, _ in wanted):
+        yield from _judge(case, acceptances, "approval.accept", "acceptance")
+    elif standing := [each for each in acceptances if case.still_covers(each)]:
+        yield _given(case, standing, "approval.accept", "acceptance")
+    for name in union([checkpoints.handle(checkpoint)] for need, checkpoint in wanted if need == "approve"):
+        approvals = [each for each in case.record.decisions("approve") if each.subject == name]
+        yield from _judge(case, approvals, "approval.approve", name)
+
+
+def owner_groups(case: Case) -> list[tuple[str, ...]]:
+    """One person from each group must agree. An empty group is anyone with write access."""
+    surfaces = [tuple(surface.owners) for surface in case.policy_surfaces if surface.owners and surface.task_class]
+    return list(union([filter(None, [case.terms.confirmed.receivers, *surfaces])])) or [()]
+
+
+def _judge(case: Case, decisions: list[Decided], code: str, name: str) -> Iterator[Finding]:
+    standing = [each for each in decisions if case.still_covers(each)]
+    lacking = [group for group in owner_groups(case) if not any(each.by.is_among(group) for each in standing)]
+    lapsed = decisions[-1] if decisions and not standing else None
+    for group in lacking:
+        yield blocked(
+            f"{code}_needed",
+            asks=name,
+            owners=group,
+            name=name,
+            lapsed=lapsed.sha if lapsed else None,
+            barred=case.barred if code == "approval.accept" else None,
+        )
+    if not lacking:
+        yield _given(case, standing, code, name)
+
+
+def _given(case: Case, standing: list[Decided], code: str, name: str) -> Finding:
+    carried = None if any(each.sha == case.pull.head for each in standing) else standing[-1].sha
+    return met(
+        f"{code}_given", proof="attested", name=name, by=union([each.by.login] for each in standing), carried=carried
+    )

@@ -1,0 +1,16 @@
+"""No attempt is running, and the last one did not end in an error."""
+
+from collections.abc import Iterator
+
+from bot.gate.case import Case
+from bot.gate.findings import Finding, blocked, met, waiting
+from bot.gate.lifecycle import FAILED, RUNNING
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if case.life.state is RUNNING:
+        yield waiting("attempt.running")
+    elif case.life.state is FAILED:
+        yield blocked("attempt.failed", fails=True, asks="failed", log=case.life.attempt.log)
+    else:
+        yield met("attempt.ended")

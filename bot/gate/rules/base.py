@@ -1,0 +1,34 @@
+"""What was tested is what would be merged."""
+
+from collections.abc import Iterator
+
+from bot.contract.surfaces import is_ci_file, is_dependency_manifest
+from bot.gate.case import Case
+from bot.gate.findings import Finding, blocked, met, note
+
+
+def check(case: Case) -> Iterator[Finding]:
+    mode, moved = case.terms.base_moved, case.target.moved
+    if not case.target.behind:
+        yield met("base.current", proof="verified")
+    elif case.pull.conflicted:
+        # GitHub would refuse the merge anyway, and nothing else explains why CI never ran.
+        yield blocked("base.conflict")
+    elif case.target.has_queue:
+        yield note("base.queued")
+    elif mode == "ignore":
+        yield note("base.untested")
+    elif mode == "block" or moved is None or not moved.complete:
+        yield blocked("base.moved")
+    elif overlap := [path for path in sorted(moved.blobs) if _overlaps(path, case)]:
+        yield blocked("base.overlap", overlap=overlap)
+    else:
+        yield note("base.untested")
+
+
+def affects_every_change(path: str) -> bool:
+    return is_dependency_manifest(path) or is_ci_file(path)
+
+
+def _overlaps(path: str, case: Case) -> bool:
+    return path in case.diff.blobs or case.terms.scope.declares(path) or affects_every_change(path)

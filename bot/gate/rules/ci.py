@@ -1,0 +1,113 @@
+"""CI passed on the candidate."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from bot.contract.surfaces import is_workflow
+from bot.gate.case import Case
+from bot.gate.checks import Check, Tally
+from bot.gate.entries import CiSeen, HeadSeen, Retargeted, Sign
+from bot.gate.findings import Finding, blocked, met, note, waiting
+
+TIME_TO_APPEAR = timedelta(minutes=2)
+TIME_TO_FINISH = timedelta(hours=6)
+
+
+def check(case: Case) -> Iterator[Finding]:
+    if case.ci is None:
+        yield note("ci.not_checked")
+        return
+    if not case.ci.is_read:
+        yield waiting("ci.later")
+        return
+    tally = case.tally
+    edits_workflows = any(map(is_workflow, case.diff.blobs))
+    is_late = is_overdue(case, tally.deciding)
+    faults = list(
+        unfinished_or_failed(tally, edits_workflows=edits_workflows, earlier=_passed_earlier(case), is_late=is_late)
+    )
+    gap = _gap(case, others_pending=bool(faults))
+    stand_in = case.for_this_commit("approve", "ci")
+    yield from faults
+    if gap and stand_in:
+        yield met("ci.attested", proof="attested", by=stand_in.by.login, names=gap.data["names"])
+    elif gap:
+        yield gap
+    if not faults and (stand_in or not gap) and (passed := tally.in_state("success")):
+        yield met("ci.passed", proof="verified", names=names_of(passed), is_named=tally.is_named)
+    if failing := [check for check in tally.others if check.state == "failure"]:
+        yield note("ci.optional_failed", names=names_of(failing))
+    if not gap and (skipped := [check for check in tally.others if check.state == "skipped"]):
+        yield note("ci.also_skipped", names=names_of(skipped))
+
+
+def unfinished_or_failed(
+    tally: Tally, *, edits_workflows: bool = False, earlier: str | None = None, is_late: bool = False
+) -> Iterator[Finding]:
+    """What no approval can stand in for."""
+    if failed := tally.in_state("failure"):
+        yield blocked("ci.failed", fails=True, names=names_of(failed), url=failed[0].url)
+    if tally.in_state("held"):
+        yield blocked("ci.held", edits_workflows=edits_workflows, earlier=earlier)
+    if cancelled := tally.in_state("cancelled"):
+        yield blocked("ci.cancelled", names=names_of(cancelled), url=cancelled[0].url)
+    # A workflow stands for its jobs, whose names would change the text each time one of them finished.
+    if (running := tally.in_state("running")) and not failed:
+        names = sorted({check.run.path.rpartition("/")[2] if check.run else check.name for check in running})
+        yield (
+            blocked("ci.stuck", names=names, url=running[0].url)
+            if is_late
+            else waiting("ci.running", names=names, earlier=earlier)
+        )
+
+
+def _gap(case: Case, *, others_pending: bool) -> Finding | None:
+    """Proof that is absent, for which `approve ci` can stand in."""
+    tally = case.tally
+    if stale := tally.in_state("stale"):
+        return blocked("ci.stale", names=names_of(stale))
+    skipped = tally.in_state("skipped")
+    # With nothing named, a job that a draft skipped may be the tests.
+    suspect = skipped if tally.is_named else [check for check in tally.all if check.state == "skipped"]
+    if case.pull.draft and (jobs := [check for check in suspect if check.run]):
+        return blocked("ci.skipped_in_draft", names=names_of(jobs))
+    in_grace = case.now < appears_by(case)
+    ready_at = _marked_ready(case)
+    if in_grace and ready_at and any(check.run and check.run.created_at < ready_at for check in suspect):
+        return waiting("ci.expected", names=names_of(suspect), earlier=None)
+    if absent := tally.in_state("absent"):
+        names, earlier = names_of(absent), _passed_earlier(case)
+        if others_pending and not tally.is_named:
+            return None
+        return (waiting if in_grace else blocked)(
+            "ci.expected" if in_grace else "ci.absent", names=names, earlier=earlier
+        )
+    return blocked("ci.skipped", names=names_of(skipped)) if skipped else None
+
+
+def is_overdue(case: Case, checks: Sequence[Check]) -> bool:
+    """Whether any of these that is still running should be given up on."""
+    began = max([appears_by(case), *(check.run.started_at for check in checks if check.run)])
+    return case.now > began + TIME_TO_FINISH
+
+
+def appears_by(case: Case) -> datetime:
+    """When a check that has not appeared is worth mentioning."""
+    pushes = [head.at for head in case.record.all(HeadSeen) if head.sha == case.pull.head]
+    others = [entry.at for entry in case.record.all(Retargeted)]
+    return max(filter(None, [min(pushes, default=case.pull.created_at), *others, _marked_ready(case)])) + TIME_TO_APPEAR
+
+
+def _marked_ready(case: Case) -> datetime | None:
+    return max((sign.at for sign in case.record.all(Sign) if sign.reason == "ready_for_review"), default=None)
+
+
+def _passed_earlier(case: Case) -> str | None:
+    """The latest other commit on which CI passed, named so that nobody mistakes it for this one."""
+    results = {seen.sha: seen for seen in case.record.all(CiSeen) if seen.sha != case.pull.head}
+    passed = [sha for sha, seen in results.items() if {result for _, result, _ in seen.checks} == {"success"}]
+    return passed[-1] if passed else None
+
+
+def names_of(checks: Sequence[Check]) -> list[str]:
+    return sorted({check.name for check in checks if check.name})

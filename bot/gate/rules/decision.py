@@ -1,0 +1,32 @@
+"""No reject, rework or expire stands against the candidate."""
+
+from collections.abc import Iterator
+
+from bot.gate.case import Case
+from bot.gate.entries import Candidate, Recovered
+from bot.gate.findings import Finding, blocked, waiting
+from bot.gate.lifecycle import EXPIRED, REJECTED, RUNNING
+
+
+def check(case: Case) -> Iterator[Finding]:
+    state, cause = case.life.state, case.life.cause
+    if state is REJECTED:
+        yield blocked("decision.rejected", fails=True, by=cause.by, reason=cause.detail)
+    elif state is EXPIRED and cause.signal == "expire":
+        yield blocked("decision.expired", fails=True, by=cause.by, reason=cause.detail)
+    latest = next(reversed(case.record.decisions("rework", "retry")), None)
+    if latest and latest.verb == "rework":
+        since = [each for each in case.record.all(Candidate) if latest.at <= each.at < case.life.attempt.start.at]
+        if state is RUNNING and all(each.change == latest.change for each in since):
+            yield waiting("decision.reworking", by=latest.by.login, reason=latest.reason)
+        elif latest.change == case.diff.change:
+            yield blocked("decision.rework", by=latest.by.login, reason=latest.reason)
+    yield from damage(case)
+
+
+def damage(case: Case) -> Iterator[Finding]:
+    """A lost entry may have been a refusal, so a person must decide again."""
+    decided = [each.at for each in case.record.decisions("accept", "retry")]
+    for record in case.task.lineage:
+        if (recovered := record.last(Recovered)) and not any(at > recovered.at for at in decided):
+            yield blocked("decision.damaged", asks="damaged", entry=recovered.lost_from, of=case.task.name_of(record))

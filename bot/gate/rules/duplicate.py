@@ -1,0 +1,28 @@
+"""This is the task's one active pull request in this repository."""
+
+from collections.abc import Iterator
+
+from bot.gate.case import Case
+from bot.gate.findings import Finding, blocked, note
+from bot.gate.lifecycle import EXPIRED, REJECTED, fold_life
+from bot.gate.record import Record
+
+
+def check(case: Case) -> Iterator[Finding]:
+    task = case.task
+    for code, others in (("duplicate.second", task.neighbours), ("duplicate.same_id", case.namesakes)):
+        active = [other.opened.number for other in others if is_active(other)]
+        if active and (first := min(active)) < case.pull.number:
+            yield blocked(code, asks="duplicate", first=first, task_id=case.terms.confirmed.task_id)
+    # A private repository's name is not shown in a public one.
+    elsewhere = [
+        task.name_of(other)
+        for other in task.siblings
+        if other not in task.neighbours and (case.pull.repository.private or not other.opened.private)
+    ]
+    if elsewhere:
+        yield note("duplicate.siblings", pulls=elsewhere)
+
+
+def is_active(record: Record) -> bool:
+    return record.closed is None and fold_life(record).state not in (REJECTED, EXPIRED)

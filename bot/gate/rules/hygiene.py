@@ -1,0 +1,43 @@
+"""Signs that the tests were weakened, or that the diff is unfinished."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from bot.contract.surfaces import is_test_config, is_test_file
+from bot.gate.case import Case
+from bot.gate.facts import ChangedFile
+from bot.gate.findings import Finding, blocked, note
+
+_SKIP_MARKER = re.compile(
+    r"\b(?:it|test|describe|context|suite)\.(?:skip|only|todo)\b|\b[xf](?:it|describe)\(|\bxtest\("
+    r"|\bpytest\.(?:mark\.)?(?:skip|skipif|xfail)\b|\bunittest\.(?:skip|expectedFailure)|\bskipTest\("
+    r"|\bt\.Skip(?:f|Now)?\(|#\[ignore\b|@(?:Disabled|Ignore)\b|\[Ignore\b|\bmarkTestSkipped\("
+)
+_ORDER = ("tests_deleted", "tests_skipped", "test_config", "whitespace")
+
+
+def check(case: Case) -> Iterator[Finding]:
+    found = defaultdict(list)
+    for file in case.diff.files:
+        for sign in _signs(file):
+            found[sign].append(file.path)
+    # Some files hold markers on purpose; `allow` with the commit says so.
+    if conflicted := [path for path in found["conflict"] if not case.grants.pins(path, case.diff.blobs)]:
+        yield blocked("hygiene.conflict_markers", paths=conflicted)
+    yield from (note(f"hygiene.{sign}", paths=found[sign]) for sign in _ORDER if found[sign])
+
+
+def _signs(file: ChangedFile) -> Iterator[str]:
+    added = [line[1:].removesuffix("\r") for line in file.changed_lines() if line[0] == "+"]
+    if all(any(line.startswith(marker) for line in added) for marker in ("<<<<<<< ", ">>>>>>> ")):
+        yield "conflict"
+    if is_test_file(file.previous or file.path) and (file.blob is None or not is_test_file(file.path)):
+        yield "tests_deleted"
+    is_prose = file.path.lower().endswith((".md", ".rst", ".txt"))
+    if not is_prose and any(map(_SKIP_MARKER.search, added)):
+        yield "tests_skipped"
+    if is_test_config(file.path):
+        yield "test_config"
+    if not is_prose and any(line.endswith((" ", "\t")) for line in added):
+        yield "whitespace"

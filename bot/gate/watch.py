@@ -1,0 +1,138 @@
+"""What could change a verdict, so that events which cannot change it cost no call to GitHub."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Literal, Self
+
+from bot.contract.model import NamedCheck
+from bot.contract.patterns import PatternSet
+from bot.contract.policy import PolicyReading
+from bot.gate.case import Case
+from bot.gate.entries import HeadSeen
+from bot.gate.facts import CODING_RUNS, Ci, digest
+from bot.gate.lifecycle import RUNNING, fold_life
+from bot.gate.observations import BranchMoved, CiReported, Observation
+from bot.gate.record import Record
+from bot.gate.rules.base import affects_every_change
+from bot.gate.rules.ci import appears_by
+from bot.gate.terms import Terms
+from bot.gate.trips import deadlines
+from bot.gate.verdict import Verdict
+
+# No webhook reports the end of an agent's run, and any other may be lost. An unchanged answer costs no quota.
+POLL_WHILE_RUNNING = timedelta(minutes=2)
+POLL_WHILE_WAITING = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Watch:
+    awaited: tuple[str, ...] = ()  # running checks and workflows; only the last of them to pass matters
+    finished: Mapping[str, str] = field(default_factory=dict)
+    target: Literal["any_move", "overlap", "no_move"] = "any_move"
+    paths: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    checks: tuple[NamedCheck, ...] = ()  # what a merge group that holds this pull request must pass
+    ignores_ci: bool = False
+
+    def after(self, seen: Sequence[Observation]) -> Self | None:
+        """The watch once these have happened, or None if it is time to look again."""
+        awaited = set(self.awaited)
+        for each in seen:
+            if isinstance(each, BranchMoved) and not self._is_moved_by(each):
+                continue
+            if not isinstance(each, CiReported) or not self._is_routine(each):
+                return None
+            if each.result != "running":
+                awaited.discard(each.name)
+        return None if self.awaited and not awaited else replace(self, awaited=tuple(sorted(awaited)))
+
+    def _is_routine(self, report: CiReported) -> bool:
+        if self.ignores_ci:
+            # The end of the agent's own run is the only webhook that may mark the end of an attempt.
+            return not report.name.startswith(CODING_RUNS) or report.result == "running"
+        if report.name in self.finished and report.name not in self.awaited:
+            return self.finished[report.name] == report.result
+        return bool(self.awaited) and report.result in ("running", "success", "skipped")
+
+    def _is_moved_by(self, push: BranchMoved) -> bool:
+        if push.paths is None or self.target == "any_move":
+            return True
+        own, declared = set(self.paths), PatternSet(self.patterns)
+        return self.target == "overlap" and any(
+            path in own or declared.matches(path) or affects_every_change(path) for path in push.paths
+        )
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a verdict rested on, in brief. The sweep compares it with GitHub to find changes that no event told of."""
+
+    updated_at: datetime
+    tip: str
+    policy: str
+    ci: str | None  # None where CI has no say
+
+
+def fingerprint(facts: PolicyReading | Ci) -> str:
+    return digest(repr(facts))[:16]
+
+
+def can_do_without_ci(record: Record, terms: Terms, head: str) -> bool:
+    """While an attempt runs, CI cannot open the gate. It is read all the same where something else rests on it."""
+    life = fold_life(record)
+    # The last attempt's final commit may yet earn a strike.
+    is_inherited = len(life.attempts) > 1 and any(
+        seen.sha == head and seen.at < life.attempt.start.at for seen in record.all(HeadSeen)
+    )
+    is_overridden = any(decision.sha == head for decision in record.decisions("override"))
+    return life.state is RUNNING and not (is_inherited or is_overridden) and terms.budget("ci_runs") is None
+
+
+def basis_of(case: Case, tip: str) -> Basis:
+    ci = None if case.assisted or not (case.ci and case.ci.is_read) else fingerprint(case.ci)
+    return Basis(case.pull.updated_at, tip, fingerprint(case.policy_file), ci)
+
+
+def watch_for(case: Case, verdict: Verdict) -> Watch:
+    # A workflow's run stands for its jobs, unless a job is named.
+    running = [
+        check for check in case.tally.in_state("running") if case.tally.is_named or not (check.run and check.is_job)
+    ]
+    running = running or [
+        check for check in case.checks if check.state == "running" and not (check.run and check.is_job)
+    ]
+    results: dict[str, set[str]] = {}
+    for name, result in [
+        *((check.name, check.state) for check in case.checks if check.is_job),
+        *((run.path, run.result) for run in (case.ci.runs if case.ci else ())),
+    ]:
+        results.setdefault(name, set()).add(result)
+    # Where same-named checks disagree, no report is routine.
+    finished = {name: "/".join(sorted(states)) for name, states in results.items() if states != {"running"}}
+    is_untested = any(finding.code == "base.untested" for finding in verdict.findings)
+    overlap_matters = is_untested and case.terms.base_moved == "overlap"
+    return Watch(
+        awaited=tuple(sorted({check.name for check in running})),
+        finished=finished,
+        target="overlap" if overlap_matters else "no_move" if case.target.behind else "any_move",
+        paths=tuple(case.diff.blobs) if overlap_matters else (),
+        patterns=case.terms.every("allowed") if overlap_matters else (),
+        checks=case.terms.checks,
+        ignores_ci=bool(case.ci and not case.ci.is_read),
+    )
+
+
+def next_look(case: Case, verdict: Verdict) -> datetime | None:
+    """When the verdict could change with no event to say so."""
+    if case.assisted:
+        return None
+    codes = {finding.code for finding in verdict.findings}
+    times = []
+    if case.life.state is RUNNING:
+        times += [case.now + POLL_WHILE_RUNNING, *(sign.at for sign in deadlines(case))]
+    if "ci.expected" in codes:
+        times.append(appears_by(case))
+    if codes & {"ci.running", "evidence.run_awaits_ci", "contract.unlinked"}:
+        times.append(case.now + POLL_WHILE_WAITING)
+    return min((at for at in times if at > case.now), default=None)
