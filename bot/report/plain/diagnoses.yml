@@ -1,0 +1,106 @@
+# What `checkpoint doctor` can find, by topic.
+credentials:
+  ok:
+    message: GitHub accepts the private key of {{ name }} (App {{ id }}).
+  missing:
+    message: No App credentials are set.
+    fix: Run `checkpoint serve` and open the /setup link that it prints, or run this with the server's settings.
+  invalid:
+    message: "{{ cause }}"
+    fix: Correct the setting, in the environment or in .env.
+  refused:
+    message: GitHub refused the private key for App {{ id }}. {{ cause }}
+    fix: >-
+      Check CHECKPOINT_APP_ID, CHECKPOINT_GITHUB_API_URL and this machine's clock, or generate a new key on the App's
+      settings page.
+  unknown:
+    message: The credentials could not be checked. {{ cause }}
+    fix: Check CHECKPOINT_GITHUB_API_URL ({{ url }}) and the network, then run this again.
+permissions:
+  ok:
+    message: The App has the permissions that it needs.
+  missing:
+    message: The App lacks {{ names | join(", ") }}.
+    fix: Add them under "Permissions & events" in the App's settings, then accept them on each installation.
+  excess:
+    message: The App has {{ names | join(", ") }}, which it never uses.
+    fix: Lower them under "Permissions & events" in the App's settings.
+events:
+  ok:
+    message: The App subscribes to the events that it needs.
+  missing:
+    message: The App does not subscribe to {{ names | join(", ") }}.
+    fix: Tick them under "Permissions & events" in the App's settings.
+installation:
+  ok:
+    message: It is installed on {{ account }}.
+  none:
+    message: It is not installed anywhere.
+    fix: Choose "Install App" in the App's settings.
+  absent:
+    message: It is not installed on {{ repository }}, or there is no such repository.
+    fix: Check the name. Choose "Install App" in the App's settings, and select the repository.
+  suspended:
+    message: The installation on {{ account }} is suspended.
+    fix: An owner of {{ account }} can unsuspend it under Settings > GitHub Apps.
+  behind:
+    message: The installation on {{ account }} has not accepted {{ names | join(", ") }}.
+    fix: An owner of {{ account }} can review the request under Settings > GitHub Apps.
+  unknown:
+    message: The installation could not be read. {{ cause }}
+    fix: &again Run this again once that is put right.
+deliveries:
+  ok:
+    message: Recent webhooks arrived ({{ total }} looked at).
+  none:
+    message: GitHub has sent no webhook in the last few days.
+    fix: Check that the webhook is active in the App's settings. Then comment on an issue, and run this again.
+  failing:
+    message: "Webhooks are failing: {{ failed }} of the last {{ total }}, the newest with {{ status }}."
+    fix: >-
+      {% if code == 401 %}Give the App's webhook the same secret as CHECKPOINT_WEBHOOK_SECRET.
+      {% elif code == 400 %}Check that no proxy changes the body or drops GitHub's headers.
+      {% elif code == 503 %}Check that the server is up, and that its database has room and can be reached.
+      {% elif 300 <= code < 500 %}Set the App's webhook URL to the server's public address followed by /webhook, with
+      no redirect or sign-in in front of it.
+      {% else %}Start the server, and check that GitHub can reach the App's webhook URL.{% endif %}
+  missed:
+    message: Webhooks arrive now, but {{ failed }} of the last {{ total }} did not.
+    fix: If a pull request looks out of date, comment `/checkpoint recheck` on it.
+  unknown:
+    message: Recent webhooks could not be listed. {{ cause }}
+    fix: *again
+policy:
+  ok:
+    message: The policy in {{ home }} can be read.
+  none:
+    message: There is no policy, so the defaults apply. `checkpoint init` writes one.
+  broken:
+    message: "The policy in {{ home }} holds every agent pull request. Line {{ line }}: {{ cause }}"
+    fix: &lint Correct it on the default branch. `checkpoint lint .github/checkpoint.yml` checks an edit.
+  doubtful:
+    message: "The policy in {{ home }}, line {{ line }}: {{ cause }}"
+    fix: *lint
+  unknown:
+    message: The policy could not be fetched. {{ cause }}
+    fix: *again
+enforcement:
+  enforced:
+    message: "Enforced: {{ branch }} requires the check, from this App only."
+  unpinned:
+    message: "Unpinned: {{ branch }} requires the check, but anyone with write access can post it."
+    fix: &pin In the ruleset or branch protection, set the source of `checkpoint` to this App ({{ id }}).
+  other_app:
+    message: "Unpinned: {{ branch }} requires the check from App {{ other }}, which is not this one."
+    fix: *pin
+  not_required:
+    message: "Not required: {{ branch }} takes a merge whatever the check says."
+    fix: >-
+      Apply the ruleset that `checkpoint init --dry-run --app-id {{ id }}` prints, and keep it active. A private
+      repository needs a paid plan for that.
+  unknown:
+    message: "Unknown: the branch's rules could not be read. {{ cause }}"
+    fix: *again
+  not_asked:
+    message: No repository was named, so no policy or ruleset was checked.
+    fix: Run `checkpoint doctor OWNER/REPO`.

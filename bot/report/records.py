@@ -1,0 +1,70 @@
+"""The handoff record and the decision record, as `Key: value` lines."""
+
+from datetime import timedelta
+
+from bot.gate.case import Case
+from bot.gate.entries import Candidate, Uncommitted
+from bot.gate.lifecycle import Attempt
+from bot.gate.notes import commit_note, reported_runs
+from bot.gate.rules.ci import names_of
+from bot.report import engine
+from bot.report.context import masked, private_text
+from bot.report.report import Report
+from bot.report.text import Markdown
+
+
+def task_name(case: Case) -> str:
+    if case.task.is_confidential:
+        return "a private issue"
+    origin = case.task.origin.opened
+    return case.terms.confirmed.task_id or f"{origin.repository}#{origin.number}"
+
+
+def ending_of(attempt: Attempt) -> str | None:
+    """The attempt's terminal reason."""
+    words = engine.wording("endings")
+    return str(words.get(attempt.end.reason) or words[attempt.end.signal]) if attempt.end else None
+
+
+def handoff_record(case: Case, report: Report) -> Markdown:
+    hidden, first = private_text(case), next(iter(case.record.all(Candidate)), None)
+    blocks = report.having("blocked")
+    return engine.record(
+        "handoff.txt",
+        task=task_name(case),
+        attempt=case.life.attempt,
+        uncommitted=next(
+            (each for each in reversed(case.record.all(Uncommitted)) if each.at >= case.life.attempt.start.at), None
+        ),
+        ending=ending_of(case.life.attempt),
+        pull=case.pull,
+        base=case.terms.confirmed.base or (first.base if first else case.diff.base),
+        has_commit=bool(case.diff.files),
+        contract=masked(case.terms.confirmed, hidden),
+        deadline=case.terms.deadline_minutes,
+        # Part of a run is no evidence, and would change the text as each job ends.
+        passed=[] if case.tally.in_state("running") else names_of(case.tally.in_state("success")),
+        runs=[each for each in masked(reported_runs(case), hidden).values() if each.binding == "bound"],
+        uncovered=masked(commit_note(case, "risks_not_tested"), hidden),
+        outcome=report.outcome,
+        reasons=[line.title for line in blocks],
+    )
+
+
+def decision_record(case: Case, report: Report) -> Markdown | None:
+    decisions = case.record.decisions("accept", "allow", "approve", "rework", "reject", "expire", "retry", "override")
+    if not decisions:
+        return None
+    decision = decisions[-1]
+    holding = report.having("blocked") or report.having("waiting")
+    return engine.record(
+        "decision.txt",
+        decision=decision,
+        next=holding[0].steps[0].do if holding and holding[0].steps else None,
+        outcome=report.outcome,
+        attempt=case.life.attempt.number,
+        task=task_name(case),
+        owners=holding[0].people if holding else (),
+        deadline=case.terms.deadline_minutes,
+        kept_until=f"{decision.at + timedelta(days=case.policy.retention_days):%Y-%m-%d}",
+    )

@@ -1,0 +1,142 @@
+"""A verdict in words: the one value that the check, the comment, the command line and the pages all show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bot.contract.redact import redact
+from bot.gate.case import Case
+from bot.gate.decide import needs_an_owner
+from bot.gate.entries import Proof
+from bot.gate.findings import Finding, Status
+from bot.gate.ordered import union
+from bot.gate.rules.approval import owner_groups
+from bot.gate.verdict import Outcome, Verdict
+from bot.report import engine
+from bot.report.context import context_of, masked, private_text
+
+# In these, `name` is a checkpoint's. Elsewhere it may be a check's.
+_ABOUT_A_CHECKPOINT = (
+    "evidence.complete",
+    "evidence.awaits_ci",
+    "evidence.incomplete",
+    "approval.approve_needed",
+    "approval.approve_given",
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    do: str
+    paste: str | None = None
+
+    @property
+    def command(self) -> str | None:
+        return self.paste if self.paste and self.paste.startswith("/checkpoint ") else None
+
+
+@dataclass(frozen=True)
+class Line:
+    """One finding. `title`, `message` and each step's `do` are Markdown, with other people's text made safe."""
+
+    code: str
+    status: Status
+    title: str
+    message: str
+    steps: tuple[Step, ...] = ()
+    paths: tuple[str, ...] = ()
+    proof: Proof | None = None
+    people: tuple[str, ...] = ()  # who takes the steps; with none, anyone with write access
+    is_routine: bool = False  # left out of the comment
+    # What it is about, masked like the words.
+    checkpoint: str | None = None  # its name, or in an approval its handle
+    command: str | None = None  # a validation command, redacted
+
+    @property
+    def rule(self) -> str:
+        return self.code.partition(".")[0]
+
+    @property
+    def in_brief(self) -> str:
+        """The title, with the list that it introduces if it ends in a colon."""
+        return f"{self.title}\n{self.message}" if self.title.endswith(":") else self.title
+
+
+@dataclass(frozen=True)
+class Report:
+    outcome: Outcome
+    headline: str
+    lines: tuple[Line, ...]
+
+    def having(self, *statuses: Status) -> list[Line]:
+        return [line for line in self.lines if line.status in statuses]
+
+    @property
+    def commands(self) -> list[str]:
+        """The first step of each block, where that is a command. One comment can give them all."""
+        firsts = (line.steps[0].command for line in self.having("blocked") if line.steps)
+        return list(dict.fromkeys(filter(None, firsts)))
+
+
+def report_on(case: Case, verdict: Verdict) -> Report:
+    hidden = private_text(case)
+    findings = [replace(finding, data=masked(finding.data, hidden)) for finding in verdict.findings]
+    context = context_of(case, findings)
+    return _report(verdict, [_addressed(case, finding, context) for finding in findings], context)
+
+
+def _addressed(case: Case, finding: Finding, context: Mapping[str, Any]) -> Line:
+    """Nobody is offered a first step that would be refused them."""
+    line = word(finding, context, case.people)
+    command = line.steps[0].command if line.steps else None
+    if command and needs_an_owner(*command.split()[1:3]) and not case.terms.confirmed.receivers:
+        return word(finding, context, union(owner_groups(case)) or case.people)
+    return line
+
+
+def report_without_case(verdict: Verdict, **context: Any) -> Report:
+    return _report(verdict, [word(finding, context) for finding in verdict.findings], context)
+
+
+def word(
+    finding: Finding, shared: Mapping[str, Any], people: Sequence[str] = (), own: Mapping[str, Any] | None = None
+) -> Line:
+    """`own` wording is laid over the finding's usual wording."""
+    rule, _, situation = finding.code.partition(".")
+    words = {**engine.wording(rule).get(situation, {}), **(own or {})}
+    context = {**shared, "paths": finding.paths, "status": finding.status, **finding.data}
+    steps = [
+        Step(do, engine.paste(step["paste"], context) if "paste" in step else None)
+        for step in words.get("steps", ())
+        if not finding.is_deferred and (do := engine.say(step["do"], context))
+    ]
+    barred = finding.data.get("barred")
+    return Line(
+        code=finding.code,
+        status=finding.status,
+        title=engine.say(words["title"], context),
+        message=engine.say(words.get("message", ""), context),
+        steps=tuple(steps),
+        paths=finding.paths,
+        proof=finding.proof,
+        people=tuple(login for login in finding.owners or people if login != barred),
+        is_routine=words.get("routine", False),
+        checkpoint=finding.data["name"] if finding.code in _ABOUT_A_CHECKPOINT else None,
+        command=redact(finding.data["command"]) if rule == "evidence" and "command" in finding.data else None,
+    )
+
+
+def _report(verdict: Verdict, lines: Sequence[Line], context: Mapping[str, Any]) -> Report:
+    blocks = [line for line in lines if line.status == "blocked"]
+    holding = blocks or [line for line in lines if line.status == "waiting"]
+    headline = engine.say(
+        engine.wording("headline")[verdict.outcome],
+        {
+            **context,
+            "first": holding[0].title if holding else None,
+            "more": max(len(blocks) - 1, 0),
+            "override": verdict.override,
+            "codes": [line.code for line in lines],
+        },
+    )
+    return Report(verdict.outcome, headline, tuple(lines))

@@ -1,0 +1,27 @@
+not_checked:
+  title: "Approvals: not checked here{% if names %}. On GitHub, {{ names }} will need a person{% endif %}"
+accept_needed:
+  title: a person must accept this
+  message: >-
+    Read the change and what it leaves untested.
+    {% if lapsed %}The acceptance of {{ lapsed | short }} lapsed when the change or its terms did.{% endif %}
+    {% if barred %}The policy wants someone other than {{ barred | names }}, who started the task.{% endif %}
+  steps:
+    - do: approve it in a review, or post
+      paste: /checkpoint accept {{ sha }}
+    - &rework
+      do: send it back
+      paste: /checkpoint rework <what must change>
+accept_given:
+  title: "Accepted by {{ by | names }}{% if carried %} at {{ carried | short }}, with the same content, and so carried over{% endif %}"
+approve_needed:
+  title: "{{ name }} needs its own approval"
+  message: >-
+    A review or an acceptance does not pass this checkpoint.
+    {% if lapsed %}Its approval at {{ lapsed | short }} lapsed when the change or its terms did.{% endif %}
+  steps:
+    - do: approve it
+      paste: /checkpoint approve {{ name }} {{ sha }}
+    - *rework
+approve_given:
+  title: "{{ name }} approved by {{ by | names }}{% if carried %} at {{ carried | short }}, with the same content, and so carried over{% endif %}"

@@ -1,0 +1,14 @@
+ended:
+  title: "Attempt: finished"
+  routine: true
+running:
+  title: the agent is working
+  message: Nobody needs to act until it asks for a review. If it has already stopped, press **Ready for review**.
+failed:
+  title: the agent's run ended in an error
+  message: "What it pushed may be unfinished.{% if log %} {{ log | link('Read its log') }}.{% endif %}"
+  steps:
+    - do: start a new run
+      paste: "{{ agent }} Your last run ended in an error. Carry on from where it stopped."
+    - do: judge the work as it stands
+      paste: /checkpoint retry

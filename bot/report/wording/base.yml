@@ -1,0 +1,23 @@
+current:
+  title: "Base: up to date with {{ target }}"
+untested:
+  title: "Base: {{ target }} has moved on; the combination was not tested"
+queued:
+  title: "Base: {{ target }} has moved on; the merge queue will test the combination"
+moved:
+  title: "{{ target }} has moved"
+  message: "{{ sha | short }} does not hold the latest {{ target }}, so its tests do not cover what would be merged."
+  steps: &update
+    - do: press **Update branch** below, and let CI run on the new commit. A re-run would test the old base again.
+    - do: ask the agent
+      paste: "{{ agent }} Merge {{ target | code }} into this branch and run the tests again."
+overlap:
+  title: "{{ target }} has moved in a way that bears on this change"
+  message: Since this branched, {{ target }} changed {{ overlap }}. That combination was not tested.
+  steps: *update
+conflict:
+  title: this conflicts with {{ target }}
+  message: GitHub runs no `pull_request` workflow until the conflict is resolved.
+  steps:
+    - do: send it back
+      paste: "{{ agent }} Merge {{ target | code }} into this branch, resolve the conflicts and run the tests again."

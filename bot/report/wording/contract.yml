@@ -1,0 +1,90 @@
+# Each finding has a `title`, and may have a `message` and `steps`. A step whose `do` comes out empty is left out.
+# A `routine` finding shows on the check's page, and not in the comment.
+default:
+  title: "Contract: none declared, so any unprotected path may change and CI must pass"
+  routine: true
+confirmed:
+  title: "Contract: version {{ version }}, confirmed by {{ by | names }}"
+  routine: true
+changed:
+  title: "{{ by | names }} changed the contract. Version {{ version }} voids any earlier acceptance"
+  message: >-
+    {% for name, value in now.items() %}{{ name | words }}:
+    {% if name in ("checkpoints", "checks") %}{{ value | map(attribute="name") | list or "none" | safe }}
+    {%- elif name == "budget" %}changed{% else %}{{ value or ("any unprotected path" if name == "allowed" else "not set") | safe }}{% endif %}{% if not loop.last %}; {% endif %}{% endfor %}
+warnings:
+  title: Some of the contract was not understood
+  message: &problems |-
+    {% for problem in problems[:5] %}
+    Line {{ problem.line }}: {{ problem.message | prose }}
+    {% endfor %}
+    {% if problems | length > 5 %}
+    And {{ problems | length - 5 }} more. `checkpoint lint` lists them all.
+    {% endif %}
+near_miss:
+  title: The issue was not read as a contract, so any unprotected path may change
+  message: *problems
+unchecked:
+  title: "Forbidden, but not machine-checked: {{ items }}"
+broken:
+  title: "the contract in the {{ 'issue' | safe if place == 'issue' else 'description' | safe }} cannot be read"
+  message: *problems
+  steps:
+    - do: edit that line. The contract is read again as soon as you save.
+    - do: "{% if offered %}if the line is gone or already mended, confirm what can be read now{% endif %}"
+      paste: /checkpoint approve contract {{ offered }}
+broken_unconfirmed:
+  title: "the contract in the {{ {'issue': 'issue', 'pull': 'description', 'prompt': 'prompt'}[place] | safe }} cannot be read"
+  message: *problems
+  steps:
+    - do: "{% if place != 'prompt' %}edit that line{% endif %}"
+    - do: set that text aside
+      paste: /checkpoint approve contract {{ keep }}
+broken_policy:
+  title: "`.github/checkpoint.yml` cannot be read"
+  message: *problems
+  steps:
+    - do: fix the file on the default branch. People's pull requests still merge, and this one is checked again when the fix lands.
+proposed_policy_reads:
+  title: "The new `.github/checkpoint.yml` reads without error. It applies once it is on the default branch"
+proposed_policy_broken:
+  title: "The new `.github/checkpoint.yml` cannot be read. Once merged, it would shut every agent's pull request"
+  message: *problems
+edit_ignored:
+  title: "An edit to the issue by {{ by | names }} changed nothing: only people with write access can change the contract"
+  steps:
+    - do: >-
+        {% if offered %}Nothing is needed. To adopt the issue as it now reads, which would allow
+        {{ allowed | in_full or "any unprotected path" | safe }}, post:{% endif %}
+      paste: /checkpoint approve contract {{ offered }}
+unconfirmed:
+  title: >-
+    No person confirmed the contract in the {{ {'issue': 'issue', 'pull': 'description', 'prompt': 'prompt'}[place] | safe }},
+    so its limits apply and it grants nothing
+  steps:
+    - do: "Nothing is needed. To make it the task's contract{% if allowed %}, which would allow {{ allowed | in_full }}{% endif %}, post:"
+      paste: /checkpoint approve contract {{ offered }}
+required:
+  title: this repository requires a contract
+  message: The policy sets `require_contract`, and no person has confirmed one for this task.
+  steps:
+    - do: "{% if offered %}confirm the one that was written{% endif %}"
+      paste: /checkpoint approve contract {{ offered }}
+    - do: "add the allowed paths to the {{ 'issue' | safe if has_issue else 'description' | safe }}"
+      paste: "Allowed: <paths, such as src/**, tests/**>"
+source:
+  title: tasks may not start this way here
+  message: This one's source is {{ source }}. The policy allows {{ sources }}.
+  steps:
+    - do: open an issue for the work, with an allowed `source` in its contract if `github_issue` is not one, and link it
+      paste: /checkpoint link <issue>
+unlinked:
+  title: which task is this?
+  message: >-
+    The agent was just given {{ issues | numbers }}, with a contract, and this pull request does not name
+    {% if issues | length > 1 %}any of them{% else %}it{% endif %}.
+  steps:
+    - do: link it
+      paste: "/checkpoint link #{{ issues[0] }}"
+    - do: say that it is other work
+      paste: /checkpoint link none

@@ -1,0 +1,30 @@
+rejected:
+  title: rejected by {{ by | names }}
+  message: &reason "{% if reason %}The reason: “{{ reason | prose }}”. {% endif %}The scene is preserved, and a new commit does not revive it."
+  steps: &steps
+    - do: close this pull request
+    - do: take it up again
+      paste: /checkpoint retry
+expired:
+  title: marked expired by {{ by | names }}
+  message: *reason
+  steps: *steps
+rework:
+  title: sent back by {{ by | names }}
+  message: "The reason: “{{ reason | prose }}”. This stands until the change itself is different; **Update branch** does not clear it."
+  steps:
+    - do: tell the agent, which does not hear bots
+      paste: "{{ agent }} Rework this: {{ reason }}"
+    - do: withdraw the request
+      paste: /checkpoint retry
+reworking:
+  title: the agent is reworking this for {{ by | names }}
+  message: "The reason: “{{ reason | prose }}”. If the agent has already stopped, press **Ready for review**."
+damaged:
+  title: part of this task's record was damaged
+  message: >-
+    Entry {{ entry }} of the ledger for {{ of | safe }} failed its checksum, so Checkpoint fell back to the entry before.
+    What was lost may have been a refusal.
+  steps:
+    - do: read the conversation, then let the rules apply again
+      paste: /checkpoint retry

@@ -1,0 +1,15 @@
+second:
+  title: "{{ [first] | numbers }} is already doing this task"
+  message: A task has one active pull request. The first holds that place until it is closed, rejected or expired.
+  steps:
+    - do: close whichever of the two you do not want
+    - do: say that this one is other work
+      paste: /checkpoint link none
+same_id:
+  title: "{{ [first] | numbers }} is already doing the task {{ task_id }}"
+  message: Both contracts declare that id, and a task has one active pull request.
+  steps:
+    - do: close whichever of the two you do not want
+    - do: if they are different tasks, change the id in this one's contract.
+siblings:
+  title: "Also part of this task: {{ pulls | map('safe') | list }}"

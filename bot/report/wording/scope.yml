@@ -1,0 +1,31 @@
+within:
+  title: "Scope: {{ count | counted('file') }}, {% if allowed %}within {{ allowed }}{% else %}in no protected or forbidden place{% endif %}"
+widened:
+  title: "Scope: {{ by | names }} also allowed {{ paths }}"
+outside:
+  title: "{{ paths | counted('file') }} outside scope"
+  message: >-
+    {{ sized(paths) }}. Allowed: {{ allowed }}{% if narrowed %}, which the agent narrowed to {{ narrowed[0] }}{% endif %}.
+  steps:
+    - &allow
+      do: "allow {% if paths | length > 50 %}the first 50, or name their folders instead{% elif paths | length > 1 %}them{% else %}it{% endif %}"
+      paste: /checkpoint allow {{ sha }} {{ paths | files }}
+    - do: send it back
+      paste: "{{ agent }} Revert your changes to {{ paths }}, and stay within {{ allowed }}."
+forbidden:
+  title: "{{ paths | counted('forbidden file') }} changed"
+  message: >-
+    {{ sized(paths) }}. The contract forbids {{ patterns }}.
+    {% if allowed_at %}It was allowed at {{ allowed_at | short }}, and has changed since.{% endif %}
+  steps:
+    - *allow
+    - do: send it back
+      paste: "{{ agent }} Revert your changes to {{ paths }}, which the contract forbids."
+incomplete:
+  title: too many files to check
+  message: GitHub will not list them all, so the rest could be anything.
+  steps:
+    - do: send it back
+      paste: "{{ agent }} This change is too large to check. Split it into smaller pull requests."
+    - do: have an admin or maintainer take it unchecked
+      paste: /checkpoint override {{ sha }} <reason>
