@@ -1,0 +1,1 @@
+"""All GitHub I/O."""

@@ -1,0 +1,72 @@
+"""Reads a commit's workflow runs, check runs and statuses."""
+
+import asyncio
+import re
+from dataclasses import replace
+from typing import Literal
+
+from bot.gate.checks import ACTIONS
+from bot.gate.facts import Ci, Posted, WorkflowRun
+from bot.github import shapes
+from bot.github.errors import NotFoundError
+from bot.github.repository import RepositoryApi
+
+_ACTIONS_APP_ID = 15368  # on github.com
+_RUN_LINK = re.compile(r"/(?:actions/runs/(?P<run>\d{1,18})|runs/(?P<check>\d{1,18}))(?:[/?#]\S*)?", re.IGNORECASE)
+_MOST_ATTEMPTS = 10
+
+Failure = Literal["failed", "never_failed", "missing"]
+
+
+async def read_ci(api: RepositoryApi, sha: str) -> Ci:
+    runs, checks, statuses = await asyncio.gather(
+        _runs(api, sha),
+        api.get_all(f"commits/{sha}/check-runs", within="check_runs"),
+        # The combined status would not say who posted each.
+        api.get_all(f"commits/{sha}/statuses"),
+    )
+    apps = [(raw, raw.get("app") or {}) for raw in checks]
+    # Actions is read through its jobs, which have steps. A check run in its name could be any workflow's forgery.
+    posted = [
+        Posted(raw["id"], raw["name"], shapes.result(raw), raw.get("html_url") or "", app.get("slug"), app.get("id"))
+        for raw, app in apps
+        if app.get("slug") != ACTIONS and app.get("id") != api.installation.app.id
+    ]
+    posted += [
+        Posted(raw["id"], raw["context"], shapes.status_result(raw), raw.get("target_url") or "", creator=creator)
+        for raw in statuses
+        for creator in [shapes.actor(raw.get("creator"))]
+    ]
+    actions = next((app["id"] for _, app in apps if app.get("slug") == ACTIONS), _ACTIONS_APP_ID)
+    return Ci(tuple(runs), tuple(posted), actions)
+
+
+async def list_runs(api: RepositoryApi, sha: str) -> tuple[WorkflowRun, ...]:
+    """Without their jobs."""
+    return tuple(map(shapes.workflow_run, await api.get_all("actions/runs", {"head_sha": sha}, within="workflow_runs")))
+
+
+async def _runs(api: RepositoryApi, sha: str) -> list[WorkflowRun]:
+    return await asyncio.gather(*(_with_jobs(api, run) for run in await list_runs(api, sha)))
+
+
+async def _with_jobs(api: RepositoryApi, run: WorkflowRun) -> WorkflowRun:
+    if run.is_coding_run or run.result == "held":
+        return run
+    return replace(run, jobs=tuple(map(shapes.job, await api.get_all(f"actions/runs/{run.id}/jobs", within="jobs"))))
+
+
+async def check_failure(api: RepositoryApi, url: str) -> Failure | None:
+    """Whether the run at this link ever failed. None if it is hosted elsewhere, or has yet to finish."""
+    home = api.repository.url
+    link = _RUN_LINK.fullmatch(url[len(home) :]) if url.lower().startswith(home.lower()) else None
+    if link is None:
+        return None
+    try:
+        latest = await api.get(f"actions/runs/{link['run']}" if link["run"] else f"check-runs/{link['check']}")
+    except NotFoundError:
+        return "missing"
+    earlier = range(1, latest.get("run_attempt", 1))[-_MOST_ATTEMPTS:]
+    attempts = await asyncio.gather(*(api.get(f"actions/runs/{link['run']}/attempts/{n}") for n in earlier))
+    results = {shapes.run_result(raw) for raw in (latest, *attempts)}
+    return "failed" if "failure" in results else None if "running" in results else "never_failed"

@@ -1,0 +1,76 @@
+"""The lists in which the App finds what it missed: failed deliveries, its repositories, and recent changes."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+
+from yarl import URL
+
+from bot.gate.facts import Issue, Repository
+from bot.github import shapes
+from bot.github.client import PAGE_SIZE, GitHubApp, Params
+from bot.github.errors import NotFoundError
+from bot.github.repository import RepositoryApi
+
+# The first page is read at every sweep, and is nearly always enough.
+RECENT_PAGE_SIZE = 30
+
+
+@dataclass(frozen=True)
+class FailedAttempt:
+    id: int
+    guid: str
+    event: str
+    status: int
+
+
+@dataclass(frozen=True)
+class Touched:
+    issue: Issue
+    is_pull: bool
+
+
+async def failed_attempts(app: GitHubApp, most_pages: int) -> AsyncIterator[list[FailedAttempt]]:
+    """A page at a time, newest first."""
+    position: Params = {}
+    for _ in range(most_pages):
+        params = {"per_page": PAGE_SIZE, "status": "failure", **position}
+        response = await app.request("GET", "/app/hook/deliveries", params)
+        listed = [FailedAttempt(raw["id"], raw["guid"], raw["event"], raw["status_code"]) for raw in response.json()]
+        # An older server may ignore the filter.
+        yield [attempt for attempt in listed if not 200 <= attempt.status < 300]
+        if not (cursor := URL(response.links.get("next", {}).get("url", "")).query.get("cursor")):
+            return
+        position = {"cursor": cursor}
+
+
+async def redeliver(app: GitHubApp, attempt: FailedAttempt) -> None:
+    await app.request("POST", f"/app/hook/deliveries/{attempt.id}/attempts")
+
+
+async def reachable_repositories(app: GitHubApp, installation: int) -> list[Repository]:
+    """There are none if it is uninstalled or suspended. An archived repository takes no check."""
+    try:
+        if (await app.request("GET", f"/app/installations/{installation}")).json()["suspended_at"]:
+            return []
+    except NotFoundError:
+        return []
+    listed = await app.installation(installation).get_all("/installation/repositories", within="repositories")
+    return [shapes.repository(raw, installation) for raw in listed if not (raw.get("archived") or raw.get("disabled"))]
+
+
+async def touched_since(api: RepositoryApi, since: datetime) -> list[Touched]:
+    """Issues and pull requests, open or closed. GitHub's own `since` would change the URL, and lose the free 304."""
+    order: Params = {"state": "all", "sort": "updated", "direction": "desc", "per_page": RECENT_PAGE_SIZE}
+    found: list[Touched] = []
+    for page in count(1):
+        try:
+            listed = await api.get("issues", {**order, "page": page})
+        except NotFoundError:
+            break  # Issues are turned off.
+        recent = [raw for raw in listed if shapes.moment(raw["updated_at"]) >= since]
+        found += [Touched(shapes.issue(raw, api.repository), bool(raw.get("pull_request"))) for raw in recent]
+        if len(recent) < RECENT_PAGE_SIZE:
+            break
+    return found

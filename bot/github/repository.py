@@ -1,0 +1,171 @@
+"""Reads a repository's issues, pull requests, people and settings."""
+
+import asyncio
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import compress
+from typing import Any
+from urllib.parse import quote
+
+from bot.contract.model import NamedCheck
+from bot.gate.facts import Issue, Pull, Repository
+from bot.gate.observations import Commented, Happened, Reviewed
+from bot.gate.people import Actor, Role, Standing
+from bot.gate.signs import SIGNS
+from bot.github import shapes
+from bot.github.client import Installation, Params
+from bot.github.errors import GitHubError, NotFoundError
+
+
+@dataclass(frozen=True)
+class Conversation:
+    others: tuple[Commented, ...] = ()
+    own: tuple[Commented, ...] = ()
+
+
+@dataclass(frozen=True)
+class RepositoryApi:
+    installation: Installation
+    repository: Repository
+
+    def path(self, rest: str) -> str:
+        return f"/repos/{self.repository.name}/{rest}"
+
+    async def get(self, rest: str, params: Params | None = None, *, immutable: bool = False) -> Any:
+        return await self.installation.get(self.path(rest), params, immutable=immutable)
+
+    async def get_all(self, rest: str, params: Params | None = None, *, within: str | None = None) -> list[Any]:
+        return await self.installation.get_all(self.path(rest), params, within=within)
+
+    async def other(self, name: str) -> "RepositoryApi | None":
+        """Another repository, if this installation can read it."""
+        if name.lower() == self.repository.name.lower():
+            return self
+        try:
+            raw = await self.installation.get(f"/repos/{name}")
+        except NotFoundError:
+            return None
+        return RepositoryApi(self.installation, shapes.repository(raw, self.installation.id))
+
+    async def pull(self, number: int) -> Pull:
+        return shapes.pull(await self.get(f"pulls/{number}"), self.installation.id)
+
+    async def open_pulls(self) -> list[Pull]:
+        return [shapes.pull(raw, self.installation.id) for raw in await self.get_all("pulls", {"state": "open"})]
+
+    async def pulls_headed_by(self, sha: str) -> list[Pull]:
+        pulls = [shapes.pull(raw, self.installation.id) for raw in await self.get_all(f"commits/{sha}/pulls")]
+        return [
+            each for each in pulls if (each.repository.id, each.head, each.closed_at) == (self.repository.id, sha, None)
+        ]
+
+    async def issue(self, number: int, *, or_pull: bool = False) -> Issue | None:
+        try:
+            raw = await self.get(f"issues/{number}")
+        except NotFoundError:
+            return None
+        if raw["number"] != number:
+            return None  # It was transferred, and this is where its redirect led.
+        return shapes.issue(raw, self.repository) if or_pull or not raw.get("pull_request") else None
+
+    async def conversation(self, number: int) -> Conversation:
+        listed = await self.get_all(f"issues/{number}/comments")
+        own = {raw["id"] for raw in listed if shapes.is_own_comment(raw, self.installation.app.id)}
+        comments = [shapes.comment(raw) for raw in listed]
+        return Conversation(
+            others=tuple(each for each in comments if each.id not in own),
+            own=tuple(each for each in comments if each.id in own),
+        )
+
+    async def signs(self, number: int) -> list[Happened]:
+        return [
+            Happened(at=shapes.moment(raw["created_at"]), by=shapes.actor(raw.get("actor")), what=raw["event"])
+            for raw in await self.get_all(f"issues/{number}/timeline")
+            if raw.get("event") in SIGNS
+        ]
+
+    async def assignments(self, number: int) -> list[tuple[datetime, Actor, Actor]]:
+        """When, by whom, and of whom."""
+        return [
+            (shapes.moment(raw["created_at"]), shapes.actor(raw.get("actor")), shapes.actor(raw.get("assignee")))
+            for raw in await self.get_all(f"issues/{number}/timeline")
+            if raw.get("event") == "assigned"
+        ]
+
+    async def reviews(self, number: int) -> list[Reviewed]:
+        return [shapes.review(raw) for raw in await self.get_all(f"pulls/{number}/reviews") if raw.get("submitted_at")]
+
+    async def standing(self, login: str, teams: Sequence[str] = ()) -> Standing:
+        role, memberships = await asyncio.gather(
+            self._role(login), asyncio.gather(*(self._is_in(team, login) for team in teams))
+        )
+        return Standing(login, role, tuple(compress(teams, memberships)))
+
+    async def _role(self, login: str) -> Role:
+        try:
+            raw = await self.get(f"collaborators/{quote(login, safe='')}/permission")
+        except NotFoundError:
+            return "none"
+        if raw["permission"] == "admin":
+            return "admin"
+        if raw["permission"] in ("write", "maintain"):
+            return "maintain" if raw.get("role_name") == "maintain" else "write"
+        return "none"
+
+    async def _is_in(self, team: str, login: str) -> bool:
+        organisation, slug, member = (quote(part, safe="") for part in (*team.split("/", 1), login))
+        try:
+            raw = await self.installation.get(f"/orgs/{organisation}/teams/{slug}/memberships/{member}")
+        except NotFoundError:
+            return False
+        return bool(raw["state"] == "active")
+
+    async def tip(self, branch: str) -> str:
+        """A pull request's `base.sha` is only a snapshot, so the live tip is read from the ref."""
+        return str((await self.get(f"git/ref/heads/{quote(branch)}"))["object"]["sha"])
+
+    async def default_tip(self) -> str:
+        try:
+            return await self.tip(self.repository.default_branch)
+        except NotFoundError:
+            # The branch was renamed since the last delivery.
+            return await self.tip((await self.installation.get(f"/repos/{self.repository.name}"))["default_branch"])
+
+    async def rules(self, branch: str) -> tuple[bool, tuple[NamedCheck, ...]]:
+        """Whether the branch has a merge queue, and the checks that rulesets and classic protection require."""
+        rules, classic = await asyncio.gather(self._rulesets(branch), self.get(f"branches/{quote(branch)}"))
+        protection = (classic.get("protection") or {}).get("required_status_checks") or {}
+        protection = {} if protection.get("enforcement_level") == "off" else protection
+        required = [(each["context"], each.get("app_id")) for each in protection.get("checks") or ()]
+        required = required or [(context, None) for context in protection.get("contexts") or ()]
+        for rule in rules:
+            if rule["type"] == "required_status_checks":
+                required += [(each["context"], each.get("integration_id")) for each in rule["parameters"][rule["type"]]]
+        checks = (NamedCheck(name, app=str(app) if app and app > 0 else None) for name, app in required)
+        return any(rule["type"] == "merge_queue" for rule in rules), tuple(dict.fromkeys(checks))
+
+    async def _rulesets(self, branch: str) -> list[Any]:
+        try:
+            return await self.get_all(f"rules/branches/{quote(branch)}")
+        except GitHubError as error:
+            # Older servers, and private repositories on the free plan, have no rulesets.
+            if isinstance(error, NotFoundError) or "Upgrade to GitHub" in str(error):
+                return []
+            raise
+
+
+async def read_file(installation: Installation, repository: str, path: str, sha: str | None = None) -> str | None:
+    """A text file at a commit, or on the default branch. None if there is none."""
+    try:
+        raw = await installation.get(f"/repos/{repository}/contents/{quote(path)}", {"ref": sha} if sha else None)
+    except NotFoundError as error:
+        # A replica that has yet to hear of the commit says nothing about the file.
+        if sha and "No commit found" in str(error):
+            raise GitHubError(str(error)) from None
+        return None
+    if not isinstance(raw, dict) or raw.get("encoding") != "base64":
+        # A folder, or a file too large to be sent. Its reader will say that it makes no sense.
+        return "(not a text file of under 1 MB)"
+    return base64.b64decode(raw["content"]).decode(errors="replace")

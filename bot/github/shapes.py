@@ -1,0 +1,152 @@
+"""The few fields that the bot reads from GitHub's objects, whether they come in an answer or a delivery."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from bot.gate.facts import ChangedFile, Issue, Job, Pull, Repository, Result, WorkflowRun
+from bot.gate.observations import Commented, Reviewed
+from bot.gate.people import NOBODY, Actor
+
+Json = Mapping[str, Any]
+
+_RESULTS: dict[str | None, Result] = {
+    "success": "success",
+    "skipped": "skipped",
+    "neutral": "skipped",
+    "cancelled": "cancelled",
+    "stale": "cancelled",
+    "pending": "running",
+    None: "running",
+}
+
+
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text).astimezone(UTC)
+
+
+def actor(user: Json | None, via: Json | None = None) -> Actor:
+    """`via` is the object that the account made, which may say that an App acted for it."""
+    if not user:
+        return NOBODY
+    app = (via or {}).get("performed_via_github_app") or {}
+    return Actor(user["id"], user["login"], user.get("type", "User") != "User", app.get("slug"))
+
+
+def identifier(number: int) -> int:
+    if not 0 < number < 2**63:
+        raise ValueError("An id is out of range.")
+    return number
+
+
+def repository(raw: Json, installation: int) -> Repository:
+    own, holder = identifier(raw["id"]), identifier(installation)
+    return Repository(own, raw["full_name"], holder, raw["default_branch"], raw["private"], raw["html_url"])
+
+
+def issue(raw: Json, home: Repository) -> Issue:
+    return Issue(
+        repository=home,
+        number=raw["number"],
+        title=raw["title"],
+        body=raw.get("body") or "",
+        author=actor(raw["user"], raw),
+        created_at=moment(raw["created_at"]),
+        assignees=tuple(map(actor, raw.get("assignees") or ())),
+        is_open=raw["state"] == "open",
+    )
+
+
+def pull(raw: Json, installation: int) -> Pull:
+    is_merged = bool(raw.get("merged_at"))
+    return Pull(
+        repository=repository(raw["base"]["repo"], installation),
+        number=raw["number"],
+        title=raw["title"],
+        body=raw.get("body") or "",
+        author=actor(raw["user"]),
+        head=raw["head"]["sha"],
+        branch=raw["head"]["ref"],
+        target=raw["base"]["ref"],
+        created_at=moment(raw["created_at"]),
+        updated_at=moment(raw["updated_at"]),
+        draft=raw.get("draft", False),
+        labels=tuple(label["name"].lower() for label in raw.get("labels", ())),
+        assignees=tuple(map(actor, raw.get("assignees") or ())),
+        conflicted=raw.get("mergeable") is False,
+        closed_at=moment(raw.get("closed_at") or raw["updated_at"]) if raw["state"] == "closed" else None,
+        merged_by=actor(raw.get("merged_by")) if is_merged else None,
+        merge_commit=raw.get("merge_commit_sha") if is_merged else None,
+    )
+
+
+def comment(raw: Json) -> Commented:
+    return Commented(
+        at=moment(raw["updated_at"]),
+        by=actor(raw["user"], raw),
+        id=raw["id"],
+        body=raw.get("body") or "",
+        edited=raw["updated_at"] != raw["created_at"],
+    )
+
+
+def is_own_comment(raw: Json, app_id: int) -> bool:
+    return actor(raw["user"]).is_bot and (raw.get("performed_via_github_app") or {}).get("id") == app_id
+
+
+def review(raw: Json) -> Reviewed:
+    return Reviewed(
+        at=moment(raw["submitted_at"]),
+        by=actor(raw["user"], raw),
+        id=raw["id"],
+        state=raw["state"].lower(),
+        commit=raw.get("commit_id"),
+        body=raw.get("body") or "",
+    )
+
+
+def changed_file(raw: Json) -> ChangedFile:
+    return ChangedFile(
+        path=raw["filename"],
+        blob=None if raw["status"] == "removed" else raw.get("sha") or "unknown",
+        previous=raw.get("previous_filename") if raw["status"] != "copied" else None,
+        additions=raw.get("additions", 0),
+        deletions=raw.get("deletions", 0),
+        patch=raw.get("patch"),
+    )
+
+
+def result(raw: Json) -> Result:
+    """Of a check run, a job or a step. A conclusion that we do not know is no pass."""
+    return _RESULTS.get(raw.get("conclusion"), "failure") if raw["status"] == "completed" else "running"
+
+
+def status_result(raw: Json) -> Result:
+    return _RESULTS.get(raw["state"], "failure")
+
+
+def run_result(raw: Json) -> Result:
+    return "held" if "action_required" in (raw["status"], raw.get("conclusion")) else result(raw)
+
+
+def run_path(raw: Json) -> str:
+    return str(raw["path"]).partition("@")[0]
+
+
+def workflow_run(raw: Json) -> WorkflowRun:
+    return WorkflowRun(
+        id=raw["id"],
+        path=run_path(raw),
+        event=raw["event"],
+        result=run_result(raw),
+        url=raw["html_url"],
+        attempt=raw.get("run_attempt", 1),
+        created_at=moment(raw["created_at"]),
+        started_at=moment(raw.get("run_started_at") or raw["created_at"]),
+        updated_at=moment(raw["updated_at"]),
+    )
+
+
+def job(raw: Json) -> Job:
+    steps = tuple((step["name"], result(step)) for step in raw.get("steps") or ())
+    return Job(raw["name"], result(raw), raw.get("html_url") or "", raw.get("run_attempt", 1), steps)

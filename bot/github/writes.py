@@ -1,0 +1,57 @@
+"""Everything that the bot ever writes to GitHub: a check run, a comment and a reaction."""
+
+from contextlib import suppress
+from typing import Any
+
+from bot.gate.checks import CHECK_NAME
+from bot.github.errors import NotFoundError
+from bot.github.repository import RepositoryApi
+from bot.report.check import CheckRun
+
+
+async def write_check(api: RepositoryApi, sha: str, check: CheckRun, unfinished: int | None) -> int:
+    """A completed run cannot be reopened, so only an `unfinished` one is updated."""
+    annotations = [
+        {"path": path, "start_line": 1, "end_line": 1, "annotation_level": "failure", "message": message}
+        for path, message in check.annotations
+    ]
+    output = {"title": check.title, "summary": check.summary, "text": check.text, "annotations": annotations}
+    optional = {
+        "conclusion": check.conclusion,
+        "details_url": check.details_url,
+        "external_id": check.number and str(check.number),
+        "actions": [vars(button) for button in check.buttons],
+    }
+    body: dict[str, Any] = {
+        "status": "completed" if check.conclusion else "in_progress",
+        "output": {key: value for key, value in output.items() if value},
+        **{key: value for key, value in optional.items() if value},
+    }
+    if unfinished:
+        with suppress(NotFoundError):
+            updated = await api.installation.write("PATCH", api.path(f"check-runs/{unfinished}"), body)
+            # GitHub completes a run that is left for 14 days, and then keeps its own conclusion.
+            if updated.get("conclusion") == check.conclusion:
+                return unfinished
+    created = await api.installation.write(
+        "POST", api.path("check-runs"), {"name": CHECK_NAME, "head_sha": sha, **body}
+    )
+    return int(created["id"])
+
+
+async def write_comment(api: RepositoryApi, number: int, body: str, existing: int | None = None) -> int:
+    if existing:
+        with suppress(NotFoundError):
+            await api.installation.write("PATCH", api.path(f"issues/comments/{existing}"), {"body": body})
+            return existing
+    return int((await api.installation.write("POST", api.path(f"issues/{number}/comments"), {"body": body}))["id"])
+
+
+async def delete_comment(api: RepositoryApi, comment: int) -> None:
+    with suppress(NotFoundError):
+        await api.installation.delete(api.path(f"issues/comments/{comment}"))
+
+
+async def react(api: RepositoryApi, comment: int) -> None:
+    with suppress(NotFoundError):
+        await api.installation.write("POST", api.path(f"issues/comments/{comment}/reactions"), {"content": "+1"})

@@ -1,0 +1,14 @@
+"""Secrets that every replica must share."""
+
+import secrets
+
+from sqlalchemy import Connection, select
+
+from bot.store.tables import keys
+from bot.store.upserts import insert_if_new
+
+
+def shared_secret(connection: Connection, name: str) -> bytes:
+    """32 random bytes, made by whichever replica asks first."""
+    insert_if_new(connection, keys, {"name": name, "secret": secrets.token_hex(32)})
+    return bytes.fromhex(connection.execute(select(keys.c.secret).where(keys.c.name == name)).scalar_one())

@@ -1,0 +1,1 @@
+"""PostgreSQL, for any number of servers. Only these modules need the `postgres` extra."""

@@ -1,0 +1,99 @@
+"""Procrastinate's queue, which hands subjects to whichever replica is free.
+
+It holds nothing that the inbox does not, so it may be lost at any time. That is why it needs no backup and no
+migrations: each layout that Procrastinate has had gets a schema of its own.
+"""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+from procrastinate import App, PsycopgConnector
+from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
+from procrastinate.jobs import Status
+from procrastinate.schema import SchemaManager
+from sqlalchemy import inspect
+
+from bot.store.errors import store_error
+from bot.store.postgres.database import PostgresDatabase
+
+SCHEMA = f"checkpoint_queue_{hashlib.sha256(SchemaManager.get_schema().encode()).hexdigest()[:8]}"
+# Procrastinate can miss a notification that comes while it is fetching.
+FETCH_SECONDS = 0.25
+SECONDS_TO_FINISH = 2.0
+
+
+@dataclass(frozen=True)
+class QueuedJob:
+    id: int
+    key: str
+    installation: int
+    is_running: bool
+
+
+def create_queue(database: PostgresDatabase) -> None:
+    with database.maintenance() as connection:
+        if not inspect(connection).has_schema(SCHEMA):
+            script = f"CREATE SCHEMA {SCHEMA}; SET LOCAL search_path = {SCHEMA}; {SchemaManager.get_schema()}"
+            connection.exec_driver_sql(script.replace("%", "%%"))
+
+
+class Queue:
+    def __init__(self, database: PostgresDatabase, work: Callable[[str], Awaitable[None]]) -> None:
+        # It would log two lines for every job.
+        logging.getLogger("procrastinate").setLevel(logging.WARNING)
+        connector = PsycopgConnector(
+            conninfo=database.conninfo, configure=_configure, min_size=1, max_size=3, timeout=3
+        )
+        self._app = App(connector=connector)
+
+        async def reconcile(key: str, installation: int) -> None:
+            await work(key)
+
+        self._task = self._app.task(name="reconcile")(reconcile)
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        """Inside the block, a failure of the queue is a `StoreError`."""
+        try:
+            await self._app.open_async()
+            yield
+        except (ConnectorException, psycopg.Error) as error:
+            raise store_error(error.__cause__ if isinstance(error.__cause__, Exception) else error) from None
+        finally:
+            await asyncio.shield(self._app.close_async())
+
+    async def serve(self, slots: int) -> None:
+        """Returns, or raises, when it loses the database."""
+        await self._app.run_worker_async(
+            concurrency=slots,
+            delete_jobs="always",
+            install_signal_handlers=False,
+            fetch_job_polling_interval=FETCH_SECONDS,
+            shutdown_graceful_timeout=SECONDS_TO_FINISH,
+        )
+
+    async def jobs(self) -> list[QueuedJob]:
+        return [
+            QueuedJob(job.id or 0, job.lock or "", int(str(job.task_kwargs["installation"])), job.status == "doing")
+            for job in await self._app.job_manager.list_jobs_async()
+        ]
+
+    async def add(self, key: str, installation: int) -> None:
+        with suppress(AlreadyEnqueued):
+            await self._task.configure(lock=key, queueing_lock=key).defer_async(key=key, installation=installation)
+
+    async def drop(self, job: QueuedJob) -> None:
+        # Another replica may have dropped it first.
+        with suppress(ConnectorException):
+            await self._app.job_manager.finish_job_by_id_async(job.id, Status.FAILED, delete_job=True)
+
+
+async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
+    await connection.execute(f"SET search_path = {SCHEMA}; SET synchronous_commit = off".encode())
+    await connection.commit()

@@ -1,0 +1,127 @@
+"""The last thing known of each issue, pull request and merge group: an index, which a fresh look rebuilds."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import ColumnElement, Connection, Executable, Row, bindparam, select
+
+from bot.contract.model import NamedCheck
+from bot.gate.observations import Queued
+from bot.gate.record import Kind, Subject
+from bot.gate.verdict import Outcome
+from bot.gate.watch import Basis, Watch
+from bot.report.check import CheckRun
+from bot.report.report import Report
+from bot.store.tables import subjects
+from bot.store.text import as_json
+from bot.store.upserts import upsert
+
+
+@dataclass(frozen=True)
+class View:
+    check: CheckRun | None = None  # what this subject wants its commit's check to say
+    report: Report | None = None
+    watch: Watch | None = None
+    queued: Queued | None = None
+    basis: Basis | None = None
+    task_id: str | None = None  # the one that its contract declares
+
+
+_VIEW = TypeAdapter(View)
+_BY_KEY = select(subjects).where(subjects.c.key == bindparam("key"))
+_BY_HEAD = select(subjects).where(
+    subjects.c.repository == bindparam("repository"), subjects.c.head == bindparam("head")
+)
+
+
+@dataclass(frozen=True)
+class Known:
+    subject: Subject
+    is_open: bool = True
+    is_gated: bool = False  # also true of a person's pull request in which an agent changed a protected path
+    head: str | None = None
+    target: str | None = None
+    task: str | None = None  # the linked issue's key
+    since: datetime | None = None  # when the outcome last changed; for an issue, when it was dispatched
+    view: View = View()
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.view.check.outcome if self.view.check else None
+
+    @property
+    def checks(self) -> tuple[NamedCheck, ...]:
+        return self.view.watch.checks if self.view.watch else ()
+
+    @property
+    def as_a_member(self) -> object:
+        """All that a merge group's verdict takes from a pull request."""
+        return self.subject, self.is_open, self.is_gated, self.outcome, self.checks
+
+
+def save(connection: Connection, known: Known) -> None:
+    row = {
+        "key": known.subject.key,
+        "kind": known.subject.kind,
+        "repository": known.subject.repository,
+        "is_open": known.is_open,
+        "is_gated": known.is_gated,
+        "head": known.head,
+        "target": known.target,
+        "task": known.task,
+        "outcome": known.outcome,
+        "since": known.since.timestamp() if known.since else None,
+        "view": as_json(_VIEW, known.view),
+    }
+    upsert(connection, subjects, row)
+
+
+def find(connection: Connection, subject: Subject) -> Known | None:
+    return next(iter(_selected(connection, _BY_KEY, key=subject.key)), None)
+
+
+def at_commit(connection: Connection, repository: int, sha: str) -> list[Known]:
+    return _selected(connection, _BY_HEAD, repository=repository, head=sha)
+
+
+def open_in(connection: Connection, repository: int, kind: Kind, *, gated: bool = False) -> list[Known]:
+    narrowed = [subjects.c.is_gated] if gated else []
+    return _where(
+        connection, subjects.c.repository == repository, subjects.c.kind == kind, subjects.c.is_open, *narrowed
+    )
+
+
+def declaring(connection: Connection, repository: int, task_id: str) -> list[Known]:
+    return [each for each in open_in(connection, repository, "pull", gated=True) if each.view.task_id == task_id]
+
+
+def of_task(connection: Connection, issue: Subject) -> list[Known]:
+    return _where(connection, subjects.c.task == issue.key)
+
+
+def dispatched_between(connection: Connection, repository: int, start: datetime, end: datetime) -> list[Known]:
+    within = subjects.c.since.between(start.timestamp(), end.timestamp())
+    return _where(
+        connection, subjects.c.repository == repository, subjects.c.kind == "issue", subjects.c.is_open, within
+    )
+
+
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Known]:
+    return _selected(connection, select(subjects).where(*conditions))
+
+
+def _selected(connection: Connection, query: Executable, **values: object) -> list[Known]:
+    found = [_known(row) for row in connection.execute(query, values)]
+    return sorted(found, key=lambda known: (len(known.subject.key), known.subject.key))
+
+
+def _known(row: Row[Any]) -> Known:
+    try:
+        view = _VIEW.validate_json(row.view)
+    except ValidationError:
+        # Written by another version. With no view, the subject counts as not yet judged.
+        view = View()
+    since = datetime.fromtimestamp(row.since, UTC) if row.since else None
+    return Known(Subject.parse(row.key), row.is_open, row.is_gated, row.head, row.target, row.task, since, view)
