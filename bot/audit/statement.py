@@ -1,0 +1,102 @@
+"""What a receipt says: an in-toto Statement about one merge. Receipts are kept, so add fields and rename none."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from bot.contract.redact import redact
+from bot.gate.entries import CiSeen, Closed, Decided, EvidenceSeen
+from bot.gate.facts import Repository
+from bot.gate.record import Record, Task
+from bot.gate.scene import verdict_at_closing
+
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+PREDICATE_TYPE = "urn:checkpoint-bot:receipt:v1"
+
+Json = dict[str, Any]
+
+
+def name_of(record: Record) -> str:
+    return f"{record.opened.repository}#{record.opened.number}"
+
+
+def statement_about(task: Task, closed: Closed, repository: Repository, target: str | None) -> Json:
+    record = task.own
+    judged, candidate = verdict_at_closing(record, closed), record.candidate(closed.sha)
+    findings = [asdict(said) for said in (judged.findings if judged else ())]
+    unmet = [each["message"] for each in findings if each["status"] in ("blocked", "waiting")]
+    overrides = [each for each in record.decisions("override") if each.sha == closed.sha]
+    commits = {"candidate": closed.sha, "merge": closed.merge_commit}
+    predicate = {
+        "repository": {"name": repository.name, "id": repository.id, "url": repository.url},
+        "pull": record.subject.number,
+        "task": name_of(task.origin),
+        "target": target,
+        "base": candidate.base if candidate else None,
+        "outcome": closed.outcome,
+        "merged_by": closed.by,
+        "merged_at": _moment(closed.at),
+        "contract": judged.contract if judged else None,
+        "findings": findings,
+        "checks": _checks(record, closed),
+        "evidence": list(_evidence(task, closed)),
+        "decisions": [_decision(each, owner) for owner in task.lineage for each in owner.all(Decided)],
+        "override": (
+            {"by": overrides[-1].by.login, "reason": redact(overrides[-1].reason), "waived": unmet}
+            if closed.outcome == "overridden" and overrides
+            else None
+        ),
+        "bypass": {"by": closed.by, "unmet": unmet} if closed.outcome == "bypassed" else None,
+        "ledgers": [{"subject": each.subject.key, "head": each.head} for each in task.lineage if each.head],
+    }
+    return {
+        "_type": STATEMENT_TYPE,
+        "subject": [{"name": name, "digest": {"gitCommit": sha}} for name, sha in commits.items() if sha],
+        "predicateType": PREDICATE_TYPE,
+        "predicate": predicate,
+    }
+
+
+def _checks(record: Record, closed: Closed) -> list[Json]:
+    results = [each for each in record.all(CiSeen) if each.sha == closed.sha]
+    checks = results[-1].checks if results else ()
+    return [{"name": name, "result": result, "url": url, "proof": "verified"} for name, result, url in checks]
+
+
+def _evidence(task: Task, closed: Closed) -> Iterator[Json]:
+    """Everything that was reported. The findings say what counted."""
+
+    def binding(sha: str | None) -> str:
+        return "unbound" if sha is None else "bound" if task.own.resolve(sha) == closed.sha else "stale"
+
+    for record in task.lineage:
+        for seen in record.all(EvidenceSeen):
+            yield {
+                "by": seen.by,
+                "at": _moment(seen.at),
+                "proof": seen.proof,
+                "candidate": seen.evidence.candidate,
+                "binding": binding(seen.evidence.candidate),
+                "fields": dict(seen.evidence.fields),
+                "runs": [asdict(run) | {"binding": binding(run.sha)} for run in seen.evidence.runs],
+            }
+
+
+def _decision(decision: Decided, record: Record) -> Json:
+    return {
+        "verb": decision.verb,
+        "subject": decision.subject,
+        "by": decision.by.login,
+        "role": decision.by.role,
+        "at": _moment(decision.at),
+        "commit": decision.sha,
+        "paths": [*decision.patterns, *decision.files],
+        "reason": redact(decision.reason),
+        "withdrawn": record.has_withdrawn(decision),
+    }
+
+
+def _moment(at: datetime) -> str:
+    return at.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,95 @@
+"""Whether a workflow, and each job in it, runs on every commit of an agent's pull request."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from bot.onboarding.workflow_yaml import Node, as_text, mapping, texts
+
+Runs = Literal["always", "never", "paths", "events", "condition"]  # the last three say why only sometimes
+
+_AGENT_BRANCH = "copilot/task"
+# A job that waits for "ready for review" counts: the gate asks for that.
+_TRUE_OF_PULLS = re.compile(
+    r"true|always\(\)|success\(\)|!cancelled\(\)|!github\.event\.pull_request\.draft"
+    r"|github\.event\.pull_request\.draft(?:==false|!=true)"
+)
+_FALSE_OF_PULLS = re.compile(
+    r"false|github\.event_name=='(?:schedule|release|workflow_dispatch)'"
+    r"|github\.ref=='refs/heads/[\w./-]+'|startsWith\(github\.ref,'refs/tags/[\w.-]*'\)"
+)
+
+
+def events_of(workflow: Node) -> Node:
+    events = workflow.get("on")
+    return events if isinstance(events, dict) else dict.fromkeys(texts(events))
+
+
+def when_workflow_runs(workflow: Node, default_branch: str | None) -> Runs:
+    events = events_of(workflow)
+    answers: list[Runs] = []
+    if "pull_request" in events:
+        answers.append(_on_pull_request(mapping(events["pull_request"]), default_branch))
+    if "push" in events:
+        answers.append(_on_push(mapping(events["push"])))
+    return "always" if "always" in answers else next((each for each in answers if each != "never"), "never")
+
+
+def when_job_runs(job_id: str, jobs: Node) -> Runs:
+    """A job is skipped when any job that it needs is."""
+    answers, seen, waiting = set(), set(), [job_id]
+    while waiting:
+        if (current := waiting.pop()) not in seen:
+            seen.add(current)
+            job = mapping(jobs.get(current))
+            answers.add(_by_condition(job))
+            waiting += texts(job.get("needs"))
+    if answers == {"always"}:
+        return "always"
+    own = mapping(jobs.get(job_id))
+    return "never" if "never" in answers and ("if" not in own or _by_condition(own) == "never") else "condition"
+
+
+def _by_condition(job: Node) -> Runs:
+    condition = re.sub(r"\s|\$\{\{|\}\}", "", as_text(job.get("if", True)) or "")
+    if "||" not in condition and any(map(_FALSE_OF_PULLS.fullmatch, condition.split("&&"))):
+        return "never"
+    # An environment can hold a job for approval, or refuse the branch.
+    is_certain = all(map(_TRUE_OF_PULLS.fullmatch, condition.split("&&"))) and "environment" not in job
+    return "always" if is_certain else "condition"
+
+
+def _on_pull_request(filters: Node, default_branch: str | None) -> Runs:
+    if "types" in filters and "synchronize" not in texts(filters["types"]):
+        return "never" if texts(filters["types"]) == ["closed"] else "events"
+    if "types" in filters and "opened" not in texts(filters["types"]):
+        return "events"
+    targets = [default_branch] if default_branch else ["main", "master"]
+    if not any(_admits(filters, each) for each in targets):
+        return "events"
+    return _by_paths(filters)
+
+
+def _on_push(filters: Node) -> Runs:
+    if not filters.keys() & {"branches", "branches-ignore"}:
+        return "never" if filters.keys() & {"tags", "tags-ignore"} else _by_paths(filters)
+    if not _admits(filters, _AGENT_BRANCH):
+        return "never"
+    # Other agents name their branches differently.
+    return _by_paths(filters) if "branches" not in filters or "**" in texts(filters["branches"]) else "events"
+
+
+def _by_paths(filters: Node) -> Runs:
+    return "paths" if filters.keys() & {"paths", "paths-ignore"} else "always"
+
+
+def _admits(filters: Node, branch: str) -> bool:
+    if "branches" not in filters:
+        return not any(_matches(branch, each) for each in texts(filters.get("branches-ignore")))
+    fitting = [each for each in texts(filters["branches"]) if _matches(branch, each.removeprefix("!"))]
+    return bool(fitting) and not fitting[-1].startswith("!")
+
+
+def _matches(branch: str, pattern: str) -> bool:
+    """`*` stops at a slash, and `**` does not."""
+    return fnmatchcase(branch, pattern) and ("**" in pattern or branch.count("/") == pattern.count("/"))

@@ -1,0 +1,53 @@
+"""Reads a workflow file's values as GitHub does."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+Node = Mapping[Any, Any]
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.2, in which `on` and `no` are words and `3.10` is the number 3.1."""
+
+
+_Loader.yaml_implicit_resolvers = {}
+for _tag, _pattern in {
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "null": "~|null|Null|NULL|",
+    "float": r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?",
+}.items():
+    _Loader.yaml_implicit_resolvers.setdefault(None, []).append(
+        (f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$"))
+    )
+
+
+def load_workflow(text: str) -> Node | None:
+    try:
+        workflow = yaml.load(text, _Loader)
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return None
+    return workflow if isinstance(workflow, dict) and isinstance(workflow.get("jobs"), dict) else None
+
+
+def mapping(value: object) -> Node:
+    return value if isinstance(value, dict) else {}
+
+
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def as_text(value: object) -> str | None:
+    """How GitHub spells a scalar. None for a list or a mapping."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return value if isinstance(value, str) else None
+
+
+def texts(value: object) -> list[str]:
+    return [text for each in items(value) if (text := as_text(each)) is not None]

@@ -1,0 +1,71 @@
+"""Which of a repository's CI jobs a policy can safely name."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from bot.gate.checks import CHECK_NAME
+from bot.onboarding.job_names import Leg, fill_in, legs_of
+from bot.onboarding.steps import Purpose, proven_commands, purpose_of
+from bot.onboarding.triggers import events_of, when_job_runs, when_workflow_runs
+from bot.onboarding.workflow_yaml import Node, as_text, load_workflow, mapping
+
+Doubt = Literal["paths", "events", "condition", "name", "remote", "queue", "unreadable", "other_ci"]
+
+MAX_NESTING = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    workflow: str
+    purpose: Purpose
+    commands: tuple[str, ...] = ()
+    doubt: Doubt | None = None  # why it might not report under this name
+
+
+def find_jobs(files: Mapping[str, str], default_branch: str | None) -> list[Job]:
+    """The jobs that may run on an agent's pull request. `files` holds each workflow's text by path."""
+    loaded = {path: load_workflow(text) for path, text in sorted(files.items())}
+    workflows = {path: each for path, each in loaded.items() if each}
+    has_queue = any("merge_group" in events_of(each) for each in workflows.values())
+    jobs = [Job("", path, "tests", doubt="unreadable") for path in loaded if path not in workflows]
+    for path, workflow in workflows.items():
+        runs = when_workflow_runs(workflow, default_branch)
+        if runs == "never":
+            continue
+        misses_queue = has_queue and "merge_group" not in events_of(workflow)
+        doubt: Doubt | None = runs if runs != "always" else "queue" if misses_queue else None
+        found = _jobs_of(path, workflows, {}, depth=0)
+        jobs += [replace(job, workflow=path, doubt=doubt or job.doubt) for job in found]
+    return [job for job in jobs if job.name.lower() != CHECK_NAME]
+
+
+def _jobs_of(path: str, workflows: Mapping[str, Node], inputs: Node, depth: int) -> Iterator[Job]:
+    workflow = workflows[path]
+    for key, raw in workflow["jobs"].items():
+        job_id, job = as_text(key) or "", mapping(raw)
+        runs, purpose = when_job_runs(job_id, workflow["jobs"]), purpose_of(job_id, job)
+        if runs == "never":
+            continue
+        legs = legs_of(job_id, job, inputs)
+        doubt: Doubt | None = runs if runs != "always" else None if legs else "name"
+        for leg in legs or [Leg(job_id, {})]:
+            if "uses" in job:
+                called = _called_by(job, leg, workflows, depth) or [Job(leg.name, path, purpose, doubt="remote")]
+                yield from (replace(each, doubt=doubt or each.doubt) for each in called)
+                continue
+            may_fail = fill_in(as_text(job.get("continue-on-error", False)) or "", leg.context) == "true"
+            commands = () if may_fail else tuple(proven_commands(job, workflow, leg.context))
+            yield Job(leg.name, path, "other" if may_fail else purpose, commands, doubt)
+
+
+def _called_by(job: Node, leg: Leg, workflows: Mapping[str, Node], depth: int) -> list[Job]:
+    """A reusable workflow's jobs report as `caller / job`."""
+    path = (as_text(job["uses"]) or "").removeprefix("./")
+    if path not in workflows or depth >= MAX_NESTING:
+        return []
+    declared = mapping(mapping(events_of(workflows[path]).get("workflow_call")).get("inputs"))
+    given = {name: mapping(each).get("default") for name, each in declared.items()} | dict(mapping(job.get("with")))
+    inputs = {name: fill_in(value, leg.context) if isinstance(value, str) else value for name, value in given.items()}
+    return [replace(each, name=f"{leg.name} / {each.name}") for each in _jobs_of(path, workflows, inputs, depth + 1)]
