@@ -1,0 +1,1 @@
+"""Reconciling one subject at a time, and scheduling that work."""

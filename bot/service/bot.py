@@ -1,0 +1,67 @@
+"""The running bot: takes deliveries in, and works through them in the background."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Protocol
+
+from bot.github.client import GitHubApp
+from bot.service.databases import NEEDS_EXTRA, open_database
+from bot.service.intake import take_in
+from bot.service.recovery import schedule_recovery
+from bot.service.runtime import Clock, Runtime, system_clock
+from bot.service.settings import Settings, SettingsError
+from bot.service.worker import Worker
+from bot.store.database import StoreError
+from bot.store.sqlite import SqliteDatabase
+
+
+class InboxWorker(Protocol):
+    def nudge(self) -> None: ...
+
+    async def idle(self) -> None: ...
+
+    async def run(self) -> None: ...
+
+
+class Bot:
+    def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
+        """Raises `SettingsError` if it could not run with these settings."""
+        if settings.app_id is None:
+            raise SettingsError("CHECKPOINT_APP_ID is not set.")
+        github = GitHubApp(settings.app_id, settings.key, settings.api_url, settings.github_api_version)
+        self.runtime = Runtime(settings, open_database(settings, for_server=True), github, clock)
+        self.worker = _worker_for(self.runtime)
+
+    async def receive(self, name: str, delivery: str | None, payload: object) -> bool:
+        """Returns once the delivery is on disk, or at once, with False, if it bears on nothing."""
+        is_stored = await take_in(self.runtime, name, delivery, payload)
+        if is_stored:
+            self.worker.nudge()
+        return is_stored
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await schedule_recovery(self.runtime)
+        working = asyncio.create_task(self.worker.run())
+        try:
+            yield
+        finally:
+            working.cancel()
+            with suppress(asyncio.CancelledError):
+                await working
+            await self.runtime.github.close()
+            await self.runtime.database.close()
+
+
+def _worker_for(runtime: Runtime) -> InboxWorker:
+    if isinstance(runtime.database, SqliteDatabase):
+        return Worker(runtime)
+    try:
+        from bot.service.replica import ReplicaWorker
+
+        return ReplicaWorker(runtime)
+    except ImportError:
+        raise SettingsError(NEEDS_EXTRA) from None
+    except StoreError as error:
+        raise SettingsError(f"CHECKPOINT_DATABASE_URL: cannot set up the job queue: {error}.") from None

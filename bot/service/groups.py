@@ -1,0 +1,98 @@
+"""Reconciles one merge group."""
+
+import asyncio
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from bot.gate.facts import Ci, Target
+from bot.gate.group import judge_group
+from bot.gate.observations import Queued
+from bot.gate.record import Subject
+from bot.gate.rules.ci import TIME_TO_APPEAR
+from bot.gate.verdict import Verdict
+from bot.github import diffs
+from bot.github.ci import read_ci
+from bot.github.errors import NotFoundError
+from bot.report.check import bare_check
+from bot.report.report import report_without_case
+from bot.service import holds
+from bot.service.publish import publish_check
+from bot.service.runtime import Runtime
+from bot.store import inbox, subjects
+from bot.store.errors import ConflictError
+from bot.store.inbox import Job
+from bot.store.subjects import Known, View
+
+
+async def reconcile_group(runtime: Runtime, job: Job) -> datetime | None:
+    database, api, sha = runtime.database, runtime.api(job.repository), job.subject.name
+    known = await database.run(subjects.find, job.subject)
+    earlier = known.view.queued if known else None
+    events = [each for each in (earlier, *job.observations) if isinstance(each, Queued)]
+    if not events:
+        return None
+    # A dissolved group never comes back, whichever delivery arrives first.
+    queued = min(events, key=lambda event: event.active)
+    if not queued.active:
+        await database.run(subjects.save, Known(job.subject, is_open=False, head=sha, view=View(queued=queued)))
+        return None
+    try:
+        return await _judge(runtime, job, queued)
+    except ConflictError:
+        raise
+    except Exception as error:
+        if isinstance(error, NotFoundError) and job.attempts >= holds.TRIES_BEFORE_BELIEVING_ABSENCE:
+            # Its commit is gone, and the news of its end was lost.
+            ended = View(queued=replace(queued, active=False))
+            await database.run(subjects.save, Known(job.subject, is_open=False, head=sha, view=ended))
+            return None
+        # A completed check would throw the group out of the queue, so it stays in progress.
+        finding = holds.unreadable_group(error)
+        view = View(bare_check(report_without_case(Verdict((finding,)))), queued=queued)
+        await holds.hold(runtime, api, Known(job.subject, True, True, sha, queued.target, None, queued.at, view), sha)
+        raise
+
+
+async def _judge(runtime: Runtime, job: Job, queued: Queued) -> datetime | None:
+    database, api, sha = runtime.database, runtime.api(job.repository), job.subject.name
+    commits = [commit.sha for commit in (await diffs.compare(api, await api.tip(queued.target), sha)).commits]
+    members = await database.run(_members, job.subject, queued, commits)
+    gated = [each for each in members if each.is_gated or each.outcome is None]
+    ci, target, now = Ci(), Target(), runtime.now()
+    policy = (await runtime.policies.read(api, await api.default_tip(), now)).policy
+    if gated:
+        ci, (_, required) = await asyncio.gather(read_ci(api, sha), api.rules(queued.target))
+        target = Target(required=required)
+    outcomes = {each.subject.number: each.outcome for each in gated}
+    verdict = judge_group(outcomes, [each.checks for each in gated], ci, target, policy, queued.at, now)
+    report = report_without_case(verdict, sha=sha, target=queued.target, agent="@copilot")
+    view = View(bare_check(report), report, queued=queued)
+    known = Known(job.subject, True, bool(gated), sha, queued.target, None, queued.at, view)
+    await database.run(_save, known, queued, commits, members)
+    unjudged = [each.subject for each in gated if each.outcome is None]
+    await database.run(inbox.wake, unjudged, job.repository.installation, now)
+    await publish_check(runtime, api, sha)
+    runtime.metrics.note_verdict(job, runtime.now())
+    return now + TIME_TO_APPEAR if verdict.outcome == "waiting" else None
+
+
+def _save(connection: Connection, known: Known, queued: Queued, commits: list[str], members: list[Known]) -> None:
+    """Until a group is first saved, a change in a member has nothing to wake."""
+    current = _members(connection, known.subject, queued, commits)
+    if [each.as_a_member for each in current] != [each.as_a_member for each in members]:
+        raise ConflictError("A member's verdict changed meanwhile.")
+    subjects.save(connection, known)
+
+
+def _members(connection: Connection, group: Subject, queued: Queued, commits: list[str]) -> list[Known]:
+    """The delivery names one pull request. Those queued ahead of it show as their heads, or as their groups'."""
+    numbers = {queued.number}
+    for each in (known for sha in commits for known in subjects.at_commit(connection, group.repository, sha)):
+        if each.view.queued:
+            numbers.add(each.view.queued.number)
+        elif each.subject.kind == "pull" and each.is_open and each.target == queued.target:
+            numbers.add(each.subject.number)
+    pulls = [group.pull(number) for number in sorted(filter(None, numbers))]
+    return [known for pull in pulls if (known := subjects.find(connection, pull) or Known(pull)).is_open]

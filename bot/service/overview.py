@@ -1,0 +1,120 @@
+"""The open tasks that one person can see, and whom each is waiting for."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from bot.gate import trips
+from bot.gate.entries import Opened
+from bot.gate.facts import Repository
+from bot.gate.ordered import union
+from bot.gate.people import Actor
+from bot.gate.record import Subject, Task
+from bot.gate.verdict import Outcome
+from bot.github.errors import GitHubError
+from bot.service.access import Access, is_asked
+from bot.service.tasks import load_task
+from bot.store import ledger, subjects
+from bot.store.open_tasks import opening_of, repositories_with_open_tasks
+from bot.store.subjects import Known
+
+REPOSITORIES_AT_ONCE = 8
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class OpenTask:
+    repository: Repository
+    number: int
+    title: str
+    outcome: Outcome
+    headline: str  # Markdown
+    since: datetime | None
+    # One group for each block. An empty group is anyone with write access.
+    awaited: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Overview:
+    mine: list[OpenTask]
+    others: list[OpenTask]
+    is_partial: bool
+
+
+async def overview_for(access: Access, viewer: Actor) -> Overview:
+    database, turns = access.runtime.database, asyncio.Semaphore(REPOSITORIES_AT_ONCE)
+
+    async def look(repository: Repository) -> list[tuple[OpenTask, bool]] | None:
+        try:
+            async with turns:
+                if not await access.can_read(viewer, repository):
+                    return []
+                tasks = await database.run(_open_tasks, repository, access.runtime.now())
+                groups = [group for task in tasks for group in task.awaited]
+                if not groups:
+                    return [(task, False) for task in tasks]
+                teams = tuple(name for name in union(groups) if "/" in name)
+                standing = await access.standing(viewer, repository, teams)
+        except GitHubError as error:
+            log.warning("%s is left out of a list of tasks. %s", repository.name, error)
+            return None
+        return [(task, any(is_asked(standing, group) for group in task.awaited)) for task in tasks]
+
+    found = await asyncio.gather(*map(look, await database.run(repositories_with_open_tasks)))
+    now = access.runtime.now()
+    listed = sorted((each for tasks in found for each in tasks or ()), key=lambda each: each[0].since or now)
+    return Overview(
+        mine=[task for task, is_mine in listed if is_mine],
+        others=[task for task, is_mine in listed if not is_mine],
+        is_partial=None in found,
+    )
+
+
+def _open_tasks(connection: Connection, repository: Repository, now: datetime) -> list[OpenTask]:
+    tasks = [
+        _of_pull(repository, known, _title(connection, known))
+        for known in subjects.open_in(connection, repository.id, "pull", gated=True)
+    ]
+    for known in subjects.open_in(connection, repository.id, "issue", gated=True):
+        if not any(pull.is_open for pull in subjects.of_task(connection, known.subject)):
+            record = ledger.load(connection, known.subject, now)
+            if record.all(Opened) and (task := awaiting_a_pull(repository, load_task(connection, record, now))):
+                tasks.append(task)
+    return tasks
+
+
+def _title(connection: Connection, known: Known) -> str:
+    """An agent opens its pull request under a working title, so the issue's is better, where it is as visible."""
+    issue = Subject.parse(known.task) if known.task else None
+    opened = opening_of(connection, issue) if issue and issue.repository == known.subject.repository else None
+    opened = opened or opening_of(connection, known.subject)
+    return opened.title if opened else f"Pull request {known.subject.number}"
+
+
+def _of_pull(repository: Repository, known: Known, title: str) -> OpenTask:
+    report, outcome = known.view.report, known.outcome or "waiting"
+    groups = [line.people for line in report.having("blocked")] if report else [()]
+    awaited = tuple(dict.fromkeys(groups)) if outcome in ("blocked", "failed") else ()
+    return OpenTask(repository, known.subject.number, title, outcome, headline_of(known), known.since, awaited)
+
+
+def headline_of(known: Known) -> str:
+    if known.view.report:
+        return known.view.report.headline
+    return known.view.check.title if known.view.check else "Waiting: not yet judged"
+
+
+def awaiting_a_pull(repository: Repository, task: Task) -> OpenTask | None:
+    """An issue, if its latest dispatch has opened no pull request."""
+    dispatch, opened = task.dispatch, task.own.opened
+    if dispatch is None or trips.answers_to(dispatch, task):
+        return None
+    if expiry := trips.expired_dispatch(task):
+        headline = f"Expired: no pull request within {int(expiry.detail)} minutes"
+        return OpenTask(repository, opened.number, opened.title, "failed", headline, expiry.at, ((dispatch.by,),))
+    headline = "Waiting: the agent has not opened a pull request"
+    return OpenTask(repository, opened.number, opened.title, "waiting", headline, dispatch.at)

@@ -1,0 +1,46 @@
+"""Signs a receipt for each merged task."""
+
+from datetime import datetime
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from sqlalchemy import Connection
+
+from bot.audit.signing import compact, sign, to_pem
+from bot.audit.statement import PAYLOAD_TYPE, statement_about
+from bot.gate.entries import Opened
+from bot.gate.record import Subject, Task
+from bot.service.runtime import Runtime
+from bot.service.tasks import load_task
+from bot.store import keys, ledger, receipts, repositories, subjects
+
+KEY_NAME = "receipts"
+
+
+async def issue_receipt(runtime: Runtime, pull: Subject) -> None:
+    """Called once a gated pull request's merge is in the ledger, possibly more than once."""
+    await runtime.database.run(receipt_for, pull, runtime.now())
+
+
+def signing_key(connection: Connection) -> Ed25519PrivateKey:
+    return Ed25519PrivateKey.from_private_bytes(keys.shared_secret(connection, KEY_NAME))
+
+
+def public_key_pem(connection: Connection) -> str:
+    return to_pem(signing_key(connection).public_key())
+
+
+def receipt_for(connection: Connection, pull: Subject, now: datetime) -> str | None:
+    """The stored receipt, signed now if it is due. None unless this is a gated pull request that was merged."""
+    if stored := receipts.find(connection, pull):
+        return stored
+    known, repository = subjects.find(connection, pull), repositories.find(connection, pull.repository)
+    record = ledger.load(connection, pull, now)
+    closed = record.closed
+    if not (known and known.is_gated and repository and closed and record.all(Opened)) or closed.outcome == "rejected":
+        return None
+    task = load_task(connection, record, now)
+    task = task if task.origin.all(Opened) else Task(record)
+    statement = compact(statement_about(task, closed, repository, known.target)).encode()
+    receipts.add(connection, pull, sign(PAYLOAD_TYPE, statement, signing_key(connection)), now)
+    # Another replica may have been first.
+    return receipts.find(connection, pull)

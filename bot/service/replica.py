@@ -1,0 +1,128 @@
+"""Drains the inbox together with other replicas, through Procrastinate.
+
+Every replica queues what the inbox says is due, and any replica may do it. A job holds a lock on its subject, which
+both keeps others off and shows that its replica is alive.
+"""
+
+import asyncio
+import logging
+from collections import Counter
+from contextlib import suppress
+
+from bot.service.jobs import run_job
+from bot.service.runtime import Runtime
+from bot.service.worker import JOBS_PER_INSTALLATION, POLL_SECONDS
+from bot.store import inbox
+from bot.store.database import StoreError
+from bot.store.postgres.database import PostgresDatabase
+from bot.store.postgres.queue import Queue, QueuedJob, create_queue
+
+SLOTS = 8 * JOBS_PER_INSTALLATION
+# A job is marked as running a moment before it takes its lock, and for a moment after.
+SECONDS_BEFORE_ORPHANED = 1.0
+# No notice comes when another replica finishes, so whoever waits for that asks more often.
+WATCHED_POLL_SECONDS = 0.05
+
+log = logging.getLogger(__name__)
+
+
+class ReplicaWorker:
+    def __init__(self, runtime: Runtime) -> None:
+        database = runtime.database
+        if not isinstance(database, PostgresDatabase):
+            raise TypeError("Replicas can share only a PostgreSQL database.")
+        create_queue(database)
+        self._runtime = runtime
+        self._locks = database.locks
+        self._queue = Queue(database, self._work_on)
+        self._unlocked_since: dict[int, float] = {}
+        self._nudged = asyncio.Event()
+        self._idle = asyncio.Event()
+        self._watchers = 0
+
+    def nudge(self) -> None:
+        """Something may have become due."""
+        self._idle.clear()
+        self._nudged.set()
+
+    async def idle(self) -> None:
+        """Wait until nothing is running or due, on any replica."""
+        self.nudge()
+        self._watchers += 1
+        try:
+            await self._idle.wait()
+        finally:
+            self._watchers -= 1
+
+    async def run(self) -> None:
+        while True:
+            try:
+                async with self._queue.opened():
+                    await self._serve_and_dispatch()
+            except Exception as error:
+                log.error("The queue stopped, and will be started again: %s", error, exc_info=_is_a_bug(error))
+            # A failure while shutting down takes the place of the cancellation.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise asyncio.CancelledError
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _serve_and_dispatch(self) -> None:
+        serving = asyncio.create_task(self._queue.serve(SLOTS))
+        try:
+            while not serving.done():
+                self._nudged.clear()
+                try:
+                    await self._dispatch()
+                except StoreError as error:
+                    log.error("The inbox cannot be read: %s", error)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(WATCHED_POLL_SECONDS if self._watchers else POLL_SECONDS):
+                        await self._nudged.wait()
+        finally:
+            serving.cancel()
+            await asyncio.wait([serving])
+            if not serving.cancelled():
+                serving.result()
+
+    async def _dispatch(self) -> None:
+        queued = await self._without_orphans(await self._queue.jobs())
+        due = await self._runtime.database.run(inbox.due, self._runtime.now())
+        busy, taken = Counter(job.installation for job in queued), {job.key for job in queued}
+        for key, installation in due:
+            if key not in taken and busy[installation] < JOBS_PER_INSTALLATION:
+                busy[installation] += 1
+                await self._queue.add(key, installation)
+        if not queued and not due and not self._nudged.is_set():
+            self._idle.set()
+
+    async def _without_orphans(self, jobs: list[QueuedJob]) -> list[QueuedJob]:
+        """A dead replica's job is dropped. Its subject is still due, so it is queued afresh."""
+        running, now = [job for job in jobs if job.is_running], asyncio.get_running_loop().time()
+        held = await self._locks.held(_lock_on(job.key) for job in running)
+        self._unlocked_since = {
+            job.id: self._unlocked_since.get(job.id, now) for job in running if _lock_on(job.key) not in held
+        }
+        orphans = [job for job in running if now - self._unlocked_since.get(job.id, now) >= SECONDS_BEFORE_ORPHANED]
+        for job in orphans:
+            log.warning("%s was left by a replica that is gone, and will be done again", job.key)
+            await self._queue.drop(job)
+        return [job for job in jobs if job not in orphans]
+
+    async def _work_on(self, key: str) -> None:
+        if task := asyncio.current_task():
+            # Procrastinate takes the job off the queue only after this returns.
+            task.add_done_callback(lambda _: self.nudge())
+        try:
+            async with self._runtime.database.lock(_lock_on(key)):
+                await run_job(self._runtime, key)
+        except Exception as error:
+            log.error("%s could not be taken from the inbox, or put back: %s", key, error, exc_info=_is_a_bug(error))
+            await asyncio.sleep(POLL_SECONDS / 2)
+
+
+def _lock_on(key: str) -> str:
+    return f"job:{key}"
+
+
+def _is_a_bug(error: Exception) -> bool:
+    return not isinstance(error, StoreError)

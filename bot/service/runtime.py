@@ -1,0 +1,36 @@
+"""What every job works with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from bot.gate.facts import Repository
+from bot.github.client import GitHubApp
+from bot.github.repository import RepositoryApi
+from bot.service.metrics import Metrics
+from bot.service.policies import Policies
+from bot.service.settings import Settings
+from bot.store.database import Database
+
+Clock = Callable[[], datetime]
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    database: Database
+    github: GitHubApp
+    now: Clock
+    policies: Policies = field(default_factory=Policies)
+    metrics: Metrics = field(default_factory=Metrics)
+
+    def __post_init__(self) -> None:
+        # Rate limits must end by the same clock as the timers that wait for them.
+        self.github.now = self.now
+
+    def api(self, repository: Repository) -> RepositoryApi:
+        return RepositoryApi(self.github.installation(repository.installation), repository)
