@@ -1,0 +1,90 @@
+"""The answer to an agent's call, and what the call adds to the record. The same with a server or without."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import NamedTuple
+
+from bot.agent.calls import HookCall
+from bot.contract.evidence import read_evidence
+from bot.contract.model import Evidence
+from bot.gate.case import Case
+from bot.gate.entries import AGENT_TOOLS, Entry, EvidenceSeen, Sign, Uncommitted
+from bot.gate.findings import Finding
+from bot.gate.inside import aborted, judge_action, missing_evidence, open_checkpoints
+from bot.gate.writings import cleaned, redacted
+from bot.report.agent import Voice
+
+REMINDERS_PER_SESSION = 2
+HEARTBEAT_EVERY = timedelta(seconds=30)
+_REMINDED = "reminded"
+
+
+class BadCallError(Exception):
+    """Its message tells the agent what to send instead."""
+
+
+class Answer(NamedTuple):
+    output: Mapping[str, object]  # empty lets the agent's own permissions decide; "allow" would skip them
+    entries: Sequence[Entry] = ()
+
+
+def answer_hook(voice: Voice, call: HookCall, findings: Sequence[Finding] | None = None) -> Answer:
+    """Copilot reads the flat keys, and Claude Code the nested ones. `findings` replaces the judging of a tool call."""
+    case = voice.case
+    if call.event == "start":
+        context = {"additionalContext": voice.brief()}
+        return Answer({**context, "hookSpecificOutput": {"hookEventName": "SessionStart", **context}}, heartbeat(case))
+    if call.event == "stop":
+        return _at_stop(voice, call)
+    findings = judge_action(case, call.edits, call.shell_command) if findings is None else findings
+    return Answer(denial(voice.denial(findings)) if findings else {}, heartbeat(case))
+
+
+def denial(reason: str) -> dict[str, object]:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {**decision, "hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
+def heartbeat(case: Case) -> list[Entry]:
+    beats = [sign.at for sign in case.record.all(Sign) if sign.signal == "heartbeat"]
+    return [] if beats and case.now - beats[-1] < HEARTBEAT_EVERY else [Sign(at=case.now, signal="heartbeat")]
+
+
+def _at_stop(voice: Voice, call: HookCall) -> Answer:
+    case = voice.case
+    session, last = call.session[:100], case.record.last(Uncommitted)
+    entries: list[Entry] = [] if call.status is None else [Uncommitted(at=case.now, status=redacted(call.status))]
+    if last and last.at >= case.life.attempt.start.at and entries == [replace(last, at=case.now)]:
+        entries = []
+    reminders = sum((sign.reason, sign.detail) == (_REMINDED, session) for sign in case.record.all(Sign))
+    missing = missing_evidence(case) if reminders < REMINDERS_PER_SESSION else []
+    if not missing:
+        return Answer({}, entries)
+    entries.append(Sign(at=case.now, signal="heartbeat", reason=_REMINDED, detail=session))
+    return Answer({"decision": "block", "reason": voice.reminder(missing, is_dirty=bool(call.status))}, entries)
+
+
+def records_in(text: str) -> tuple[Evidence, ...]:
+    reading = read_evidence(text)
+    if not reading.records or any(problem.severity == "error" for problem in reading.problems):
+        faults = "".join(f" Line {problem.line}: {problem.message}" for problem in reading.problems[:5])
+        raise BadCallError(
+            f"That holds no evidence that can be read.{faults or ' Write lines such as `Root cause: …`.'}"
+        )
+    return reading.records
+
+
+def claims(case: Case, records: Sequence[Evidence]) -> list[Entry]:
+    """Whatever comes through an agent's tools is a claim."""
+    return [EvidenceSeen(at=case.now, by=AGENT_TOOLS, proof="claimed", evidence=cleaned(each)) for each in records]
+
+
+def what_is_left(voice: Voice) -> str:
+    if stops := list(aborted(voice.case)):
+        return voice.denial(stops)
+    if pending := list(open_checkpoints(voice.case)):
+        return f"Recorded as your claim. Edits must still wait.\n{voice.denial(pending)}"
+    if missing_evidence(voice.case):
+        return "Recorded as your claim. You may edit within the scope. More evidence is due for your final commit."
+    return "Recorded as your claim. No more evidence is due for this commit."

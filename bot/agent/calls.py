@@ -1,0 +1,43 @@
+"""One hook call, as `forward.describe` sends it."""
+
+from dataclasses import dataclass
+
+_EDITORS = {"create", "edit", "write", "multiedit", "notebookedit", "apply_patch", "str_replace", "insert"}
+# These take a `command` that says whether they read or write.
+_MIXED = {"str_replace_editor", "str_replace_based_edit_tool"}
+_SHELLS = {"bash", "powershell", "shell"}
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    numbers: tuple[int, ...] = ()  # a pull request's or an issue's, the most exact first
+    branch: str | None = None
+    head: str | None = None
+
+
+@dataclass(frozen=True)
+class HookCall(Whereabouts):
+    event: str | None = None
+    session: str = ""
+    tool: str = ""
+    paths: tuple[str, ...] = ()
+    command: str | None = None
+    status: str | None = None
+
+    @property
+    def edits(self) -> tuple[str, ...]:
+        """An unknown tool is taken to edit nothing."""
+        tool = self.tool.lower()
+        is_patch_in_shell = tool in _SHELLS
+        return (
+            self.paths if tool in _EDITORS or is_patch_in_shell or (tool in _MIXED and self.command != "view") else ()
+        )
+
+    @property
+    def shell_command(self) -> str | None:
+        return self.command if self.tool.lower() in _SHELLS else None
+
+
+@dataclass(frozen=True)
+class Submission(Whereabouts):
+    record: str = ""

@@ -1,0 +1,88 @@
+"""Snapshots: saves an agent's progress in the ledger, and hands it to the run that takes over."""
+
+from collections.abc import Mapping
+
+from bot.agent.answers import BadCallError
+from bot.agent.calls import Whereabouts
+from bot.agent.desk import Desk
+from bot.gate.case import Case
+from bot.gate.entries import Entry, Progressed
+from bot.gate.inside import resumption
+from bot.gate.writings import redacted
+from bot.github.errors import GitHubError
+from bot.report.agent import Voice
+
+
+async def save(
+    desk: Desk,
+    where: Whereabouts,
+    steps: Mapping[str, str],
+    next_action: str,
+    inputs: Mapping[str, str],
+    side_effects: Mapping[str, str],
+) -> int:
+    base = await _tip(desk, (await desk.read(where)).case)
+
+    def snapshot(voice: Voice) -> tuple[int, list[Entry]]:
+        case = voice.case
+        latest = resumption(case.task).snapshot
+        entry = Progressed(
+            at=case.now,
+            number=latest.number + 1 if latest else 1,
+            steps=_each_redacted(steps),
+            next_action=redacted(next_action),
+            inputs=_each_redacted(inputs),
+            side_effects=_each_redacted(side_effects),
+            base=base,
+            candidate=case.pull.head or None,
+        )
+        return entry.number, [entry]
+
+    return (await desk.handle(where, snapshot))[0]
+
+
+async def resume(desk: Desk, where: Whereabouts) -> dict[str, object]:
+    case = (await desk.read(where)).case
+    found, warnings = resumption(case.task), []
+    if found.was_damaged:
+        warnings.append(
+            "A newer snapshot may have been lost to damage. Check whether the next action was already taken."
+        )
+    if (snapshot := found.snapshot) is None:
+        return {"snapshot": None, "next_action": "Start from the beginning.", "warnings": warnings}
+    base, head = await _tip(desk, case), case.pull.head
+    if base is None or snapshot.base is None:
+        warnings.append(f"Whether {case.pull.target} has moved could not be checked.")
+    elif base != snapshot.base:
+        warnings.append(f"The base has moved from {snapshot.base[:12]} to {base[:12]}. Run the tests again.")
+    if snapshot.candidate and head and not (head.startswith(snapshot.candidate) or snapshot.candidate.startswith(head)):
+        warnings.append(f"The candidate has moved from {snapshot.candidate[:12]} to {head[:12]}. Read what changed.")
+    return {
+        "snapshot": snapshot.number,
+        "steps_done": snapshot.steps,
+        "next_action": snapshot.next_action,
+        "inputs": snapshot.inputs,
+        "do_not_repeat": found.side_effects,
+        "warnings": warnings,
+    }
+
+
+async def _tip(desk: Desk, case: Case) -> str | None:
+    """Progress must be saved even while GitHub is down."""
+    try:
+        return await desk.bot.runtime.api(case.pull.repository).tip(case.pull.target)
+    except GitHubError:
+        return None
+
+
+def _each_redacted(texts: Mapping[str, str]) -> dict[str, str]:
+    return {_key(key): redacted(text) for key, text in texts.items()}
+
+
+def _key(key: str) -> str:
+    """A resumed run looks its side effects up by key, so one cannot be stored in any other form."""
+    if redacted(key) != key:
+        raise BadCallError(
+            "A key looks like a secret or an address, or is too long. Name the step or effect another way."
+        )
+    return key

@@ -1,0 +1,63 @@
+"""Health, readiness and metrics."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from datetime import datetime
+from typing import TypeVar
+
+from prometheus_client import CONTENT_TYPE_LATEST
+from sqlalchemy import Connection
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from bot.service.bot import Bot
+from bot.service.runtime import Runtime
+from bot.store import backlog
+from bot.store.database import StoreError
+
+NOT_SET_UP = "Checkpoint is waiting to be set up."
+# GitHub gives up on a delivery after ten.
+SECONDS_FOR_THE_DATABASE = 8
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+async def _health(_: Request) -> Response:
+    """It asks nothing of the database or GitHub, as a restart would mend neither."""
+    return PlainTextResponse("ok")
+
+
+async def _readiness(request: Request) -> Response:
+    """Whether a delivery could be stored. While GitHub's API is down, deliveries must still come in."""
+    bot: Bot | None = request.app.state.bot
+    if bot is None:
+        return PlainTextResponse(NOT_SET_UP, 503)
+    if await _ask_database(bot.runtime, backlog.try_a_write):
+        return PlainTextResponse("ready")
+    return PlainTextResponse("The database takes no writes.", 503)
+
+
+async def _metrics(request: Request) -> Response:
+    bot: Bot | None = request.app.state.bot
+    if bot is None:
+        return PlainTextResponse(NOT_SET_UP, 503)
+    runtime = bot.runtime
+    measured = await _ask_database(runtime, backlog.measure)
+    quotas = [each.limits.quota(runtime.now()) for each in list(runtime.github.installations.values())]
+    return Response(runtime.metrics.exposition(measured, quotas), headers={"content-type": CONTENT_TYPE_LATEST})
+
+
+async def _ask_database(runtime: Runtime, question: Callable[[Connection, datetime], T]) -> T | None:
+    try:
+        async with asyncio.timeout(SECONDS_FOR_THE_DATABASE):
+            return await runtime.database.run(question, runtime.now())
+    except (StoreError, TimeoutError) as error:
+        log.error("The database did not answer a probe: %s", str(error) or "it timed out")
+        return None
+
+
+ROUTES: list[BaseRoute] = [Route("/healthz", _health), Route("/readyz", _readiness), Route("/metrics", _metrics)]

@@ -1,0 +1,20 @@
+"""The pages that people open."""
+
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from bot.service.setup import SIGN_IN_CALLBACK
+from bot.web.pages import setup, sign_in, views
+
+ROUTES: list[BaseRoute] = [
+    Route("/", views.needs_me),
+    Route("/tasks/{owner}/{repo}/{number}", views.task),
+    Route("/login", sign_in.begin),
+    Route(SIGN_IN_CALLBACK, sign_in.complete),
+    Route("/logout", sign_in.sign_out, methods=["POST"]),
+    Route("/signed-out", sign_in.signed_out),
+    Route("/setup", setup.form),
+    Route("/setup", setup.hand_over, methods=["POST"]),
+    Route(setup.RETURN_PATH, setup.finish),
+    Mount("/static", StaticFiles(packages=[(__name__, "static")])),
+]

@@ -1,0 +1,179 @@
+"""Evidence against commits. Whether an item counts for a commit is the gate's ruling, asked once for each commit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bot.contract.redact import redact
+from bot.gate import checkpoints
+from bot.gate.case import Case
+from bot.gate.entries import Candidate, CiSeen, EvidenceSeen, Judged, Proof
+from bot.gate.notes import commit_note, one_line, reported_runs
+from bot.gate.ordered import union
+from bot.gate.rules import approval
+from bot.gate.rules.validation import is_believed
+from bot.report import text
+from bot.report.context import MASK, label
+from bot.service.dossier import Dossier
+
+MAX_COMMITS = 8
+_VERIFIED = "evidence.run_verified"
+_CI_LOOKS = {"success": ("verified", "passed"), "failure": ("failed", "failed"), "stale": ("stale", "stale")}
+
+
+@dataclass(frozen=True)
+class Cell:
+    look: str  # a proof, or `carried`, `stale`, `failed`, `pending` or `none`
+    word: str
+    detail: str = ""
+    url: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    kind: str
+    name: str  # Markdown
+    cells: tuple[Cell, ...]
+    quote: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    commits: tuple[Candidate, ...]  # the newest first, so that a phone shows it without scrolling
+    rows: tuple[Row, ...]
+    left_out: int
+
+
+NONE = Cell("none", "none")
+
+
+def grid_of(dossier: Dossier) -> Grid | None:
+    newest_first: dict[str, Candidate] = {}
+    for candidate in reversed(dossier.task.own.all(Candidate)):
+        if candidate.files:
+            newest_first.setdefault(candidate.sha, candidate)
+    commits = tuple(newest_first.values())[:MAX_COMMITS]
+    if not commits:
+        return None
+    order = list(newest_first)
+    columns = [_Column(dossier.case_at(each), frozenset(order[:index])) for index, each in enumerate(commits)]
+    # Acceptance is tied to the contract, which the viewer may be unable to read.
+    rulings = [dossier.case_at(each, whole=True) for each in commits]
+    rows = (*_checks(columns), *_commands(columns), *_notes(columns), *_decisions(rulings))
+    return Grid(commits, rows, len(order) - len(commits))
+
+
+@dataclass(frozen=True)
+class _Column:
+    case: Case
+    later: frozenset[str]
+
+    def cell(self, binding: str, proof: Proof, named: str | None) -> Cell:
+        if binding == "bound":
+            return Cell(proof, proof)
+        if self.case.record.resolve(named) in self.later:
+            return NONE
+        if named is None:
+            return NONE if self.later else Cell("stale", "unbound", "names no commit")
+        return Cell(binding, binding, f"{proof} at {named[:7]}")
+
+
+def _checks(columns: Sequence[_Column]) -> Iterator[Row]:
+    latest = {seen.sha: seen.checks for seen in columns[0].case.record.all(CiSeen)}
+    heads = [column.case.pull.head for column in columns]
+    for name in union([check[0] for check in latest.get(head, ())] for head in heads):
+        cells = []
+        for head in heads:
+            found = [(result, url) for each, result, url in latest.get(head, ()) if each == name]
+            # Two sources may share a name. A pass must not hide the other's failure.
+            result, url = min(found, key=lambda each: (each[0] != "failure", each[0] == "success"), default=("", ""))
+            cells.append(Cell(*_CI_LOOKS.get(result, ("pending", result)), url=url) if found else NONE)
+        yield Row("CI", text.code(name), _with_stale(cells, heads))
+
+
+def _commands(columns: Sequence[_Column]) -> Iterator[Row]:
+    reports = [reported_runs(column.case) for column in columns]
+    required = [one_line(redact(command)) for command in columns[0].case.terms.every("validation")]
+    for command in union([required, *reports]):
+        cells = []
+        for column, runs in zip(columns, reports, strict=True):
+            report = runs.get(command)
+            if report and report.binding == "bound" and report.run.exit_code:
+                cells.append(Cell("failed", "failed", f"exit {report.run.exit_code}"))
+            elif _was_verified(column.case, command, required):
+                cells.append(Cell("verified", "verified"))
+            elif report and report.binding == "bound" and not is_believed(column.case, report.proof):
+                cells.append(Cell("pending", "claimed", "not trusted here"))
+            else:
+                cells.append(column.cell(report.binding, report.proof, report.run.sha) if report else NONE)
+        yield Row("Run", text.code(command), _with_stale(cells, [column.case.pull.head for column in columns]))
+
+
+def _was_verified(case: Case, command: str, required: Sequence[str]) -> bool:
+    """CI's steps are not stored, so this reads what the gate concluded at the time."""
+    verdicts = (each for each in reversed(case.record.all(Judged)) if each.sha == case.pull.head)
+    # While an attempt runs, a verdict may be reached without reading CI.
+    judged = next((each for each in verdicts if all(said.code != "ci.later" for said in each.findings)), None)
+    runs = [said for said in (judged.findings if judged else ()) if said.command]
+    named = {said.command: said.code == _VERIFIED for said in runs if said.command != MASK}
+    if command in named:
+        return named[command]
+    # A private issue's commands are masked in the verdict, and can only be told apart when all of them passed.
+    masked = [said.code == _VERIFIED for said in runs if said.command == MASK]
+    return command in required and all(masked) and len(masked) >= len(set(required) - named.keys())
+
+
+def _notes(columns: Sequence[_Column]) -> Iterator[Row]:
+    head = columns[0].case
+    required = [
+        field
+        for checkpoint in head.checkpoints
+        for field in checkpoint.required_evidence
+        if field in checkpoints.RECEIPT_FIELDS and field != checkpoints.PASSING_TEST
+    ]
+    given = [seen.evidence.fields for record in head.task.lineage for seen in record.all(EvidenceSeen)]
+    for field in union([required, *given]):
+        if field not in checkpoints.TASK_FIELDS:
+            notes = [commit_note(column.case, field) for column in columns]
+            cells = tuple(
+                column.cell(note.binding, note.proof, note.sha) if note else NONE
+                for column, note in zip(columns, notes, strict=True)
+            )
+            yield Row("Note", label(field), cells, notes[0].text if notes[0] else "")
+
+
+def _decisions(cases: Sequence[Case]) -> Iterator[Row]:
+    heads, cells = [case.pull.head for case in cases], []
+    for index, case in enumerate(cases):
+        findings = {finding.code: finding for finding in approval.check(case)}
+        here = [each for each in case.record.decisions("accept") if each.sha == case.pull.head]
+        given, needed = findings.get("approval.accept_given"), findings.get("approval.accept_needed")
+        carried = given.data["carried"] if given else None
+        if given and carried not in heads[:index]:
+            by = ", ".join(given.data["by"])
+            cells.append(
+                Cell("carried", "carried", f"attested at {carried[:7]}")
+                if carried
+                else Cell("attested", "attested", by)
+            )
+        elif here and any(map(case.still_covers, here)) and needed and not needed.data["lapsed"]:
+            cells.append(Cell("pending", "partial", "an owner is missing"))
+        elif here:
+            cells.append(Cell("stale", "lapsed", here[-1].by.login))
+        else:
+            cells.append(Cell("pending", "needed") if needed and not index else NONE)
+    if any(cell is not NONE for cell in cells):
+        yield Row("Person", "acceptance", _with_stale(cells, heads))
+    attested = [case.for_this_commit("approve", "ci") for case in cases]
+    if any(attested):
+        cells = [Cell("attested", "attested", each.by.login) if each else NONE for each in attested]
+        yield Row("Person", "in place of CI", _with_stale(cells, heads))
+
+
+def _with_stale(cells: Sequence[Cell], heads: Sequence[str]) -> tuple[Cell, ...]:
+    """A pass that an older commit has, and this one lacks, is the thing to notice."""
+    marked, passed_at = [], None
+    for cell, head in zip(reversed(cells), reversed(heads), strict=True):
+        marked.append(Cell("stale", "stale", f"passed at {passed_at[:7]}") if cell is NONE and passed_at else cell)
+        if cell.look in ("verified", "attested", "claimed", "failed"):
+            passed_at = None if cell.look == "failed" else head
+    return tuple(reversed(marked))

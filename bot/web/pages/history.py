@@ -1,0 +1,112 @@
+"""What happened: attempts, decisions, the agent's progress, and the preserved scene."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from bot.gate import checkpoints
+from bot.gate.entries import (
+    Candidate,
+    CiSeen,
+    Decided,
+    HeadSeen,
+    Instructed,
+    Progressed,
+    Recovered,
+    ScopeRequested,
+    Stamped,
+    Uncommitted,
+    Withdrawn,
+)
+from bot.gate.lifecycle import Attempt, fold_life
+from bot.gate.notes import Note, task_notes
+from bot.gate.rules.evidence import task_field
+from bot.report.context import label, masked, private_text
+from bot.report.records import ending_of
+from bot.service.dossier import Dossier
+
+E = TypeVar("E", bound=Stamped)
+
+
+@dataclass(frozen=True)
+class AttemptRow:
+    attempt: Attempt
+    ending: str | None
+    instructions: list[Instructed]
+    commits: list[Candidate]
+
+
+@dataclass(frozen=True)
+class DecisionRow:
+    entry: Decided | ScopeRequested | Recovered
+    is_withdrawn: bool = False
+
+
+@dataclass(frozen=True)
+class Scene:
+    candidate: Candidate
+    ci: CiSeen | None
+    uncommitted: Uncommitted | None
+    commits: list[str]
+
+
+def attempts_of(dossier: Dossier) -> list[AttemptRow]:
+    """The newest first."""
+    record = dossier.task.own
+    # An abort's detail quotes the contract.
+    hidden = private_text(dossier.case_at(None, whole=True)) if dossier.hides_issue else frozenset()
+    rows = [AttemptRow(masked(each, hidden), ending_of(each), [], []) for each in fold_life(record).attempts]
+    for said in _all(dossier, Instructed):
+        # An instruction comes before the run that it starts.
+        unfinished = (row for row in rows if not row.attempt.end or said.at < row.attempt.end.at)
+        next(unfinished, rows[-1]).instructions.append(said)
+    by_people = {
+        head.sha
+        for head in record.all(HeadSeen)
+        if head.by and not head.by_agent and head.by != record.opened.author.login
+    }
+    for candidate in {
+        each.sha: each for each in record.all(Candidate) if each.files and each.sha not in by_people
+    }.values():
+        next((row for row in reversed(rows) if row.attempt.start.at <= candidate.at), rows[0]).commits.append(candidate)
+    return rows[::-1]
+
+
+def decisions_of(dossier: Dossier) -> list[DecisionRow]:
+    """The newest first."""
+    withdrawn = {each.review for each in _all(dossier, Withdrawn)}
+    rows = [DecisionRow(each) for each in _all(dossier, ScopeRequested)]
+    rows += [DecisionRow(each, each.review in withdrawn) for each in _all(dossier, Decided) if each.verb != "recheck"]
+    rows += [DecisionRow(each) for each in _all(dossier, Recovered)]
+    return sorted(rows, key=lambda row: row.entry.at)[::-1]
+
+
+def task_notes_of(dossier: Dossier) -> list[tuple[str, Note]]:
+    """The notes that belong to the task, whatever the commit."""
+    found = []
+    for field in checkpoints.TASK_FIELDS:
+        if notes := task_notes(dossier.task, field):
+            judged = task_field(dossier.task, field)
+            found.append((str(label(field)), judged if isinstance(judged, Note) else notes[-1]))
+    return found
+
+
+def progress_of(dossier: Dossier) -> Progressed | None:
+    return next(reversed(_all(dossier, Progressed)), None)
+
+
+def scene_of(dossier: Dossier, candidate: Candidate) -> Scene:
+    record = dossier.task.own
+    candidates = record.all(Candidate)
+    ci = next((seen for seen in reversed(record.all(CiSeen)) if seen.sha == candidate.sha), None)
+    replaced_at = min((each.at for each in candidates if each.at > candidate.at), default=None)
+    left = [
+        each
+        for each in _all(dossier, Uncommitted)
+        if candidate.at <= each.at and not (replaced_at and replaced_at <= each.at)
+    ]
+    commits = list(dict.fromkeys(each.sha for each in reversed(candidates)))
+    return Scene(candidate, ci, left[-1] if left else None, commits)
+
+
+def _all(dossier: Dossier, kind: type[E]) -> list[E]:
+    return sorted((each for record in dossier.task.lineage for each in record.all(kind)), key=lambda each: each.at)

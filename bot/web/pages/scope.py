@@ -1,0 +1,57 @@
+"""The changed files against the scope, and the contract's versions."""
+
+from dataclasses import dataclass
+
+from bot.contract.redact import redact
+from bot.contract.render import render_contract
+from bot.gate.entries import Candidate
+from bot.gate.facts import ChangedFile
+from bot.gate.grants import PathStatus
+from bot.gate.terms import Terms
+from bot.gate.versions import Version
+from bot.service.dossier import Dossier
+
+
+@dataclass(frozen=True)
+class FileRow:
+    status: PathStatus
+    file: ChangedFile | None  # None for the path that a rename left
+    pattern: str | None
+
+
+@dataclass(frozen=True)
+class VersionRow:
+    label: str
+    state: str
+    version: Version
+    yaml: str
+
+
+def files_of(dossier: Dossier) -> list[FileRow]:
+    case = dossier.case_at(dossier.task.own.last(Candidate), whole=True)
+    changed = {file.path: file for file in case.diff.files}
+    return [
+        FileRow(status, changed.get(status.path), None if dossier.hides_issue else status.ruling.pattern)
+        for status in sorted(case.paths, key=lambda status: (not status.is_breach, status.allowed_by is None))
+    ]
+
+
+def versions_of(dossier: Dossier) -> list[VersionRow]:
+    """The one in force first. A later version can inherit the issue's words, so a hidden issue hides them all."""
+    if dossier.hides_issue:
+        return []
+    contracts = Terms.of(dossier.task, dossier.policy_file.policy).contracts
+    count = len(contracts.confirmed)
+    rows = [
+        _row(f"Version {number}", "in force" if number == count else "replaced", version)
+        for number, version in reversed(list(enumerate(contracts.confirmed, 1)))
+    ]
+    rows += [_row("Unconfirmed", "only restricts", version) for version in contracts.unconfirmed]
+    restricting = {version.digest for version in contracts.unconfirmed}
+    proposed = [version for version in contracts.proposed.values() if version.digest not in restricting]
+    return rows + [_row("Edit", "not adopted", version) for version in proposed]
+
+
+def _row(label: str, state: str, version: Version) -> VersionRow:
+    _fence, *lines, _ = render_contract(version.reading.contract).splitlines()
+    return VersionRow(label, state, version, redact("\n".join(lines)))

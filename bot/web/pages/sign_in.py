@@ -1,0 +1,105 @@
+"""Signing in with GitHub, and out again."""
+
+import logging
+import re
+import secrets
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from functools import wraps
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from bot.gate.people import Actor
+from bot.github.errors import GitHubError
+from bot.github.website import OAuthClient, SignInRefusedError
+from bot.service.setup import SIGN_IN_CALLBACK, website_of
+from bot.store.database import StoreError
+from bot.web.pages.cookies import SignedCookie, runtime_of
+from bot.web.pages.rendering import notice, redirect, render, root_of
+
+SESSION = SignedCookie("session", timedelta(hours=8))
+PENDING = SignedCookie("sign_in", timedelta(minutes=15))
+# The only place that a sign-in may lead to, other than the front page.
+_TASK_PAGE = re.compile(r"tasks/[\w-]{1,100}/(?!\.\.?/)[\w.-]{1,100}/\d{1,10}", re.ASCII)
+
+Handler = Callable[[Request], Awaitable[Response]]
+
+log = logging.getLogger(__name__)
+
+
+def _configured(handler: Callable[[Request, OAuthClient], Awaitable[Response]]) -> Handler:
+    @wraps(handler)
+    async def guarded(request: Request) -> Response:
+        settings = runtime_of(request).settings
+        callback = settings.public_url and settings.public_url + SIGN_IN_CALLBACK
+        if not (settings.client_id and settings.client_secret):
+            return render(request, "no_sign_in.html", 503, callback=callback, callback_path=SIGN_IN_CALLBACK)
+        try:
+            return await handler(
+                request, OAuthClient(settings.client_id, settings.client_secret.get_secret_value(), callback)
+            )
+        except (GitHubError, StoreError) as error:
+            log.warning("A page could not be served. %s", error)
+            silent = "GitHub" if isinstance(error, GitHubError) else "The database"
+            return notice(request, 503, "Try again in a moment", f"{silent} could not be read. The log says why.")
+
+    return guarded
+
+
+def signed_in(page: Callable[[Request, Actor], Awaitable[Response]]) -> Handler:
+    @_configured
+    async def guarded(request: Request, _: OAuthClient) -> Response:
+        if session := await SESSION.read(request):
+            return await page(request, Actor(session["id"], session["login"]))
+        # GitHub sends people back to the public address, so the cookie must be set there.
+        public = runtime_of(request).settings.public_url
+        query = urlencode({"next": request.scope["path"]})
+        return redirect(f"{f'{public}/' if public else root_of(request)}login?{query}")
+
+    return guarded
+
+
+@_configured
+async def begin(request: Request, client: OAuthClient) -> Response:
+    state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
+    wanted = request.query_params.get("next", "").removeprefix("/")
+    response = redirect(website_of(runtime_of(request).settings).authorization_url(client, state, verifier))
+    await PENDING.write(
+        request, response, state=state, verifier=verifier, next=wanted if _TASK_PAGE.fullmatch(wanted) else ""
+    )
+    return response
+
+
+@_configured
+async def complete(request: Request, client: OAuthClient) -> Response:
+    pending, query = await PENDING.read(request), request.query_params
+    if not pending or not secrets.compare_digest(query.get("state", "").encode(), pending["state"].encode()):
+        return _refused(request, "This sign-in was not started in this browser, or it took too long.")
+    if not query.get("code"):
+        return _refused(request, "The sign-in was cancelled, or GitHub refused it.", query.get("error_description"))
+    try:
+        person = await website_of(runtime_of(request).settings).identify(client, query["code"], pending["verifier"])
+    except SignInRefusedError as error:
+        return _refused(request, "GitHub refused the sign-in.", str(error))
+    response = redirect(root_of(request) + pending["next"])
+    await SESSION.write(request, response, id=person.id, login=person.login)
+    PENDING.clear(request, response)
+    return response
+
+
+async def sign_out(request: Request) -> Response:
+    response = redirect(f"{root_of(request)}signed-out")
+    # Another site's form arrives without the cookie, and so signs nobody out.
+    if await SESSION.read(request):
+        SESSION.clear(request, response)
+    return response
+
+
+async def signed_out(request: Request) -> Response:
+    return notice(request, 200, "Signed out", "You are still signed in to GitHub itself.", action=("Sign in", "login"))
+
+
+def _refused(request: Request, message: str, detail: str | None = None) -> Response:
+    return notice(request, 400, "Not signed in", message, detail=detail, action=("Try again", "login"))

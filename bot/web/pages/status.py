@@ -1,0 +1,105 @@
+"""Where a task stands: its verdict, and the verdict's findings laid out as a track of checkpoints."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from bot.gate import checkpoints
+from bot.gate.entries import Candidate, Closed, Judged, Said
+from bot.gate.ordered import union
+from bot.gate.scene import verdict_at_closing
+from bot.report import text
+from bot.report.comments import closing_comment
+from bot.report.report import Line, Step
+from bot.service.dossier import Dossier
+from bot.service.overview import OpenTask, headline_of
+
+_CLOSINGS = {"accepted": "passed", "overridden": "overridden", "bypassed": "overridden", "rejected": "failed"}
+_STOP_OF_RULE = {
+    **dict.fromkeys(("contract", "target", "ancestry", "duplicate"), "Contract"),
+    **dict.fromkeys(("attempt", "candidate", "limits", "decision", "hygiene"), "Work"),
+    **dict.fromkeys(("scope", "protected"), "Scope"),
+    **dict.fromkeys(("base", "ci"), "CI"),
+    "evidence": "Validation",
+    "approval": "Acceptance",
+}
+
+
+@dataclass(frozen=True)
+class Banner:
+    outcome: str
+    headline: str  # Markdown, as is `message`
+    since: datetime | None
+    message: str = ""
+    holding: tuple[Line, ...] = ()
+
+
+@dataclass
+class Stop:
+    name: str
+    findings: list[Said] = field(default_factory=list)
+
+    @property
+    def status(self) -> str:
+        statuses = {said.status for said in self.findings}
+        return next((status for status in ("blocked", "waiting", "ahead") if status in statuses), "met")
+
+
+def banner_of(dossier: Dossier) -> Banner:
+    known, record = dossier.known, dossier.task.own
+    if closed := record.closed:
+        headline, *body, _link_to_this_page = closing_comment(record, closed, "").text.splitlines()
+        return Banner(_CLOSINGS[closed.outcome], headline.removeprefix("### "), closed.at, "\n".join(body))
+    report, outcome = known.view.report, known.outcome or "waiting"
+    if report is None:
+        return Banner(
+            outcome, headline_of(known), known.since, "The check on GitHub says more. Below is the last look."
+        )
+    if outcome == "overridden":
+        waived = "".join(f"- Waived: {line.title}\n" for line in report.having("blocked", "waiting"))
+        return Banner(outcome, report.headline, known.since, waived)
+    if outcome == "passed":
+        return Banner(outcome, report.headline, known.since, "Every rule is met. **Next:** review it and merge.")
+    holding = report.having("blocked") or report.having("waiting")[:1]
+    return Banner(outcome, report.headline, known.since, holding=tuple(holding))
+
+
+def issue_banner(dossier: Dossier, awaited: OpenTask | None) -> Banner:
+    if not dossier.known.is_open:
+        return Banner("closed", "The issue is closed", None)
+    if awaited is None:
+        is_dispatched = dossier.task.dispatch is not None
+        return Banner("waiting", "No pull request to show" if is_dispatched else "No agent is assigned yet", None)
+    again = (Step("assign the agent again."),)
+    holding = tuple(Line("limits.expired", "blocked", "", "", again, people=people) for people in awaited.awaited)
+    return Banner(awaited.outcome, awaited.headline, awaited.since, holding=holding)
+
+
+def track_of(dossier: Dossier) -> list[Stop]:
+    """From the verdict as it was recorded, which outlives the closing of the pull request."""
+    record = dossier.task.own
+    judged = (record.closed and verdict_at_closing(record, record.closed)) or record.last(Judged)
+    if judged is None:
+        return []
+    case = dossier.case_at(record.candidate(judged.sha) or record.last(Candidate), whole=True)
+    early = union([each.name] for each in case.checkpoints if each.before == checkpoints.FIRST_EDIT)
+    named = {
+        name: Stop(name.replace("_", " ").capitalize()) for name in union([each.name] for each in case.checkpoints)
+    }
+    fixed = {name: Stop(name) for name in _STOP_OF_RULE.values()}
+    names = {("evidence", each.name): each.name for each in case.checkpoints}
+    names |= {("approval", checkpoints.handle(each)): each.name for each in case.checkpoints}
+    for said in judged.findings:
+        name = names.get((said.rule, said.checkpoint or ""))
+        (named[name] if name else fixed[_STOP_OF_RULE.get(said.rule, "Work")]).findings.append(said)
+    contract, *middle, acceptance = fixed.values()
+    late = [stop for name, stop in named.items() if name not in early]
+    stops = [contract, *(named[name] for name in early), *middle, *late, acceptance, _merge(record.closed)]
+    return [stop for stop in stops if stop.findings]
+
+
+def _merge(closed: Closed | None) -> Stop:
+    if closed is None:
+        return Stop("Merge", [Said("merge", "ahead", "Not merged yet")])
+    if closed.outcome == "rejected":
+        return Stop("Merge", [Said("merge", "blocked", "Closed without merging")])
+    return Stop("Merged", [Said("merge", "met", f"Merged by {text.name(closed.by)}, and recorded as {closed.outcome}")])

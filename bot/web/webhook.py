@@ -1,0 +1,78 @@
+"""`POST /webhook`: verify, store, and only then answer."""
+
+import json
+import logging
+from contextlib import suppress
+from urllib.parse import parse_qs
+
+from pydantic_core import from_json
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
+
+from bot.github.webhooks import UnreadableDeliveryError, is_signed
+from bot.service import logs
+from bot.service.bot import Bot
+from bot.store.database import StoreError
+from bot.web.operations import NOT_SET_UP
+
+MAX_BODY_BYTES = 25 * 1024 * 1024
+MOST_ID_CHARACTERS = 64
+_LEVELS = {"refused": logging.WARNING, "unsigned": logging.WARNING}
+
+log = logging.getLogger(__name__)
+
+
+async def receive_delivery(request: Request) -> Response:
+    bot: Bot | None = request.app.state.bot
+    if bot is None:
+        return PlainTextResponse(NOT_SET_UP, 503)
+    with logs.about(delivery=request.headers.get("x-github-delivery", "")[:MOST_ID_CHARACTERS]):
+        result, response = await _receive(bot, request)
+        log.log(_LEVELS.get(result, logging.DEBUG), "Answered a delivery: %s", bytes(response.body).decode())
+    bot.runtime.metrics.deliveries.labels(result).inc()
+    return response
+
+
+async def _receive(bot: Bot, request: Request) -> tuple[str, Response]:
+    try:
+        body = await read_body(request, MAX_BODY_BYTES)
+    except ClientDisconnect:
+        return "refused", PlainTextResponse("The body was cut short.", 400)
+    if body is None:
+        return "refused", PlainTextResponse("The body is over 25 MB.", 413)
+    if not is_signed(body, request.headers.get("x-hub-signature-256", ""), bot.runtime.settings.webhook_secrets):
+        return "unsigned", PlainTextResponse("X-Hub-Signature-256 is missing or wrong. Check the webhook secret.", 401)
+    if not (name := request.headers.get("x-github-event")):
+        return "refused", PlainTextResponse("X-GitHub-Event is missing.", 400)
+    try:
+        is_stored = await bot.receive(name, request.headers.get("x-github-delivery") or None, _payload(body))
+    except UnreadableDeliveryError as error:
+        return "refused", PlainTextResponse(str(error), 400)
+    except StoreError as error:
+        log.error("A delivery could not be stored: %s", error)
+        return "failed", PlainTextResponse("The delivery could not be stored.", 503)
+    return "stored" if is_stored else "ignored", PlainTextResponse("Stored." if is_stored else "Ignored.", 202)
+
+
+async def read_body(request: Request, limit: int) -> bytes | None:
+    """None if it is over the limit, whatever `Content-Length` claims."""
+    declared = request.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > limit:
+        return None
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            return None
+    return bytes(body)
+
+
+def _payload(body: bytes) -> object:
+    # Twice as fast as `json`, and stricter: it refuses half of a surrogate pair, which a comment can hold.
+    with suppress(ValueError):
+        return from_json(body)
+    try:
+        # A hook can be set to send a form.
+        return json.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body)
+    except (ValueError, KeyError, RecursionError):
+        raise UnreadableDeliveryError("The body is not JSON.") from None
