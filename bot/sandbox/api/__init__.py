@@ -1,0 +1,1 @@
+"""The REST API, version 2022-11-28."""

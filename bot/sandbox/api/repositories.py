@@ -1,0 +1,87 @@
+"""A repository's settings: branches, rules, and who may do what."""
+
+from bot.sandbox.api.calls import ApiError, Call, Endpoints, found
+from bot.sandbox.payloads import Json
+from bot.sandbox.payloads.accounts import repository_json, user_json
+from bot.sandbox.payloads.commits import commit_json
+from bot.sandbox.state.repository import Protection
+from bot.sandbox.state.world import COPILOT
+
+BASE_ROLES = {"admin": "admin", "maintain": "write", "write": "write", "triage": "read", "read": "read"}
+MERGE_QUEUE_SETTINGS = {
+    "check_response_timeout_minutes": 60,
+    "grouping_strategy": "ALLGREEN",
+    "max_entries_to_build": 5,
+    "max_entries_to_merge": 5,
+    "merge_method": "MERGE",
+    "min_entries_to_merge": 1,
+    "min_entries_to_merge_wait_minutes": 5,
+}
+
+endpoints = Endpoints()
+
+
+@endpoints.repo("GET", "", "metadata")
+def get_repository(call: Call) -> Json:
+    return repository_json(call.repo)
+
+
+@endpoints.repo("GET", "/branches/{branch:path}", "contents")
+def get_branch(call: Call) -> Json:
+    repo, name = call.repo, call.params["branch"]
+    if name not in repo.git.branches:
+        raise ApiError(404, "Branch not found")
+    classic = [check for check in repo.protection.get(name, Protection()).checks if check.classic]
+    required = {
+        "enforcement_level": "non_admins" if classic else "off",
+        "contexts": [check.context for check in classic],
+        "checks": [{"context": check.context, "app_id": check.app_id} for check in classic],
+    }
+    return {
+        "name": name,
+        "commit": commit_json(call.world, repo, repo.git.commits[repo.git.branches[name]]),
+        "protected": name in repo.protection,
+        "protection": {"enabled": bool(classic), "required_status_checks": required},
+    }
+
+
+@endpoints.repo("GET", "/rules/branches/{branch:path}", "metadata")
+def list_rules(call: Call) -> list[Json]:
+    protection = call.repo.protection.get(call.params["branch"], Protection())
+    checks = [
+        {"context": check.context} | ({"integration_id": check.app_id} if check.app_id else {})
+        for check in protection.checks
+        if not check.classic
+    ]
+    rules: list[Json] = []
+    if checks:
+        parameters = {"strict_required_status_checks_policy": protection.strict, "required_status_checks": checks}
+        rules.append({"type": "required_status_checks", "parameters": parameters})
+    if protection.merge_queue:
+        rules.append({"type": "merge_queue", "parameters": MERGE_QUEUE_SETTINGS})
+    source = {"ruleset_source_type": "Repository", "ruleset_source": call.repo.full_name, "ruleset_id": 1}
+    return [rule | source for rule in call.page(rules)]
+
+
+@endpoints.repo("GET", "/collaborators/{login}/permission", "metadata")
+def get_permission(call: Call) -> Json:
+    repo, login = call.repo, call.params["login"]
+    if not call.covers(repo):
+        raise ApiError(403, "Must have push access to view collaborator permission.")
+    account = call.world.accounts.get(login.lower())
+    if account is None or account.login == COPILOT:
+        raise ApiError(404, f"{login} is not a user")
+    role = repo.role_of(account) or ("" if repo.private or account.type == "Bot" else "read")
+    # Custom roles are taken to extend write.
+    permission = BASE_ROLES.get(role, "write") if role else "none"
+    user = user_json(repo.site, account) | {"role_name": role}
+    return {"permission": permission, "role_name": role, "user": user}
+
+
+@endpoints.route("GET", "/orgs/{org}/teams/{slug}/memberships/{login}", "members")
+def get_membership(call: Call) -> Json:
+    org, slug, login = (call.params[name].lower() for name in ("org", "slug", "login"))
+    visible = found(call.token).installation.account.login.lower() == org
+    team = found(call.world.teams.get(f"{org}/{slug}") if visible else None)
+    state = found(team.get(found(call.world.accounts.get(login))))
+    return {"url": str(call.url), "role": "member", "state": state}

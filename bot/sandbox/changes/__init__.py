@@ -1,0 +1,1 @@
+"""What GitHub does when something happens: the change of state, and the webhooks that announce it."""

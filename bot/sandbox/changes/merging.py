@@ -1,0 +1,77 @@
+"""Branch protection's judgement, and the merge itself."""
+
+import re
+
+from bot.sandbox.changes.branches import move_branch
+from bot.sandbox.changes.conversations import Conversation
+from bot.sandbox.git import Identity
+from bot.sandbox.state.accounts import Account
+from bot.sandbox.state.conversations import PullState
+from bot.sandbox.state.repository import Protection, RepoState, RequiredCheck
+from bot.sandbox.state.world import World
+
+WEB_FLOW = Identity("GitHub", "noreply@github.com")
+CLOSING_REFERENCE = re.compile(r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)", re.IGNORECASE)
+
+
+class MergeRefused(Exception):
+    """GitHub would not merge. The message is its reason."""
+
+
+def unmet_checks(repo: RepoState, branch: str, sha: str) -> list[str]:
+    """Why the branch's required checks refuse that commit. Empty when they do not."""
+    required = repo.protection.get(branch, Protection()).checks
+    problems = ((check.context, _problem(repo, check, sha)) for check in required)
+    return [f'Required status check "{context}" is {problem}.' for context, problem in problems if problem]
+
+
+def refusals(repo: RepoState, pull: PullState) -> list[str]:
+    reasons = unmet_checks(repo, pull.base_ref, pull.head_sha)
+    strict = repo.protection.get(pull.base_ref, Protection()).strict
+    if strict and repo.target_tip(pull) not in repo.git.ancestors(pull.head_sha):
+        reasons.append("The head branch is not up to date with the base branch.")
+    return reasons
+
+
+def _problem(repo: RepoState, required: RequiredCheck, sha: str) -> str | None:
+    runs = [
+        run for run in repo.runs_on(sha) if run.name == required.context and required.app_id in {None, run.suite.app.id}
+    ]
+    status = repo.statuses_on(sha).get(required.context.lower())
+    # A status of the same name can hold a merge, but never stands in for a check pinned to an App.
+    if not runs and (status is None or required.app_id is not None):
+        return "expected"
+    if runs and not runs[-1].passed:
+        return "failing" if runs[-1].conclusion else "in progress"
+    if status and status.state != "success":
+        return "pending" if status.state == "pending" else "failing"
+    return None
+
+
+def merge_commit(world: World, repo: RepoState, ours: str, theirs: str, message: str, author: Account) -> str:
+    files = repo.git.merged(ours, theirs)
+    if files is None:
+        raise MergeRefused("The branches have conflicts that must be resolved.")
+    return repo.git.commit(files, [ours, theirs], message, author.identity, world.now(), WEB_FLOW).sha
+
+
+def merge_message(repo: RepoState, pull: PullState) -> str:
+    return f"Merge pull request #{pull.number} from {(pull.fork_owner or repo.owner).login}/{pull.head_ref}"
+
+
+def land(world: World, repo: RepoState, merges: dict[PullState, str], merger: Account) -> None:
+    """Moves the target to the last merge commit, and closes each pull request and the issues that it fixes."""
+    last, tip = list(merges.items())[-1]
+    for pull, sha in merges.items():
+        pull.base_sha, pull.merged_by, pull.merge_commit_sha = repo.target_tip(pull), merger, sha
+        conversation = Conversation(world, repo, pull)
+        conversation.note("merged", merger, commit_id=sha)
+        conversation.set_closed(merger, closed=True)
+    move_branch(world, repo, last.base_ref, tip, merger)
+    if last.base_ref != repo.default_branch:
+        return
+    for pull in merges:
+        for number in CLOSING_REFERENCE.findall(pull.body or ""):
+            issue = repo.issues.get(int(number))
+            if issue and not issue.deleted and not isinstance(issue, PullState):
+                Conversation(world, repo, issue).set_closed(merger, closed=True)

@@ -1,0 +1,125 @@
+"""The life of a GitHub Actions run."""
+
+from collections.abc import Mapping
+
+from bot.sandbox.changes.announce import announce
+from bot.sandbox.changes.checks import add_check_run, add_suite, announce_new_run, announce_run, conclude
+from bot.sandbox.payloads.checks import run_page_url, workflow_run_json
+from bot.sandbox.state.accounts import Account
+from bot.sandbox.state.checks import CheckRun, RunAttempt, Step, WorkflowRunState, worst_conclusion
+from bot.sandbox.state.repository import RepoState
+from bot.sandbox.state.world import World
+
+FIRST_STEPS = ("Set up job", "Run actions/checkout@v4")
+LAST_STEP = "Complete job"
+
+
+def add_workflow_run(
+    world: World,
+    repo: RepoState,
+    plan: dict[str, list[str]],
+    *,
+    name: str,
+    path: str,
+    event: str,
+    sha: str,
+    branch: str | None,
+    actor: Account,
+    fork_owner: Account | None = None,
+) -> "Workflow":
+    earlier = [run for run in repo.workflow_runs.values() if run.path == path]
+    workflow_id = earlier[0].workflow_id if earlier else world.next_id("workflow")
+    suite = add_suite(world, repo, world.actions_app, sha, branch)
+    run_id, number = world.next_id("run"), len(earlier) + 1
+    run = WorkflowRunState(run_id, number, workflow_id, name, path, event, suite, actor, fork_owner, plan)
+    repo.workflow_runs[run.id] = run
+    return Workflow(world, repo, run)
+
+
+class Workflow:
+    def __init__(self, world: World, repo: RepoState, run: WorkflowRunState) -> None:
+        self._world = world
+        self.repo = repo
+        self.run = run
+
+    @property
+    def held(self) -> bool:
+        return self.run.latest.conclusion == "action_required"
+
+    def hold(self) -> None:
+        """Waiting for approval looks like a finished run with no jobs."""
+        attempt = self._add_attempt(self.run.actor)
+        attempt.status, attempt.conclusion = "completed", "action_required"
+        self._announce("requested")
+        self._announce("completed")
+
+    def queue(self, actor: Account, *, keep: Mapping[str, CheckRun] | None = None) -> None:
+        """Starts an attempt. Jobs in `keep` are copied with their results, as in "Re-run failed jobs"."""
+        attempt = self._add_attempt(actor)
+        # GitHub sends no `requested` for a re-run.
+        if attempt.number == 1:
+            self._announce("requested")
+        for name, steps in self.run.plan.items():
+            job = add_check_run(self._world, self.repo, self.run.suite, name)
+            job.details_url = f"{run_page_url(self.repo, self.run)}/job/{job.id}"
+            job.steps = [Step(step) for step in (*FIRST_STEPS, *steps, LAST_STEP)]
+            if kept := (keep or {}).get(name):
+                job.status, job.conclusion, job.steps = kept.status, kept.conclusion, kept.steps
+                job.started_at, job.completed_at = kept.started_at, kept.completed_at
+            attempt.jobs.append(job)
+        for job in attempt.jobs:
+            announce_new_run(self._world, self.repo, job, actor)
+
+    def start(self) -> None:
+        attempt = self.run.latest
+        if attempt.status == "queued":
+            attempt.status = "in_progress"
+            for job in attempt.jobs:
+                job.status = "completed" if job.conclusion else "in_progress"
+            self._announce("in_progress")
+
+    def finish_jobs(self, conclusions: Mapping[str, str], steps: Mapping[str, str] | None = None) -> None:
+        """Ends those jobs, and the run with the last of them. `steps` overrides single steps' conclusions."""
+        self.start()
+        attempt = self.run.latest
+        unfinished = {job.name: job for job in attempt.jobs if not job.conclusion}
+        for name, conclusion in conclusions.items():
+            if name not in unfinished:
+                raise ValueError(f"This run has no unfinished job named {name}")
+            job = unfinished[name]
+            conclude(self._world, job, conclusion)
+            for step in job.steps:
+                step.conclusion = "success"
+            # A job goes wrong in the last step of its own.
+            job.steps[-2].conclusion = "cancelled" if conclusion == "timed_out" else conclusion
+            for step in job.steps:
+                step.conclusion = (steps or {}).get(step.name, step.conclusion)
+            announce_run(self._world, self.repo, job, "completed", attempt.triggering_actor)
+        if result := worst_conclusion([job for job in attempt.jobs if job.steps]):
+            self.end(result)
+
+    def finish(self, conclusion: str, steps: Mapping[str, str] | None = None) -> None:
+        if self.run.latest.conclusion:
+            raise ValueError("This run is not running; approve or re-run it first")
+        self.finish_jobs({job.name: conclusion for job in self.run.latest.jobs if not job.conclusion}, steps)
+
+    def end(self, conclusion: str) -> None:
+        self.run.latest.status, self.run.latest.conclusion = "completed", conclusion
+        self._announce("completed")
+
+    def _add_attempt(self, actor: Account) -> RunAttempt:
+        now = self._world.now()
+        self.run.attempts.append(RunAttempt(len(self.run.attempts) + 1, actor, now, now))
+        return self.run.latest
+
+    def _announce(self, action: str) -> None:
+        run = self.run
+        run.latest.updated_at = self._world.now()
+        announce(
+            self._world,
+            self.repo,
+            f"workflow_run.{action}",
+            run.latest.triggering_actor,
+            workflow_run=workflow_run_json(self.repo, run, run.latest),
+            workflow={"id": run.workflow_id, "name": run.name, "path": run.path, "state": "active"},
+        )

@@ -1,0 +1,248 @@
+"""A pull request: what people and the agent do to it."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from bot.sandbox.changes import merging
+from bot.sandbox.changes.branches import move_head
+from bot.sandbox.changes.workflows import Workflow
+from bot.sandbox.driver import copilot_text
+from bot.sandbox.driver.checked import Checked, Trigger
+from bot.sandbox.driver.handle import Place
+from bot.sandbox.driver.issue import Thread
+from bot.sandbox.driver.review import REVIEW_STATES, Review
+from bot.sandbox.git import Files
+from bot.sandbox.payloads.accounts import user_json
+from bot.sandbox.state.accounts import Account
+from bot.sandbox.state.conversations import PullState, ReviewState
+from bot.sandbox.state.world import COPILOT
+
+AGENT_RUN_PATH = "dynamic/copilot-swe-agent/copilot"
+
+
+class Pull(Thread, Checked):
+    def __init__(self, place: Place, state: PullState, *, link: str | None = None, requester: str = "maya") -> None:
+        super().__init__(place, state)
+        self.state = state
+        self._link = link
+        self._requester = requester
+        self._agent_run: Workflow | None = None
+
+    @property
+    def head(self) -> str:
+        return self.state.head_sha
+
+    @property
+    def branch(self) -> str:
+        return self.state.head_ref
+
+    @property
+    def merged(self) -> bool:
+        return self.state.merged_by is not None
+
+    @property
+    def refusals(self) -> list[str]:
+        """What the required checks have against merging, in GitHub's words."""
+        return merging.refusals(self._repo, self.state)
+
+    async def push(
+        self,
+        files: Files,
+        by: str = "maya",
+        *,
+        force: bool = False,
+        backdated: bool | timedelta = False,
+        renames: Mapping[str, str] | None = None,
+        message: str = "Update files",
+        author: str | None = None,
+    ) -> str:
+        """`force` amends the head instead of adding to it. `author` puts another name on the commit."""
+        async with self._action():
+            age = timedelta(days=1) if backdated is True else backdated or timedelta()
+            parents = self._git.commits[self.head].parents if force else [self.head]
+            snapshot = self._git.edited(self.head, files, renames)
+            identity = self._account(author or by).identity
+            sha = self._git.commit(snapshot, parents, message, identity, self._world.now() - age).sha
+            return self._move_head(sha, by)
+
+    async def reset(self, sha: str, by: str = "maya") -> str:
+        """Force-pushes an existing commit."""
+        async with self._action():
+            return self._move_head(sha, by)
+
+    async def update_branch(self, by: str = "maya") -> str:
+        """Presses "Update branch", which merges the target in."""
+        tip = self._repo.target_tip(self.state)
+        if tip in self._git.ancestors(self.head):
+            raise ValueError("There are no new commits on the base branch")
+        async with self._action():
+            message = f"Merge branch '{self.state.base_ref}' into {self.branch}"
+            sha = merging.merge_commit(self._world, self._repo, self.head, tip, message, self._account(by))
+            return self._move_head(sha, by)
+
+    async def rebase(self, by: str = "maya") -> str:
+        async with self._action():
+            tip = sha = self._repo.target_tip(self.state)
+            for commit in self._repo.commits_of(self.state):
+                if len(commit.parents) > 1:
+                    continue
+                files = self._git.merged(tip, commit.sha)
+                if files is None:
+                    raise merging.MergeRefused("The branch cannot be rebased because of conflicts.")
+                committer = self._account(by).identity
+                sha = self._git.commit(files, [sha], commit.message, commit.author, self._world.now(), committer).sha
+            return self._move_head(sha, by)
+
+    async def retarget(self, base: str, by: str = "maya") -> None:
+        async with self._action():
+            pull, sender = self.state, self._account(by)
+            changes = {"base": {"ref": {"from": pull.base_ref}, "sha": {"from": pull.base_sha}}}
+            pull.base_ref, pull.base_sha = base, self._git.branches[base]
+            self._conversation.note("base_ref_changed", sender)
+            self._conversation.announce("edited", sender, changes=changes)
+
+    async def mark_ready(self, by: str = "maya") -> None:
+        async with self._action():
+            self._set_draft(False, self._account(by))
+
+    async def convert_to_draft(self, by: str = "maya") -> None:
+        async with self._action():
+            self._set_draft(True, self._account(by))
+
+    async def request_review(self, reviewer: str = "lee", by: str = "maya") -> None:
+        async with self._action():
+            self._request_review(self._account(reviewer), self._account(by))
+
+    async def review(
+        self, state: str = "approved", by: str = "maya", body: str | None = None, *, sha: str | None = None
+    ) -> Review:
+        if state.lower() not in REVIEW_STATES:
+            raise ValueError(f"A review's state is one of {', '.join(REVIEW_STATES)}")
+        async with self._action():
+            world, pull, author = self._world, self.state, self._account(by)
+            submitted = ReviewState(world.next_id("review"), author, state.lower(), body, sha or self.head, world.now())
+            pull.reviews.append(submitted)
+            pull.requested_reviewers = [each for each in pull.requested_reviewers if each is not author]
+            review = Review(self._place, pull, submitted)
+            review.announce("submitted", author)
+            return review
+
+    async def close(self, by: str = "maya") -> None:
+        async with self._place.pacer.batch():
+            await super().close(by)
+            for run in self._repo.workflow_runs.values():
+                workflow = Workflow(self._world, self._repo, run)
+                if run.suite.head_branch == self.branch and workflow.held:
+                    workflow.end("failure")
+
+    async def reopen(self, by: str = "maya") -> None:
+        if self.merged:
+            raise ValueError("A merged pull request cannot be reopened")
+        if not self.state.fork_owner:
+            self.state.head_sha = self._git.branches[self.branch]
+        await super().reopen(by)
+
+    async def can_merge(self) -> bool:
+        """Whether the target's required checks would let it through. Being a draft does not count against it."""
+        async with self._place.pacer.batch():
+            pass
+        return not self.refusals
+
+    async def merge(self, by: str = "maya", *, bypass: bool = False) -> str:
+        """Merges, marking a draft ready in the same breath. `bypass` skips the required checks."""
+        world, repo, pull, merger = self._world, self._repo, self.state, self._account(by)
+        if pull.closed_at:
+            raise merging.MergeRefused("The pull request is closed.")
+        if repo.role_of(merger) in {None, "read", "triage"}:
+            raise merging.MergeRefused(f"{by} has no write access.")
+        if not bypass and self.refusals:
+            raise merging.MergeRefused(" ".join(self.refusals))
+        async with self._action():
+            message = merging.merge_message(repo, pull)
+            sha = merging.merge_commit(world, repo, repo.target_tip(pull), self.head, message, merger)
+            self._set_draft(False, merger)
+            merging.land(world, repo, {pull: sha}, merger)
+            return sha
+
+    async def agent_starts(self, by: str | None = None, *, sign: bool = True, run: bool = True) -> None:
+        """Copilot starts work for that person. No webhook says so: there is only the timeline and its own run."""
+        self._requester = by or self._requester
+        async with self._action():
+            if sign:
+                self._sign("copilot_work_started")
+            if run:
+                plan = {"copilot": ["Prepare Copilot", "Processing Request"]}
+                self._agent_run = self._add_workflow(plan, "dynamic", AGENT_RUN_PATH, None, COPILOT)
+                self._agent_run.queue(self._account(COPILOT))
+                self._agent_run.start()
+
+    async def agent_pushes(
+        self,
+        files: Files,
+        body: str | None = None,
+        renames: Mapping[str, str] | None = None,
+        *,
+        message: str = "Work on the task",
+    ) -> str:
+        """A progress report: a commit, and `body` in place of the whole description."""
+        async with self._place.pacer.batch():
+            sha = await self.push(files, self._agent.login, renames=renames, message=message)
+            if body is not None:
+                self._conversation.edit(self._agent, body=body)
+            return sha
+
+    async def agent_finishes(self, body: str | None = None, *, sign: bool = True, request_review: bool = True) -> None:
+        """`body` is used as given. Without one, the summary holds only the link. The pull request stays a draft."""
+        async with self._action():
+            body = copilot_text.final_body(self._link) if body is None else body
+            self._conversation.edit(self._agent, body=body, title=self.title.removeprefix("[WIP] "))
+            if sign:
+                self._sign("copilot_work_finished")
+            if request_review:
+                self._request_review(self._account(self._requester), self._agent)
+            self._end_agent_run("success")
+
+    async def agent_fails(self) -> None:
+        async with self._action():
+            self._sign("copilot_work_finished_failure")
+            self._end_agent_run("failure")
+
+    async def add_timeline_event(self, name: str, by: str = "maya", *, via_app: str | None = None) -> None:
+        """A bare sign with no webhook: a late `copilot_work_finished`, or the start sign of a code review."""
+        async with self._action():
+            self._conversation.note(name, self._account(by), self._world.app_behind(self._account(by), via_app))
+
+    @property
+    def _agent(self) -> Account:
+        """The bot that opened it, or Copilot when a person or Dependabot did."""
+        author = self.state.author
+        return author if author.type == "Bot" and author.login != "dependabot[bot]" else self._account(COPILOT)
+
+    def _trigger(self) -> Trigger:
+        pull = self.state
+        return Trigger("pull_request", self.branch, pull.author, pull.fork_owner, self._repo.conflicts(pull))
+
+    def _move_head(self, sha: str, by: str) -> str:
+        move_head(self._world, self._repo, self.state, sha, self._account(by))
+        return sha
+
+    def _sign(self, name: str) -> None:
+        self._conversation.note(name, self._account(self._requester), self._world.app(COPILOT))
+
+    def _end_agent_run(self, conclusion: str) -> None:
+        if self._agent_run:
+            self._agent_run.finish(conclusion)
+            self._agent_run = None
+
+    def _set_draft(self, draft: bool, sender: Account) -> None:
+        if draft != self.state.draft:
+            self.state.draft = draft
+            self._conversation.note("convert_to_draft" if draft else "ready_for_review", sender)
+            self._conversation.announce("converted_to_draft" if draft else "ready_for_review", sender)
+
+    def _request_review(self, reviewer: Account, sender: Account) -> None:
+        if reviewer not in self.state.requested_reviewers:
+            self.state.requested_reviewers.append(reviewer)
+        asked, asker = user_json(self._repo.site, reviewer), user_json(self._repo.site, sender)
+        self._conversation.note("review_requested", sender, requested_reviewer=asked, review_requester=asker)
+        self._conversation.announce("review_requested", sender, requested_reviewer=asked)

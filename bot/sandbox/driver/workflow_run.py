@@ -1,0 +1,66 @@
+"""A GitHub Actions run, steered job by job."""
+
+from collections.abc import Mapping
+
+from bot.sandbox.changes.workflows import Workflow
+from bot.sandbox.driver.handle import Handle, Place
+from bot.sandbox.payloads.checks import run_page_url
+
+
+class WorkflowRun(Handle):
+    def __init__(self, place: Place, workflow: Workflow) -> None:
+        super().__init__(place)
+        self._workflow = workflow
+        self.state = workflow.run
+        self.id = workflow.run.id
+
+    @property
+    def url(self) -> str:
+        return run_page_url(self._repo, self.state)
+
+    def job_url(self, name: str = "test") -> str:
+        job = {job.name: job for job in self.state.latest.jobs}[name]
+        return f"{self.url}/job/{job.id}"
+
+    async def start(self) -> None:
+        """A runner picks up the queued jobs."""
+        async with self._action():
+            self._workflow.start()
+
+    async def finish(
+        self,
+        conclusion: str | Mapping[str, str] = "success",
+        *,
+        job: str | None = None,
+        steps: Mapping[str, str] | None = None,
+    ) -> None:
+        """Ends every unfinished job, one `job`, or those in a mapping. `steps` sets single steps' conclusions."""
+        async with self._action():
+            if not isinstance(conclusion, str):
+                self._workflow.finish_jobs(conclusion, steps)
+            elif job:
+                self._workflow.finish_jobs({job: conclusion}, steps)
+            else:
+                self._workflow.finish(conclusion, steps)
+
+    async def fail_to_start(self) -> None:
+        """A held run turns out to have an invalid workflow file, so it ends with no jobs."""
+        async with self._action():
+            self._workflow.end("startup_failure")
+
+    async def cancel(self) -> None:
+        await self.finish("cancelled")
+
+    async def rerun(self, by: str = "maya", *, failed_only: bool = False) -> None:
+        """Queues a new attempt."""
+        if not self.state.latest.conclusion:
+            raise ValueError("A run cannot be re-run until it has finished")
+        async with self._action():
+            passed = {job.name: job for job in self.state.latest.jobs if job.conclusion == "success"}
+            self._workflow.queue(self._account(by), keep=passed if failed_only else None)
+
+    async def approve(self, by: str = "maya") -> None:
+        """Presses "Approve and run workflows"."""
+        if not self._workflow.held:
+            raise ValueError("This run is not waiting for approval")
+        await self.rerun(by)
