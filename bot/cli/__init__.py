@@ -1,0 +1,40 @@
+"""The command line. Each command is a module of the same name, imported only when it is the one asked for."""
+
+import sys
+from importlib import import_module
+
+COMMANDS = {
+    "serve": "Run the bot.",
+    "demo": "Tell one task's story, with the real server against a sandbox GitHub.",
+    "lint": "Show how an issue body or a policy file is read.",
+    "verify": "Apply the rules to the git repository here, without changing it.",
+    "init": "Write a policy, an issue form and agent instructions for this repository.",
+    "doctor": "Check the credentials, the App's settings and a repository's set-up.",
+    "hook": "Judge one hook call from an agent, read from standard input.",
+    "token": "Create, list and revoke agent tokens.",
+    "export": "Write a task's whole record.",
+    "audit": "Verify a record or a receipt, offline.",
+    "db": "Back up, restore or move the database.",
+}
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"]:
+        # Importing Typer would add a third to the time that each of an agent's tool calls waits.
+        sys.exit(import_module("bot.cli.hook").run(sys.argv[2:]))
+
+    import typer
+
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(help="A merge gate that holds coding agents to their word.")(lambda: None)
+    asked = sys.argv[1] if len(sys.argv) > 1 else None
+    for name, summary in COMMANDS.items():
+        command = getattr(import_module(f"bot.cli.{name}"), name) if name == asked else lambda: None
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, short_help=summary)
+        else:
+            app.command(name, short_help=summary)(command)
+    try:
+        app(prog_name="checkpoint")
+    except Exception as error:
+        sys.exit(f"checkpoint: {type(error).__name__}: {error}")

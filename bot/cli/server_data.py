@@ -1,0 +1,41 @@
+"""Lets a command use the server's database, beside a running server."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from bot.cli.failure import BAD_INPUT, fail
+from bot.service.databases import name_database, open_database
+from bot.service.settings import Settings, SettingsError
+from bot.store.errors import StoreError
+from bot.store.sqlite import SqliteDatabase
+
+T = TypeVar("T")
+
+
+def in_database(work: Callable[[Connection], T]) -> T:
+    """Ends the command if the database is not there, or fails."""
+
+    async def run(settings: Settings) -> T:
+        database = open_database(settings)
+        try:
+            return await database.run(work)
+        finally:
+            await database.close()
+
+    try:
+        settings = Settings.load()
+        _require_database(settings)
+        return asyncio.run(run(settings))
+    except (SettingsError, StoreError) as error:
+        fail(str(error), BAD_INPUT)
+
+
+def _require_database(settings: Settings) -> None:
+    """Opening a missing one would create it, with no tokens and a key that has signed nothing."""
+    database = name_database(settings)
+    database.dispose()
+    if isinstance(database, SqliteDatabase) and not database.path.exists():
+        fail(f"There is no database at {database.path}. Run this with the server's settings.", BAD_INPUT)

@@ -1,0 +1,121 @@
+"""Presents two local commits to the gate as a finished pull request, with a record that lives only in memory."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cached_property
+
+from bot.cli.verify_names import name_branch, name_repository
+from bot.contract.evidence import read_evidence
+from bot.contract.model import Evidence, EvidenceReading, Reading
+from bot.contract.policy import POLICY_PATH, Policy, read_policy
+from bot.gate import trips
+from bot.gate.case import Case
+from bot.gate.entries import EvidenceSeen, HeadSeen, Opened
+from bot.gate.facts import Pull, Repository, Target
+from bot.gate.findings import Finding, blocked, note
+from bot.gate.people import NOBODY
+from bot.gate.record import Record, Subject, Task
+from bot.gate.terms import Terms
+from bot.gate.versions import Contracts, Version, read
+from bot.gate.writings import cleaned
+from bot.git.history import History
+from bot.git.repository import LocalRepository
+
+_SHA = re.compile(r"[0-9a-fA-F]{7,64}")
+
+
+@dataclass(frozen=True)
+class Request:
+    contract: str  # the file's text
+    target: str
+    candidate: str
+    base: str | None
+    evidence: str  # the file's text
+
+
+@dataclass(frozen=True)
+class LocalCase(Case):
+    reading: Reading = field(default_factory=Reading)
+
+    @cached_property
+    def terms(self) -> Terms:
+        """There is no history of edits to fold: the file is the one confirmed version."""
+        return Terms(Contracts([Version(self.reading, self.now, None, "issue")], is_pinned=True), self.policy)
+
+
+def build_case(request: Request, repository: LocalRepository, history: History) -> tuple[LocalCase, list[Finding]]:
+    """The case, and the findings about the input itself, which no rule of the gate can see."""
+    target, candidate = repository.resolve(request.target), repository.resolve(request.candidate)
+    policy_file = read_policy(history.read(target.sha, POLICY_PATH) or "")
+    reading = _with_base(read(request.contract, "issue", policy_file.policy), request.base, repository)
+    contract, evidence, now = reading.contract, read_evidence(request.evidence), datetime.now(UTC)
+    name, about_name = name_repository(contract, repository)
+    branch, about_branch = name_branch(contract, target, repository, history)
+
+    fork = history.merge_base(target.sha, candidate.sha)
+    is_behind = fork != target.sha
+    diff = history.diff(fork, candidate.sha)
+    proposed = history.read(candidate.sha, POLICY_PATH) if diff.blobs.get(POLICY_PATH) else None
+    pull = Pull(
+        repository=Repository(id=0, name=name, installation=0, default_branch=branch, private=False, url=""),
+        number=0,
+        title="",
+        body="",
+        author=NOBODY,
+        head=candidate.sha,
+        branch=candidate.branch or "",
+        target=branch,
+        created_at=now,
+        updated_at=now,
+        conflicted=is_behind and history.conflicts(target.sha, candidate.sha),
+    )
+    case = LocalCase(
+        pull=pull,
+        diff=diff,
+        target=Target(is_behind, history.diff(fork, target.sha) if is_behind else None),
+        ci=None,
+        task=_task(pull, policy_file.policy),
+        policy_file=policy_file,
+        now=now,
+        descends={contract.base: history.descends(candidate.sha, contract.base)} if contract.base else {},
+        proposed_policy=None if proposed is None else read_policy(proposed),
+        reading=reading,
+    )
+    remarks = [*about_name, *about_branch, *_about_input(reading, evidence, repository.uncommitted())]
+    return with_evidence(case, evidence.records), remarks
+
+
+def with_evidence(case: LocalCase, records: Iterable[Evidence]) -> LocalCase:
+    """Adds claims. Of two for the same field and commit, the one added later counts."""
+    case = case.plus(EvidenceSeen(at=case.now, by="", proof="claimed", evidence=cleaned(each)) for each in records)
+    return case.plus(trips.tripped(case))
+
+
+def _with_base(reading: Reading, base: str | None, repository: LocalRepository) -> Reading:
+    if base is None:
+        return reading
+    # A SHA that is not here is for the ancestry rule to report, as it would one in the contract.
+    sha = base.lower() if _SHA.fullmatch(base) else repository.resolve(base).sha
+    return replace(reading, contract=replace(reading.contract, base=sha))
+
+
+def _task(pull: Pull, policy: Policy) -> Task:
+    at = pull.created_at
+    opened = Opened(at=at, repository=pull.repository.name, private=False, number=0, title="", author=NOBODY)
+    own = Record(Subject("pull", 0, "0"), (opened, HeadSeen(at=at, sha=pull.head)))
+    # The file may stand for an issue or for a pull request's body, so it is whichever the policy admits.
+    return Task(own, Record(Subject("issue", 0, "0"), (opened,)) if "github_issue" in policy.sources else None)
+
+
+def _about_input(reading: Reading, evidence: EvidenceReading, uncommitted: list[str]) -> Iterator[Finding]:
+    if not reading.found and reading.problems:
+        yield note("contract.warnings", problems=reading.problems)
+    # The record that cannot be read may be the one that reports a failure.
+    if errors := [problem for problem in evidence.problems if problem.severity == "error"]:
+        yield blocked("evidence.unreadable", problems=errors)
+    elif evidence.problems:
+        yield note("evidence.warnings", problems=evidence.problems)
+    if uncommitted:
+        yield note("candidate.uncommitted", paths=uncommitted)

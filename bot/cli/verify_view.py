@@ -1,0 +1,80 @@
+"""What `checkpoint verify` prints. Everything goes through `Text`, so no file name or note acts as markup."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from bot.cli.console import plain_console
+from bot.cli.terminal import printable
+from bot.gate.case import Case
+from bot.report.report import Line, Report
+
+_STYLES = {"blocked": "bold red", "waiting": "yellow", "note": "yellow", "met": "green"}
+_MARGIN = " " * 20
+_PATHS_IN_A_SENTENCE = 5
+_MOST_PATHS = 100
+
+
+def show_report(case: Case, report: Report, handoff: str | None) -> None:
+    console = plain_console()
+    console.print(Text(printable(report.headline), "bold green" if report.outcome == "passed" else "bold red"))
+    for line in report.having("blocked", "waiting"):
+        console.print()
+        _show_line(console, line)
+    console.print()
+    for line in (*report.having("met"), *report.having("note")):
+        _show_line(console, line)
+    if handoff:
+        console.print(Text(f"\nHandoff record for {case.pull.head[:12]}. Paste it in the pull request or a comment.\n"))
+        typer.echo(handoff)
+
+
+def _show_line(console: Console, line: Line) -> None:
+    proof = f" ({line.proof})" if line.proof and not line.title.endswith(":") else ""
+    status = (f"{line.status:<9}", _STYLES[line.status])
+    console.print(Text.assemble(status, f"{line.rule:<11}", printable(line.title), (proof, "dim")))
+    details = line.message.split("\n") if line.message else []
+    if len(line.paths) > _PATHS_IN_A_SENTENCE and line.status == "blocked":
+        details += [f"  {path}" for path in line.paths[:_MOST_PATHS]]
+        details += ["  --json lists the rest."] if len(line.paths) > _MOST_PATHS else []
+    for index, step in enumerate(line.steps):
+        details.append(f"{'Or' if index else 'Next'}: {step.do}")
+        details += [f"  {pasted}" for pasted in step.paste.split("\n")] if step.paste else []
+    for detail in details:
+        console.print(Text(_MARGIN + printable(detail)))
+
+
+def show_json(case: Case, report: Report, handoff: str | None) -> None:
+    findings = [_as_json(line) for line in report.lines]
+    _print_json(report.outcome == "passed", case.pull.head, findings, handoff, None)
+
+
+def show_error(message: str, as_json: bool) -> None:
+    if as_json:
+        _print_json(False, None, [], None, message)
+    else:
+        typer.echo(printable(message), err=True)
+
+
+def _as_json(line: Line) -> dict[str, Any]:
+    separator = "\n" if line.title.endswith(":") else ". "
+    return {
+        "rule": line.rule,
+        "status": line.status,
+        "message": separator.join(filter(None, (line.title, line.message))),
+        "paths": line.paths,
+        "code": line.code,
+        "proof": line.proof,
+        "next": [asdict(step) for step in line.steps],
+    }
+
+
+def _print_json(
+    ok: bool, candidate: str | None, findings: list[dict[str, Any]], handoff: str | None, error: str | None
+) -> None:
+    result = {"ok": ok, "candidate": candidate, "findings": findings, "handoff": handoff, "error": error}
+    typer.echo(json.dumps(result, indent=2))
