@@ -1,0 +1,1 @@
+"""The kill test. Run `python -m tests.chaos --help`."""

@@ -1,0 +1,30 @@
+"""Every way in which an exchange may differ from GitHub's descriptions, and why."""
+
+import re
+from dataclasses import dataclass
+
+# A renamed or transferred repository redirects to its id. GitHub serves these paths but does not describe them.
+PATH_ALIASES = {r"^/repositories/\d+": "/repos/owner/repo"}
+
+# Branch names and file paths hold slashes, which an OpenAPI path parameter cannot.
+SLASHED_PARAMETERS = {"basehead", "branch", "commit_sha", "path", "ref", "tree_sha"}
+
+
+@dataclass(frozen=True)
+class Excuse:
+    problem: str
+    """A regular expression for the whole of the reported line."""
+    reason: str
+
+
+EXCUSES = [
+    Excuse(
+        r"webhook workflow_run\.in_progress: payload\.workflow_run\.display_title is not described",
+        "`display_title` is described for the same run in `requested`, `completed` and the REST API; "
+        "only the `in_progress` schema leaves it out.",
+    ),
+]
+
+
+def excuse_for(problem: str) -> Excuse | None:
+    return next((excuse for excuse in EXCUSES if re.fullmatch(excuse.problem, problem)), None)

@@ -1,0 +1,69 @@
+import gc
+import logging
+import os
+import shutil
+
+import pytest
+
+from bot.sandbox import Sandbox, SandboxClock
+from bot.service.databases import open_database
+from bot.service.settings import Settings
+from tests.conformance.log import recorder
+from tests.postgres import Postgres, find_binaries
+from tests.world import World
+
+
+@pytest.fixture
+def api_prefix():
+    return ""
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if find_binaries() is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed (apt install postgresql)")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database_kind():
+    """Parametrize this to choose the database that `world` runs on."""
+    return os.environ.get("TEST_DATABASE") or "sqlite"
+
+
+@pytest.fixture
+def database_url(request, database_kind):
+    assert database_kind in ("sqlite", "postgres"), "TEST_DATABASE must be sqlite or postgres"
+    if database_kind == "sqlite":
+        yield None
+    else:
+        with request.getfixturevalue("postgres").database() as url:
+            yield url
+
+
+@pytest.fixture(scope="session")
+def empty_data(tmp_path_factory):
+    """Migrated once, and copied for each story."""
+    settings = Settings.isolated(data_dir=tmp_path_factory.mktemp("empty"))
+    open_database(settings).dispose()
+    # The collected tests and their modules last the whole run, and walking them would slow every story.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    return settings.data_dir
+
+
+@pytest.fixture
+async def world(tmp_path, api_prefix, caplog, database_url, empty_data):
+    if database_url is None:
+        shutil.copytree(empty_data, tmp_path / "data")
+    async with Sandbox(tmp_path / "github", SandboxClock(), api_prefix, recorder=recorder()) as github:
+        world = World(github, tmp_path / "data", database_url=database_url)
+        await world.start()
+        # The chores of start-up must not race the story.
+        await world.bot.worker.idle()
+        yield world
+        await world.stop()
+    # A job that crashes also shuts the gate, so a story could pass for the wrong reason.
+    crashes = [record for record in caplog.get_records("call") if record.exc_info and record.levelno >= logging.ERROR]
+    assert not crashes, crashes[0].exc_info

@@ -1,0 +1,62 @@
+"""The many ways to title a list of paths."""
+
+import pytest
+
+from bot.contract.reader import read_contract
+
+ALLOWING = """Allowed scope, Allowed paths, Allowed files, Files in scope, Owned paths, Files to create / modify,
+    Files to change, Allowed path, Allowed file, Allowed folders, Allowed directories, Allowed globs,
+    Allowed file paths, Files allowed, Paths allowed, Paths in scope, In-scope files, In-scope paths, Owned files,
+    Files to modify, File to modify, File to change, Files to edit, Files to create, Files to update, Files to touch,
+    Files to modify / create, Files to create or modify, Files to create and modify, Files to add / modify,
+    Files to be changed, Files to be modified, Writable paths, Approved scope, File scope, File globs,
+    Files you may change, Files you may edit, Files you may touch, Only modify, Only edit, Only change, Only touch,
+    Editable files, Editable paths, Modifiable files, Permitted paths, Allowed files and folders, Allowed edits,
+    Files you can edit, Files the agent may modify, Files that can be changed, Files allowed to change, You may edit,
+    You may only modify, Allowed to modify, Modify only, Please only touch these files, What you can change,
+    Limit changes to, Path allowlist"""
+FORBIDDING = """Do not touch, Do not modify, Off limits, Do not edit, Do not change, Don't touch, Don't modify,
+    Don't edit, Don’t change, Never touch, Never modify, Never edit, Never change, Must not touch, Must not change,
+    Must not modify, Forbidden paths, Forbidden files, Forbidden scope, Forbidden changes, Files out of scope,
+    Out-of-scope files, Out-of-scope paths, Files not to touch, Files not to modify, Files not to change,
+    Forbidden without new approval, Files to not touch, Files to not modify, Files to not change, Files to avoid,
+    What not to touch, What not to change, What not to modify, Excluded paths, Excluded files, Excluded directories,
+    Files to exclude, Protected files, Protected paths, Read-only files, Restricted paths, Prohibited, Frozen paths,
+    Disallowed paths, Forbidden files/folders, Off-limits files, Hands off, Leave alone, Files to leave untouched,
+    Files you must not edit, Files that should not be modified, Please don't touch, You may not change,
+    Do not edit or create, Not allowed to modify, Path denylist, Excluded paths / do not touch"""
+LAYOUTS = ["{}: src/a/", "## {}\n- `src/a/`", "**{}**\n\nsrc/a/"]
+
+
+@pytest.mark.parametrize("label", [label.strip() for label in ALLOWING.split(",")])
+def test_a_label_that_allows(label):
+    for layout in LAYOUTS:
+        reading = read_contract(layout.format(label))
+        assert (reading.contract.allowed, reading.contract.forbidden, reading.problems) == (("src/a/",), (), ())
+
+
+@pytest.mark.parametrize("label", [label.strip() for label in FORBIDDING.split(",")])
+def test_a_label_that_forbids(label):
+    for layout in LAYOUTS:
+        reading = read_contract(layout.format(label))
+        assert (reading.contract.allowed, reading.contract.forbidden, reading.problems) == ((), ("src/a/",), ())
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Protected paths: /admin, /account/settings",
+        "Excluded paths: none",
+        "Excluded files: the hidden ones",
+        "Writable directories: /tmp, /var/cache",
+        "Read-only files: cannot be deleted on Windows",
+        "Files changed: src/a.py",
+        "Changed files: src/a.py",
+        "Do not add: src/a.py",
+        "Cannot edit: src/a.py",
+        "Can't modify: src/a.py",
+        "Can edit: docs/a.md",
+    ],
+)
+def test_a_report_in_the_same_words_is_no_contract(body):
+    assert not read_contract(body).found

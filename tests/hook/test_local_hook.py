@@ -1,0 +1,166 @@
+"""`checkpoint hook --contract FILE`, with the payloads that Copilot and Claude Code send."""
+
+import io
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from bot.cli.hook import run
+from bot.gate.irreversible import irreversible_kind
+from tests.agent import CHECKPOINTED, checkout, git, plain_environment, tool_call
+from tests.world import SCOPED, receipt
+
+PATCH = "*** Begin Patch\n*** Add File: src/checkout/new.py\n+x\n*** {}\n*** End Patch\n"
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    folder = checkout(tmp_path_factory.mktemp("hook") / "repo", {"task.md": SCOPED})
+    (folder / "src/checkout/link.py").symlink_to(folder / "src/auth/session.py")
+    (folder / "src/checkout/elsewhere").symlink_to(folder.parent)
+    (folder / "shortcut").symlink_to(folder / "src/checkout")
+    return folder
+
+
+@pytest.fixture
+def hook(monkeypatch, capsys):
+    for name in ("COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+
+    def call(folder, payload, *more):
+        monkeypatch.chdir(folder)
+        text = payload if isinstance(payload, str) else json.dumps(payload)
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        assert run(["--contract", "task.md", *more]) == 0
+        out = capsys.readouterr().out
+        return out if more else json.loads(out or "{}")
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "is_denied"),
+    [
+        ("edit", {"path": "{root}/src/checkout/cart.py"}, False),
+        ("create", {"path": "shortcut/new.py"}, False),
+        ("create", {"path": "/tmp/scratch-notes.txt"}, False),
+        ("view", {"path": "{root}/src/auth/session.py"}, False),
+        ("str_replace_editor", {"command": "view", "path": "README.md"}, False),
+        ("some-new-tool", {"path": "README.md"}, False),
+        ("edit", None, False),
+        ("edit", {"path": ["a"]}, False),
+        ("apply_patch", PATCH.format("Delete File: src/checkout/link.py"), False),
+        ("bash", {"command": "pytest -q"}, False),
+        ("edit", {"path": "{root}/src/auth/session.py"}, True),
+        ("create", {"path": "src/checkout/../auth/new.py"}, True),
+        ("create", '{"path": "README.md"}', True),
+        ("edit", {"path": "src/checkout/link.py"}, True),
+        ("create", {"path": "src/checkout/elsewhere/x.py"}, True),
+        ("create", {"path": "../x.py"}, True),
+        ("create", {"path": "/etc/profile"}, True),
+        ("create", {"path": "src/checkout/AGENTS.md"}, True),
+        ("edit", {"path": "task.md"}, True),
+        ("str_replace_editor", {"command": "create", "path": "README.md"}, True),
+        ("apply_patch", PATCH.format("Update File: README.md"), True),
+        ("apply_patch", PATCH.format("Update File: src/checkout/cart.py\n*** Move to: cart.py"), True),
+        ("apply_patch", {"input": PATCH.format("Delete File: README.md")}, True),
+        ("bash", {"command": "cd web && npm publish"}, True),
+    ],
+)
+def test_paths_are_resolved_before_they_are_judged(shared, hook, tool, arguments, is_denied):
+    arguments = json.loads(json.dumps(arguments).replace("{root}", str(shared)))
+    answer = hook(shared, tool_call(shared, tool, arguments))
+    assert answer.get("permissionDecision") == ("deny" if is_denied else None)
+
+
+def test_a_relative_path_starts_from_the_sessions_folder(shared, hook):
+    assert hook(shared, tool_call(shared / "src/checkout", "create", {"path": "new.py"})) == {}
+    assert hook(shared, tool_call(shared / "src/auth", "create", {"path": "src/checkout/new.py"}))
+
+
+def test_claude_code_gets_the_nested_form(shared, hook):
+    payload = {
+        "hook_event_name": "PreToolUse",
+        "cwd": str(shared),
+        "tool_name": "Write",
+        "tool_input": {"file_path": "a.py"},
+    }
+    assert hook(shared, payload)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    context = hook(shared, {"hook_event_name": "SessionStart", "cwd": str(shared)})["hookSpecificOutput"]
+    assert "Allowed scope: src/checkout/**, tests/checkout/**" in context["additionalContext"]
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        "",
+        "[1]",
+        "{",
+        {},
+        {"hook_event_name": "PostToolUse"},
+        {"toolName": "edit", "toolArgs": {"path": "a"}, "toolResult": {}},
+    ],
+)
+def test_an_unknown_payload_lets_work_go_on(shared, hook, payload):
+    assert hook(shared, payload) == {}
+
+
+def test_checkpoints_work_with_no_server(tmp_path, hook):
+    folder = checkout(tmp_path, {"task.md": CHECKPOINTED})
+    edit = tool_call(folder, "edit", {"path": "src/checkout/cart.py"})
+    stop = {"sessionId": "one", "cwd": str(folder), "stopReason": "end_turn"}
+    assert re.search(r"checkpoint hook --contract \S+ --submit <<'EOF'", hook(folder, edit)["permissionDecisionReason"])
+
+    hook(folder, "Root cause: floats\nfiles_expected_to_change: src/checkout/cart.py", "--submit")
+    assert hook(folder, edit) == {}
+    assert [hook(folder, stop).get("decision") for _ in range(3)] == ["block", "block", None]
+    hook(folder, receipt(git(folder, "rev-parse", "HEAD")), "--submit")
+    assert hook(folder, {**stop, "sessionId": "two"}) == {}
+    assert git(folder, "status", "--porcelain") == ""
+
+
+def test_the_real_command_denies_and_survives_a_missing_contract(shared):
+    def call(contract):
+        command = [sys.executable, "-m", "bot", "hook", "--contract", contract]
+        payload = json.dumps(tool_call(shared, "edit", {"path": "README.md"}))
+        return subprocess.run(
+            command, input=payload, cwd=shared, env=plain_environment(), capture_output=True, text=True
+        )
+
+    assert json.loads(call("task.md").stdout)["permissionDecision"] == "deny"
+    missing = call("no-such.md")
+    assert (missing.returncode, missing.stdout) == (0, "") and "no-such.md" in missing.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "kind"),
+    [
+        ("git push --force-with-lease origin main", "force-push"),
+        ("git -C web push -uf", "force-push"),
+        ("git push origin +main", "force-push"),
+        ("npm test && NODE_ENV=production npm publish", "publish"),
+        ("python -m twine upload dist/*", "publish"),
+        ("make build\n./scripts/deploy.sh", "deploy"),
+        ("(cd infra; terraform apply -auto-approve)", "deploy"),
+        ("bash -c 'kubectl -n prod apply -f app.yml'", "deploy"),
+        ("uv run python manage.py migrate", "migrate"),
+        ("bundle exec rails db:migrate", "migrate"),
+        ("git push -u origin fix-force", None),
+        ("git commit -m 'Do not npm publish; deploy later'", None),
+        ("grep -r deploy . | head", None),
+        ("cat deploy.sh", None),
+        ("pytest tests/migrate", None),
+        ("npm publish --dry-run", None),
+        ("# don't wait\ngit push -f", "force-push"),
+        ("RAILS_ENV=test rails db:migrate", None),
+        ("bash -n deploy.sh", None),
+        ("terraform plan", None),
+        ("cat <<'EOF' > notes.txt\ndeploy the old build\nEOF", None),
+        ("echo 'unclosed", None),
+    ],
+)
+def test_only_plainly_irreversible_commands_are_caught(command, kind):
+    assert irreversible_kind(command) == kind

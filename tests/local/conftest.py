@@ -1,0 +1,37 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+
+from tests.local.project import Project
+
+
+@pytest.fixture(scope="module", autouse=True)
+def plain_git():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("GIT_") or name == "FORCE_COLOR"]:
+            patch.delenv(name)
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        for role in ("AUTHOR", "COMMITTER"):
+            patch.setenv(f"GIT_{role}_NAME", "Maya")
+            patch.setenv(f"GIT_{role}_EMAIL", "maya@example.invalid")
+        yield
+
+
+@pytest.fixture(scope="module")
+def template(plain_git, tmp_path_factory):
+    return Project(tmp_path_factory.mktemp("template") / "project").start().root
+
+
+@pytest.fixture
+def project(template, tmp_path, monkeypatch):
+    """Every test also shows that no temporary folder is left behind."""
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    monkeypatch.chdir(shutil.copytree(template, tmp_path / "project"))
+    yield Project(tmp_path / "project")
+    assert not list(temporary.iterdir())

@@ -1,0 +1,72 @@
+import pytest
+
+from bot.sandbox import MergeRefused
+
+
+@pytest.mark.parametrize(
+    ("conclusion", "opens"),
+    [("success", True), ("neutral", True), ("skipped", True), ("failure", False), ("action_required", False)],
+)
+async def test_which_conclusions_satisfy_a_required_check(pr, publish, conclusion, opens):
+    await publish(pr.head, conclusion=conclusion)
+    assert await pr.can_merge() is opens
+
+
+async def test_only_the_app_can_satisfy_its_check_and_only_on_the_head(pr, publish):
+    await publish(pr.head, conclusion="success")
+    await pr.push({"a.py": "1"})
+    await pr.post_check("checkpoint", "success")
+    await pr.post_status("checkpoint", "success")
+
+    with pytest.raises(MergeRefused, match='"checkpoint" is expected'):
+        await pr.merge()
+    await pr.merge(by="adam", bypass=True)
+    assert pr.merged
+
+
+async def test_a_merge_moves_the_target_and_closes_the_issue(repo, publish, get, sent):
+    issue = await repo.open_issue()
+    pr = await repo.agent_opens(issue)
+    await pr.agent_pushes({"a.py": "1"})
+    await publish(pr.head, conclusion="success")
+
+    assert await pr.merge() == repo.tip()
+    assert (repo.read("a.py"), issue.is_open) == ("1", False)
+    assert sent("pull_request.closed")[0]["pull_request"]["merged"]
+    assert (await get(f"pulls/{pr.number}"))["changed_files"] == 1
+    assert "merged" in {each["event"] for each in await get(f"issues/{pr.number}/timeline")}
+
+
+async def test_rulesets_and_classic_protection_each_show_their_own(github, repo, pr, get, publish):
+    repo.require_checks("test", classic=True, strict=True)
+    [rule] = await get("rules/branches/main")
+    assert rule["parameters"]["required_status_checks"] == [{"context": "checkpoint", "integration_id": github.app_id}]
+    assert (await get("branches/main"))["protection"]["required_status_checks"]["contexts"] == ["test"]
+
+    await publish(pr.head, conclusion="success")
+    assert not await pr.can_merge()
+    await pr.ci_passes()
+    assert await pr.can_merge()
+    await repo.push({"other.py": "x"})
+    assert not await pr.can_merge()
+
+
+async def test_a_merge_group_needs_its_own_check(repo, pr, get, publish, sent):
+    repo.enable_merge_queue()
+    assert "merge_queue" in {rule["type"] for rule in await get("rules/branches/main")}
+    second = await repo.open_pull({"b.py": "1"})
+    with pytest.raises(MergeRefused):
+        await repo.enqueue(pr)
+    for each in (pr, second):
+        await publish(each.head, conclusion="success")
+    await (await repo.enqueue(second)).dequeue()
+
+    group = await repo.enqueue(pr, second)
+    await group.ci_passes()
+    announced = sent("merge_group.checks_requested")[-1]["merge_group"]
+    assert announced["head_ref"].startswith("refs/heads/gh-readonly-queue/main/pr-2-")
+    assert not await group.can_merge()
+
+    await publish(group.head, conclusion="success")
+    await group.merge()
+    assert (pr.merged, second.merged, repo.tip()) == (True, True, group.head)

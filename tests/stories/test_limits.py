@@ -1,0 +1,298 @@
+"""Attempts, strikes, budgets and deadlines."""
+
+import pytest
+
+from tests.world import FIX, SCOPED, contract, headline, receipt
+
+
+async def fails_again(world, pr, number):
+    await world.another_run(pr, {"src/checkout/total.py": f"attempt = {number}\n"})
+    await pr.ci_fails()
+
+
+async def test_green_waits_for_the_attempt_to_end(world):
+    pr = await world.agent_starts()
+    await pr.agent_pushes(FIX)
+    await pr.ci_passes()
+    assert (pr.check.status, headline(pr)) == ("in_progress", "⏳ Waiting: the agent is working")
+
+    world.github.hooks.lose()
+    await pr.agent_finishes(request_review=False)
+    await world.wait(minutes=2)
+    assert await pr.can_merge(), "no webhook reports the end of a run"
+
+
+async def test_a_code_review_starts_no_attempt(world):
+    pr = await world.green()
+    await pr.add_timeline_event("copilot_work_started")
+    await pr.comment("/checkpoint recheck")
+    await world.wait(hours=2)
+    assert await pr.can_merge()
+    assert "attempt 1" in pr.bot_comment
+
+
+async def test_a_push_backs_a_start_sign_that_has_no_run(world):
+    pr = await world.green()
+    await pr.agent_starts(run=False)
+    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert "attempt 2" in pr.bot_comment
+
+
+async def test_three_distinct_failed_attempts_abort_the_task(world):
+    pr = await world.agent_finishes()
+    await pr.ci_fails()
+    await fails_again(world, pr, 2)
+    assert "2 attempts ended with CI failing. The task aborts at 3" in pr.bot_comment
+    await fails_again(world, pr, 3)
+    assert headline(pr).startswith("❌ Blocked: aborted after 3 failed attempts")
+
+    await world.another_run(pr, FIX)
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    await pr.comment("/checkpoint retry")
+    await fails_again(world, pr, 4)
+    assert "1 attempt ended with CI failing" in pr.bot_comment
+
+
+async def test_the_same_code_and_peoples_commits_are_not_more_strikes(world):
+    await world.set_policy("failure_limit: 2")
+    pr = await world.agent_finishes()
+    await pr.ci_fails()
+    await world.another_run(pr, FIX)
+    await pr.ci_fails()
+    await pr.push({"src/checkout/total.py": "by hand\n"}, by="lee")
+    await pr.ci_fails()
+    assert "aborted" not in pr.bot_comment
+
+
+async def test_strikes_add_up_across_the_tasks_pull_requests(world):
+    await world.set_policy("failure_limit: 2")
+    first = await world.agent_finishes()
+    await first.ci_fails()
+    await first.close()
+    second = await world.repo.agent_opens(world.issue)
+    await second.agent_pushes({"src/checkout/total.py": "again\n"})
+    await second.agent_finishes()
+    await second.ci_fails()
+    assert "aborted after 2 failed attempts" in headline(second)
+
+
+async def test_a_retry_needs_a_strategy_where_the_class_asks_for_one(world):
+    summary = "Root cause: floats\nfiles_expected_to_change: src/checkout/total.py\n"
+    pr = await world.agent_finishes(contract("task_class: investigation_then_change_proposal"), summary=summary)
+    await pr.ci_fails()
+    await world.another_run(pr, {"src/checkout/total.py": "total = 2\n"}, receipt)
+    await pr.ci_passes()
+    assert headline(pr) == "🛑 Blocked: evidence is missing for the retry checkpoint"
+    await pr.comment("retry_strategy: use decimals instead", by="Copilot")
+    assert await pr.can_merge()
+
+
+@pytest.mark.parametrize(("condition", "aborts"), [("task_requires_production_credentials", True), ("it_rains", False)])
+async def test_the_agent_is_believed_when_it_reports_a_listed_condition(world, condition, aborts):
+    pr = await world.green(
+        contract("abort_if: [task_requires_production_credentials]"), summary="Needs production credentials?"
+    )
+    await pr.comment(f"```yaml\ncheckpoint_evidence:\n  abort: {condition}\n```", by="Copilot")
+    assert await pr.can_merge() is not aborts
+    assert condition in pr.bot_comment
+
+
+async def test_touching_auth_without_an_owner_holds_the_merge_and_needs_no_retry(world):
+    terms = contract("abort_if: [blast_radius_includes_payment_or_auth_without_owner]", allowed="[src/**]")
+    pr = await world.agent_finishes(terms, {"src/auth/session.py": "session = 2\n"})
+    await pr.ci_passes()
+    assert pr.check.conclusion == "action_required"
+    await pr.comment(f"/checkpoint allow {pr.head} src/auth/session.py")
+    assert await pr.can_merge()
+
+
+@pytest.mark.parametrize("budget", ["attempts: 1", "ci_runs: 1", "minutes: 10"])
+async def test_a_measured_budget_aborts(world, budget):
+    pr = await world.green(contract(f"budget: {{{budget}}}"))
+    await pr.agent_starts()
+    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
+    await world.wait(minutes=11)
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    assert headline(pr) == "❌ Blocked: aborted, over budget"
+    await pr.comment("/checkpoint retry")
+    assert await pr.can_merge()
+
+
+@pytest.mark.parametrize(
+    ("terms", "minutes"),
+    [("", 75), ("deadline: 45 minutes", 45), ("heartbeat: 10m", 10), ("deadline: 2026-03-02T09:30Z", 29)],
+)
+async def test_a_deadline_fires_across_a_restart(world, terms, minutes):
+    pr = await world.agent_starts(contract(terms))
+    await pr.agent_pushes(FIX)
+    await pr.ci_passes()
+    await world.wait(minutes=minutes - 1)
+    assert pr.check.status == "in_progress"
+    async with world.downtime():
+        await world.wait(minutes=2)
+    assert (pr.check.conclusion, headline(pr)) == ("failure", "❌ Blocked: the attempt expired")
+
+
+@pytest.mark.parametrize("clearing", ["retry", "accept", "ready", "a new run"])
+async def test_a_person_clears_an_expiry_and_a_late_commit_does_not(world, clearing):
+    pr = await world.agent_starts()
+    await world.wait(minutes=76)
+    await pr.agent_pushes(FIX)
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+
+    if clearing == "a new run":
+        await pr.agent_starts()
+        await pr.agent_finishes()
+    else:
+        await (pr.mark_ready() if clearing == "ready" else pr.comment(f"/checkpoint {clearing} {pr.head}"))
+    assert await pr.can_merge()
+
+
+async def test_an_attempt_that_finished_in_time_during_an_outage_does_not_expire(world):
+    pr = await world.agent_starts()
+    async with world.downtime():
+        await pr.agent_pushes(FIX)
+        await pr.agent_finishes()
+        await pr.ci_passes()
+        await world.wait(hours=5)
+    assert await pr.can_merge()
+
+
+async def test_a_late_finish_sign_dated_before_the_deadline_undoes_the_expiry(world):
+    pr = await world.agent_starts()
+    await pr.agent_pushes(FIX)
+    await pr.ci_passes()
+    lagging = world.github.faults.stale("/timeline", times=None)
+    world.github.hooks.hold()
+    await pr.agent_finishes()
+    await world.wait(minutes=76)
+    assert pr.check.conclusion == "failure"
+
+    lagging.clear()
+    await world.github.hooks.release()
+    assert await pr.can_merge()
+
+
+async def test_on_a_ready_pull_request_silence_merely_ends_the_attempt(world):
+    pr = await world.green()
+    await pr.mark_ready()
+    await pr.agent_starts()
+    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    await world.wait(minutes=76)
+    assert await pr.can_merge()
+
+
+async def test_a_dispatch_that_opens_no_pull_request_expires(world):
+    issue = await world.dispatch(SCOPED)
+    await world.wait(minutes=76)
+    assert "Expired: no pull request within 75 minutes" in issue.bot_comment
+
+    late = await world.repo.open_pull(FIX, by="Copilot", body=f"Fixes #{issue.number}")
+    await late.ci_passes()
+    assert headline(late) == "❌ Blocked: the attempt expired"
+
+
+async def test_a_dispatch_whose_pull_request_was_missed_does_not(world):
+    issue = await world.dispatch(SCOPED)
+    world.github.hooks.lose()
+    pr = await world.repo.agent_opens(issue)
+    await pr.agent_pushes(FIX)
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    await world.wait(minutes=76)
+    await world.wait(minutes=2)
+    assert await pr.can_merge()
+    assert "Expired" not in issue.bot_comment
+
+
+async def test_a_late_pull_request_revives_nothing_though_the_bot_was_down(world):
+    issue = await world.dispatch(SCOPED)
+    async with world.downtime():
+        await world.wait(hours=3)
+        late = await world.repo.open_pull(FIX, by="Copilot", body=f"Fixes #{issue.number}")
+        await late.ci_passes()
+    await world.wait(minutes=1)
+    assert headline(late) == "❌ Blocked: the attempt expired"
+
+
+async def test_an_expiry_is_taken_back_when_the_pull_request_that_came_in_time_is_linked(world):
+    issue = await world.dispatch(SCOPED)
+    pr = await world.repo.open_pull(FIX, by="Copilot", body="Rounds the total.")
+    await pr.ci_passes()
+    await world.wait(minutes=76)
+    await world.wait(minutes=11)
+    assert "Expired: no pull request within 75 minutes" in issue.bot_comment
+
+    await pr.comment(f"/checkpoint link #{issue.number}")
+    assert await pr.can_merge()
+    assert "Expired" not in issue.bot_comment
+
+
+async def test_a_run_that_fails_after_a_review_was_requested_has_still_failed(world):
+    pr = await world.agent_starts()
+    await pr.agent_pushes(FIX, message="Changes before error encountered")
+    await pr.request_review()
+    await pr.agent_fails()
+    await pr.ci_passes()
+    assert headline(pr) == "❌ Blocked: the agent's run ended in an error"
+
+
+async def test_a_code_review_that_fails_is_no_failed_attempt(world):
+    pr = await world.green()
+    await pr.add_timeline_event("copilot_work_started")
+    await pr.add_timeline_event("copilot_work_finished_failure")
+    await pr.comment("/checkpoint recheck")
+    assert await pr.can_merge()
+
+
+async def test_a_failure_that_lands_after_the_next_attempt_began_is_still_a_strike(world):
+    pr = await world.agent_finishes()
+    run = await pr.start_workflow()
+    await pr.agent_starts()
+    await run.finish("failure")
+    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
+    assert "1 attempt ended with CI failing" in pr.bot_comment
+
+
+async def test_in_mid_run_ci_costs_no_call_until_a_decision_rests_on_it(world):
+    pr = await world.agent_starts()
+    await pr.agent_pushes(FIX)
+    calls = len(world.github.requests)
+    await pr.ci_fails()
+    assert len(world.github.requests) == calls
+
+    await pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert "never for one that failed" in pr.bot_comments[-1]
+    await pr.comment(f"/checkpoint override {pr.head} Urgent", by="adam")
+    assert "Waived: `test` failed" in pr.bot_comment
+
+
+async def test_a_deadline_that_is_shortened_afterwards_makes_no_pull_request_late(world):
+    issue = await world.dispatch()
+    await world.wait(minutes=40)
+    pr = await world.repo.open_pull(FIX, by="Copilot", body=f"Fixes #{issue.number}")
+    await pr.ci_passes()
+    await world.set_policy("deadline: 30 minutes")
+    await issue.comment("Any news?")
+    await world.wait(minutes=11)
+    assert await pr.can_merge()
+
+
+async def test_the_start_sign_of_a_late_first_run_clears_no_expiry(world):
+    issue = await world.dispatch(SCOPED)
+    await world.wait(hours=3)
+    pr = await world.repo.agent_opens(issue)
+    await pr.agent_pushes(FIX)
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    assert headline(pr) == "❌ Blocked: the attempt expired"
+    await pr.mark_ready()
+    assert await pr.can_merge()

@@ -1,0 +1,51 @@
+"""The manual says what the product does."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from bot.contract.commands import USAGE
+from bot.contract.policy import read_policy
+from bot.contract.reader import read_contract
+from tests.world import FIX, SCOPED
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text_of(name):
+    return (ROOT / name).read_text("utf-8")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), anchor
+    assert page.name == "README.md" or f"docs/{page.name}" in text_of("README.md")
+
+
+async def test_the_readmes_comment_is_one_that_the_bot_writes(world):
+    pr = await world.agent_finishes(SCOPED, {**FIX, "src/search/index.py": "index = 2\n"})
+    await pr.ci_passes()
+    shown = "\n".join(line[2:] for line in text_of("README.md").splitlines() if line.startswith(">"))
+    assert shown.replace("a9371b84fcd1", pr.head[:12]).replace("a9371b8", pr.head[:7]) in pr.bot_comment
+
+
+def test_the_recipes_and_example_contracts_read_without_a_problem():
+    recipes = re.findall(r"```yaml\n(.*?)```", text_of("docs/recipes.md"), re.DOTALL)
+    assert recipes and [read_policy(recipe).problems for recipe in recipes] == [()] * len(recipes)
+    for page in ("README.md", "docs/checkpoints.md"):
+        reading = read_contract(re.search(r"(?:Allowed: src|agent_checkpoint)[^`]*\n(?=```)", text_of(page))[0])
+        assert reading.contract.allowed == ("src/checkout/**", "tests/checkout/**") and not reading.problems
+
+
+def test_every_command_is_listed():
+    assert [verb for verb in USAGE if not re.search(rf"`(/checkpoint )?{verb}\b", text_of("docs/commands.md"))] == []
