@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from bot.contract.policy import PolicyReading
@@ -18,7 +18,7 @@ from bot.gate.orders import asks_for_recheck
 from bot.gate.record import Record
 from bot.gate.rules.contract import proposal
 from bot.gate.verdict import GREEN, Verdict, evaluate
-from bot.gate.watch import basis_of, next_look, watch_for
+from bot.gate.watch import Basis, basis_of, fingerprint, next_look, watch_for
 from bot.github.errors import NotFoundError
 from bot.github.repository import RepositoryApi
 from bot.report import comments
@@ -68,6 +68,7 @@ class _Look:
     known: Known
     head: str | None = None
     target_tip: str = ""
+    policy_file: PolicyReading = field(default_factory=PolicyReading)
     saved: Known | None = None
 
     async def wait_for_quota(self, share_to_leave: float) -> None:
@@ -162,7 +163,7 @@ class _Look:
         if pull.repository != self.api.repository:
             self.api = runtime.api(await runtime.database.run(repositories.refresh, pull.repository))
             tip = await self.api.default_tip()
-        policy_file = await runtime.policies.read(self.api, tip, runtime.now())
+        self.policy_file = policy_file = await runtime.policies.read(self.api, tip, runtime.now())
         people = await look_up(self.api, await parsing(gating.opting_out, seen), policy_file.policy)
         record = await parsing(gating.sight, record, pull, seen, people, runtime.now())
         record = scene.note_closing(record, pull, runtime.now())
@@ -225,10 +226,12 @@ class _Look:
 
     async def _pass(self, reading: Reading) -> None:
         report = report_without_case(Verdict((met("gate.not_an_agent"), *proposal(reading.proposed_policy))))
-        known = self._now_known(reading.pull, View(bare_check(report), report), is_gated=False, task=None)
         record = reading.record
-        # A person's pull request leaves no history, unless an agent had a hand in it.
+        # A person's pull request leaves no history, and rests on no policy, unless an agent had a hand in it.
         has_history = record.sequence or any(head.by_agent for head in record.all(HeadSeen))
+        basis = Basis(reading.pull.updated_at, self.target_tip, fingerprint(self.policy_file), None)
+        view = View(bare_check(report), report, basis=basis if has_history else None)
+        known = self._now_known(reading.pull, view, is_gated=False, task=None)
         await self._save_and_publish(reading, known, [record] if has_history else [])
         if self.known.is_gated:
             main = comments.released_comment(report)

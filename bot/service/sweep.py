@@ -84,6 +84,8 @@ class _Sweep:
             return True
         if (known.head, known.target) != (pull.head, pull.target):
             return True
+        if known.view.basis and known.view.basis.policy != fingerprint(self.policy_file):
+            return True
         if not known.is_gated:
             # Talk on a person's pull request changes nothing, so its time of update is not compared.
             return await parsing(gating.is_gated_on_sight, pull, self.policy_file.policy)
@@ -98,8 +100,6 @@ class _Sweep:
     async def _has_lost_its_basis(self, known: Known, pull: Pull) -> bool:
         basis, watch = known.view.basis, known.view.watch
         if not basis or not watch or pull.updated_at > basis.updated_at:
-            return True
-        if basis.policy != fingerprint(self.policy_file):
             return True
         if pull.target not in self._tips:
             self._tips[pull.target] = await self.api.tip(pull.target)

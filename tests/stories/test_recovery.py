@@ -256,3 +256,14 @@ async def test_f2_a_lost_review_can_refuse_but_grants_nothing(world):
     await world.wait(minutes=11)
     assert [each.verb for each in (await world.record_of(pr)).decisions("accept", "allow", "reject")] == ["reject"]
     assert pr.check.conclusion == "failure"
+
+
+async def test_f2_the_sweep_holds_an_agents_push_to_a_persons_pull_request_to_a_lost_policy(world):
+    pr = await world.repo.open_pull(FIX)
+    await pr.agent_pushes({"infra/main.tf": "region = 1\n"})
+    await world.wait(seconds=30)
+    assert await pr.can_merge()
+    world.github.hooks.lose()
+    await world.set_policy("protected: ['infra/**']")
+    await world.wait(minutes=10)
+    assert not await pr.can_merge()
