@@ -31,7 +31,7 @@ class Step:
     paste: str | None = None
 
     @property
-    def command(self) -> str | None:
+    def slash_command(self) -> str | None:
         return self.paste if self.paste and self.paste.startswith("/checkpoint ") else None
 
 
@@ -74,7 +74,7 @@ class Report:
     @property
     def commands(self) -> list[str]:
         """The first step of each block, where that is a command. One comment can give them all."""
-        firsts = (line.steps[0].command for line in self.having("blocked") if line.steps)
+        firsts = (line.steps[0].slash_command for line in self.having("blocked") if line.steps)
         return list(dict.fromkeys(filter(None, firsts)))
 
 
@@ -88,7 +88,7 @@ def report_on(case: Case, verdict: Verdict) -> Report:
 def _addressed(case: Case, finding: Finding, context: Mapping[str, Any]) -> Line:
     """Nobody is offered a first step that would be refused them."""
     line = word(finding, context, case.people)
-    command = line.steps[0].command if line.steps else None
+    command = line.steps[0].slash_command if line.steps else None
     if command and needs_an_owner(*command.split()[1:3]) and not case.terms.confirmed.receivers:
         return word(finding, context, union(owner_groups(case)) or case.people)
     return line
