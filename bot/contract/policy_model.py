@@ -89,7 +89,7 @@ class Policy:
     agents: tuple[Account, ...] = ()
     """More agent accounts, by id or login."""
     ignore_checks: tuple[Text, ...] = ()
-    """Checks that do not count when none is named, with * as a wildcard."""
+    """Checks, or workflow files, that do not count when none is named, with * as a wildcard."""
     sources: tuple[Text, ...] = ()
     """The values that a contract's source may have. Empty means any."""
     failure_limit: FailureLimit = 3
@@ -118,6 +118,10 @@ class Policy:
 
     def ignores(self, name: str) -> bool:
         return any(_fits(name, pattern) for pattern in self.ignore_checks)
+
+    def ignores_workflow(self, file: str) -> bool:
+        """Only a pattern that names a file does, so that `lint*` spares the tests in `lint-and-test.yml`."""
+        return any(_fits(file, pattern) for pattern in self.ignore_checks if pattern.endswith((".yml", ".yaml")))
 
     # These have pydantic's names, and do what its models do.
 

@@ -27,17 +27,33 @@ class Check:
     run: WorkflowRun | None = None
     steps: tuple[tuple[str, Result], ...] = ()
     is_job: bool = True  # False for a workflow run that stands for jobs it does not list yet
+    posted_at: datetime | None = None  # when a check that is no workflow's began
+
+    @property
+    def started_at(self) -> datetime | None:
+        return self.run.started_at if self.run else self.posted_at
+
+    @property
+    def never_started(self) -> bool:
+        return self.run is not None and not self.run.jobs
 
     @property
     def tests_the_commit(self) -> bool:
         return self.run is None or self.run.event in TESTING_EVENTS
 
     def could_be(self, named: NamedCheck) -> bool:
-        from_workflow = self.run is not None and named.workflow in (self.run.path, self.run.path.rpartition("/")[2])
+        from_workflow = self.run is not None and named.workflow in (self.run.path, self.run.file)
         return (named.workflow is None or from_workflow) and (named.app is None or named.app in self.apps)
 
     def is_named(self, named: NamedCheck) -> bool:
         return self.is_job and self.name.casefold() == named.name.casefold() and self.could_be(named)
+
+    def would_have_run(self, named: NamedCheck) -> bool:
+        """A skipped matrix, or a skipped call to another workflow, is listed once under its unexpanded name."""
+        stem, expression, _ = self.name.casefold().partition("${{")
+        stems = (stem,) if expression else (f"{stem} (", f"{stem} / ")
+        is_skipped_job = self.run is not None and self.state == "skipped"
+        return is_skipped_job and named.name.casefold().startswith(stems) and self.could_be(named)
 
 
 @dataclass(frozen=True)
@@ -60,7 +76,7 @@ def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None
     """The newest result of each check, less everything that proves nothing."""
     workflows: dict[tuple[str, str], list[WorkflowRun]] = defaultdict(list)
     for run in ci.runs:
-        if not run.is_coding_run:
+        if not run.is_an_agents:
             workflows[run.path, run.event].append(run)
     apps = (ACTIONS, str(ci.actions_app_id))
     checks = [
@@ -69,7 +85,8 @@ def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None
         for check in _workflow_checks(runs, policy, retargeted_at)
     ]
     # A workflow that runs on both `push` and `pull_request` often cancels or skips one of the two.
-    passed = {(check.name, check.run.path) for check in checks if check.run and check.state == "success"}
+    testing = [check for check in checks if check.tests_the_commit]
+    passed = {(check.name, check.run.path) for check in testing if check.run and check.state == "success"}
     checks = [
         check
         for check in checks
@@ -89,18 +106,23 @@ def _was_spared(check: Check, policy: Policy) -> bool:
     return check.state == "skipped" and not has_cause
 
 
+def _all_spared(checks: Sequence[Check], policy: Policy) -> bool:
+    return all(_was_spared(check, policy) for check in checks)
+
+
 def _workflow_checks(runs: Sequence[WorkflowRun], policy: Policy, retargeted_at: datetime | None) -> Iterator[Check]:
     # A re-run tests the base that its first attempt did, so the time of creation decides.
     fresh = [
         run for run in runs if not (retargeted_at and run.event == "pull_request" and run.created_at <= retargeted_at)
     ]
-    ordered = sorted(fresh or runs, key=lambda run: (run.started_at, run.id), reverse=True)
+    # A run that skipped everything, as one for a label may, replaces no other.
+    ordered = sorted(fresh or runs, key=lambda run: (run.result != "skipped", run.started_at, run.id), reverse=True)
     newest = ordered[0]
     jobs: dict[str, list[Check]] = {}
     for run in ordered:
         for name, found in _jobs_by_name(run, newest).items():
             # A later run that skipped the job must not hide how it went when it did run.
-            if all(_was_spared(check, policy) for check in jobs.get(name, ())):
+            if name not in jobs or (_all_spared(jobs[name], policy) and not _all_spared(found, policy)):
                 jobs[name] = found
     checks = [check for found in jobs.values() for check in found]
     if newest.result in ("running", "held", "failure", "cancelled"):
@@ -128,7 +150,9 @@ def _posted_checks(posted: Iterable[Posted], policy: Policy) -> list[Check]:
         for each in sorted(posted, key=lambda each: each.id)
         if not is_agent_app(each.app, policy) and not (each.creator and is_agent(each.creator, policy))
     }
-    return [Check(each.name, each.result, each.url, _apps_of(each)) for each in newest.values()]
+    return [
+        Check(each.name, each.result, each.url, _apps_of(each), posted_at=each.started_at) for each in newest.values()
+    ]
 
 
 def _apps_of(posted: Posted) -> tuple[str, ...]:
@@ -153,6 +177,8 @@ def required_of(target: Target) -> list[NamedCheck]:
 
 
 def _is_ignored(check: Check, policy: Policy) -> bool:
+    if check.run and policy.ignores_workflow(check.run.file):
+        return True
     if check.is_job or check.run is None:
         return policy.ignores(check.name)
     failed = [job.name for job in check.run.jobs if job.result == "failure"]
@@ -170,14 +196,15 @@ def _standing_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Ch
     matches = [check for check in matches if check.tests_the_commit] or matches
     # Held runs list no jobs, so any of them may be the one that runs this check.
     unlisted = [check for check in heard if not check.is_job and check.could_be(named)]
+    if not matches and all(check.state == "failure" for check in unlisted):
+        matches = [check for check in heard if check.would_have_run(named)]
     if any(check.run for check in matches):
         # A job is skipped when one that it needs has failed.
-        broken = [
-            check.run for check in matches if check.state == "skipped" and check.run and check.run.result == "failure"
-        ]
+        skipping = [check.run for check in matches if check.state == "skipped"]
+        broken = [run for run in skipping if run and run.result in ("failure", "running")]
         causes = [check for check in checks if check.run in broken and check.state == "failure"]
         return causes or matches
-    jobless = [check for check in unlisted if check.run and not check.run.jobs]
+    jobless = [check for check in unlisted if check.never_started]
     if matches:
         return [*matches, *(check for check in jobless if check.state != "failure")]
     return [check for check in unlisted if check.state != "failure" or named.workflow or check in jobless] or [

@@ -61,7 +61,7 @@ def decide_on_issue(terms: Terms, order: Order, people: People, *, has_pulls: bo
 
 def needs_an_owner(verb: str, subject: str | None = None) -> bool:
     """Whether only the `owner_groups` may give this command. The others have tests of their own."""
-    return verb not in ("allow", "override", "recheck") and subject != "contract"
+    return verb not in ("allow", "link", "override", "recheck") and subject != "contract"
 
 
 def spell(command: Command, head: str | None) -> str:
@@ -123,8 +123,10 @@ def _on_pull(case: Case, order: Order, command: Command, decision: Decided) -> D
         return decision
     if case.assisted and command.verb not in _ON_PEOPLES_PULLS:
         raise RefusalError("not_a_task")
-    if command.subject == "contract":
+    # These change the terms, in which a surface's owner has no say.
+    if command.subject == "contract" or command.verb == "link":
         _require_owner(decision, [terms.confirmed.receivers])
+    if command.subject == "contract":
         return _approve_contract(terms, command, decision)
 
     decision = replace(decision, contract=terms.contracts.digest)

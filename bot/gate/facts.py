@@ -10,13 +10,18 @@ from typing import Literal
 from bot.contract.model import NamedCheck
 from bot.gate.people import Actor
 
-CODING_RUNS = ("dynamic/copilot-swe-agent/", "dynamic/agents/")  # the paths of hosted agents' own runs
+_AGENTS_RUNS = ("dynamic/copilot-swe-agent/", "dynamic/agents/")  # the paths of hosted agents' own runs
+_CODE_REVIEW = "dynamic/agents/copilot-pull-request-reviewer"
 
 Result = Literal["success", "failure", "running", "held", "cancelled", "skipped"]
 
 
 def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def is_coding_path(path: str) -> bool:
+    return path.startswith(_AGENTS_RUNS) and not path.startswith(_CODE_REVIEW)
 
 
 @dataclass(frozen=True)
@@ -133,8 +138,16 @@ class WorkflowRun:
     jobs: tuple[Job, ...] = ()
 
     @property
+    def file(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def is_an_agents(self) -> bool:
+        return self.event == "dynamic" and self.path.startswith(_AGENTS_RUNS)
+
+    @property
     def is_coding_run(self) -> bool:
-        return self.event == "dynamic" and self.path.startswith(CODING_RUNS)
+        return self.is_an_agents and is_coding_path(self.path)
 
 
 @dataclass(frozen=True)
@@ -148,6 +161,7 @@ class Posted:
     app: str | None = None
     app_id: int | None = None
     creator: Actor | None = None
+    started_at: datetime | None = None
 
 
 @dataclass(frozen=True)

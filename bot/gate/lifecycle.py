@@ -1,11 +1,12 @@
 """Every state that the work on a pull request can be in, and every transition between them."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from bot.gate.entries import Decided, Sign
 from bot.gate.record import Record
+from bot.gate.terms import DEFAULT_DEADLINE_MINUTES
 
 
 class State(StrEnum):
@@ -44,6 +45,7 @@ TRANSITIONS: dict[str, tuple[set[State], State]] = {
 }
 _ORDER = {signal: rank for rank, signal in enumerate(TRANSITIONS)}
 _COMMANDS = ("accept", "expire", "reject", "retry")
+LONGEST_RUN = timedelta(minutes=DEFAULT_DEADLINE_MINUTES)
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Life:
     attempts: list[Attempt]
     state: State = RUNNING
     cause: Step = field(init=False)  # what led to the state
+    _unheeded: Step | None = field(init=False, default=None)  # a run that began after an ending, and goes on
 
     def __post_init__(self) -> None:
         self.cause = self.attempt.start
@@ -87,6 +90,17 @@ class Life:
             self.state, self.cause = destination, step
         if step.log and self.state is RUNNING:
             self.attempt.log = step.log
+        self._follow_unheeded(step)
+
+    def _follow_unheeded(self, step: Step) -> None:
+        """An ending cannot stop the agent from starting. `retry` must not pass that run off as finished."""
+        run = self._unheeded
+        if step.signal in ("start", "restart"):
+            self._unheeded = None if self.state is RUNNING else step
+        elif step.signal in ("finish", "ready", "fail", "accept"):
+            self._unheeded = None
+        elif step.signal == "retry" and run and step.at < run.at + LONGEST_RUN:
+            self.apply(run)
 
 
 def fold_life(record: Record) -> Life:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Self, TypeVar, cast
 
@@ -78,6 +78,9 @@ class Record:
                 fresh.append(entry)
                 seen.add(entry.source)
         return replace(self, entries=(*self.entries, *fresh)) if fresh else self
+
+    def as_of(self, moment: datetime) -> "Record":
+        return Record(self.subject, tuple(entry for entry in self.entries if entry.at <= moment))
 
     def has(self, source: str) -> bool:
         return source in self._sources

@@ -42,7 +42,7 @@ def _bounded(diff: Diff) -> Iterator[ChangedFile]:
 
 
 def _ci(case: Case) -> Iterator[Entry]:
-    failed = bool(case.tally.in_state("failure"))
+    failed = any(not check.never_started for check in case.tally.in_state("failure"))
     last = next((seen for seen in reversed(case.record.all(CiSeen)) if seen.sha == case.pull.head), None)
     is_settled = not case.tally.in_state("running", "held", "absent")
     checks = tuple((check.name, str(check.state), redact(check.url)) for check in case.tally.deciding if check.is_job)

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from bot.gate.entries import FIRST_RUN, Candidate, Entry, HeadSeen, Retargeted, Sign
 from bot.gate.facts import Ci, Pull, WorkflowRun
+from bot.gate.lifecycle import LONGEST_RUN, RUNNING, fold_life
 from bot.gate.observations import Happened
 from bot.gate.people import People
 from bot.gate.record import Record
-from bot.gate.terms import DEFAULT_DEADLINE_MINUTES
 
 STARTED = "copilot_work_started"
 FINISHED = "copilot_work_finished"
@@ -45,9 +45,7 @@ def _entries(record: Record, event: Happened, events: Sequence[Happened], ci: Ci
     if event.what == RETARGETED:
         yield Retargeted(at=at, source=source)
     elif event.what == FAILED:
-        # A run that never set to work, such as a code review, leaves the code as it was.
-        earlier = [other for other in events if other.what in (STARTED, FINISHED, FAILED) and other.at < at]
-        if len(earlier) < 2 or earlier[-1].what != STARTED or record.has(source_of(earlier[-1])):
+        if _may_end_a_coding_run(record, event, events):
             yield Sign(at=at, source=source, signal="fail", reason="error")
     elif event.what == READY and people.is_person(event.by):
         yield Sign(at=at, source=source, signal="ready", reason=READY, by=by)
@@ -56,7 +54,7 @@ def _entries(record: Record, event: Happened, events: Sequence[Happened], ci: Ci
     else:
         # Code review sends start signs too. Only a push or a coding run shows that the agent set to work.
         ends = [other.at for other in events if other.what in (STARTED, FINISHED, FAILED) and other.at > at]
-        until = min([*ends, at + timedelta(minutes=DEFAULT_DEADLINE_MINUTES)])
+        until = min([*ends, at + LONGEST_RUN])
         run = next((run for run in ci.runs if _ran_between(run, at, until)), None)
         if run or any(head.by_agent and at <= head.at <= until for head in record.all(HeadSeen)):
             sign = Sign(at=at, source=source, signal="start", by=by, log=run.url if run else None)
@@ -67,6 +65,15 @@ def _entries(record: Record, event: Happened, events: Sequence[Happened], ci: Ci
                 yield replace(sign, reason=FIRST_RUN)
             else:
                 yield replace(sign, signal="restart")
+
+
+def _may_end_a_coding_run(record: Record, failure: Happened, events: Sequence[Happened]) -> bool:
+    """A run that never set to work, such as a code review, leaves the code as it was."""
+    earlier = [other for other in events if other.what in (STARTED, FINISHED, FAILED) and other.at < failure.at]
+    if len(earlier) < 2 or earlier[-1].what != STARTED or record.has(source_of(earlier[-1])):
+        return True
+    # A review can begin in mid-run, and the sign does not say which of the two failed.
+    return fold_life(record.as_of(max(failure.at, record.opened.at))).state is RUNNING
 
 
 def _opened_the_pull(record: Record, start: Happened, events: Sequence[Happened]) -> bool:

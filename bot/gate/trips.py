@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from bot.gate.case import Case
-from bot.gate.entries import Dispatched, EvidenceSeen, HeadSeen, Sign
+from bot.gate.entries import Dispatched, EvidenceSeen, HeadSeen, Linked, Sign
 from bot.gate.lifecycle import RUNNING
 from bot.gate.record import Record, Task
 from bot.gate.strikes import Spent, last_retry
@@ -17,13 +17,22 @@ TIME_TO_FIND_A_PULL = timedelta(minutes=1)
 def tripped(case: Case) -> Iterator[Sign]:
     attempt = case.life.attempt
     soonest = min(deadlines(case), key=lambda sign: sign.at, default=None)
-    # The attempt may have overrun, and ended, while the bot was down.
-    overran = attempt.end and attempt.end.signal == "finish" and soonest and soonest.at < attempt.end.at
-    if soonest and (overran or (attempt.end is None and soonest.at <= case.now)):
+    if soonest and (_overran(case, soonest.at) if attempt.end else soonest.at <= case.now):
         yield soonest
     if reason := abort_reason(case.terms, case.spent):
         source = f"abort:{last_retry(case.task)}"
         yield Sign(at=case.now, source=source, signal="abort", reason=reason[0], detail=reason[1])
+
+
+def _overran(case: Case, deadline: datetime) -> bool:
+    """It may have, while the bot was down. This is asked once, so that terms set after its end do not expire it."""
+    start, end = case.life.attempt.start, case.life.attempt.end
+    if end is None or end.signal != "finish" or end.at <= deadline:
+        return False
+    return any(
+        isinstance(entry, Linked) or (isinstance(entry, Sign) and entry.at in (start.at, end.at))
+        for entry in case.record.unsaved
+    )
 
 
 def deadlines(case: Case) -> Iterator[Sign]:
@@ -78,7 +87,7 @@ def dispatch_deadline(task: Task, terms: Terms) -> Sign | None:
 
 
 def _deadline_as_of(issue: Record, moment: datetime) -> timedelta:
-    then = Record(issue.subject, tuple(entry for entry in issue.entries if entry.at <= moment))
+    then = issue.as_of(moment)
     return timedelta(minutes=Terms.of(Task(then), recorded_policy(then)).deadline_minutes)
 
 

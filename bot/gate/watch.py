@@ -10,7 +10,7 @@ from bot.contract.patterns import PatternSet
 from bot.contract.policy import PolicyReading
 from bot.gate.case import Case
 from bot.gate.entries import HeadSeen
-from bot.gate.facts import CODING_RUNS, Ci, digest
+from bot.gate.facts import Ci, digest, is_coding_path
 from bot.gate.lifecycle import RUNNING, fold_life
 from bot.gate.observations import BranchMoved, CiReported, Observation
 from bot.gate.record import Record
@@ -33,6 +33,7 @@ class Watch:
     paths: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     checks: tuple[NamedCheck, ...] = ()  # what a merge group that holds this pull request must pass
+    waived: tuple[str, ...] = ()  # what did not run here by a person's leave, and so need not run there
     ignores_ci: bool = False
 
     def after(self, seen: Sequence[Observation]) -> Self | None:
@@ -48,9 +49,11 @@ class Watch:
         return None if self.awaited and not awaited else replace(self, awaited=tuple(sorted(awaited)))
 
     def _is_routine(self, report: CiReported) -> bool:
+        if is_coding_path(report.name):
+            # The agent's own run sends the only webhooks that may mark the start or the end of an attempt.
+            return self.ignores_ci and report.result == "running"
         if self.ignores_ci:
-            # The end of the agent's own run is the only webhook that may mark the end of an attempt.
-            return not report.name.startswith(CODING_RUNS) or report.result == "running"
+            return True
         if report.name in self.finished and report.name not in self.awaited:
             return self.finished[report.name] == report.result
         return bool(self.awaited) and report.result in ("running", "success", "skipped")
@@ -71,10 +74,11 @@ class Basis:
     updated_at: datetime
     tip: str
     policy: str
-    ci: str | None  # None where CI has no say
+    ci: str | None = None  # None where CI has no say
+    rules: str | None = None  # the target's merge queue and required checks; None where they have no say
 
 
-def fingerprint(facts: PolicyReading | Ci) -> str:
+def fingerprint(facts: PolicyReading | Ci | tuple[bool, tuple[NamedCheck, ...]]) -> str:
     return digest(repr(facts))[:16]
 
 
@@ -91,7 +95,8 @@ def can_do_without_ci(record: Record, terms: Terms, head: str) -> bool:
 
 def basis_of(case: Case, tip: str) -> Basis:
     ci = None if case.assisted or not (case.ci and case.ci.is_read) else fingerprint(case.ci)
-    return Basis(case.pull.updated_at, tip, fingerprint(case.policy_file), ci)
+    rules = None if case.assisted else fingerprint((case.target.has_queue, case.target.required))
+    return Basis(case.pull.updated_at, tip, fingerprint(case.policy_file), ci, rules)
 
 
 def watch_for(case: Case, verdict: Verdict) -> Watch:
@@ -99,9 +104,9 @@ def watch_for(case: Case, verdict: Verdict) -> Watch:
     running = [
         check for check in case.tally.in_state("running") if case.tally.is_named or not (check.run and check.is_job)
     ]
-    running = running or [
-        check for check in case.checks if check.state == "running" and not (check.run and check.is_job)
-    ]
+    # While anything is awaited, a new check is routine. With none named, a new check shuts a green gate.
+    if not running and (case.tally.is_named or not verdict.is_green):
+        running = [check for check in case.checks if check.state == "running" and not (check.run and check.is_job)]
     results: dict[str, set[str]] = {}
     for name, result in [
         *((check.name, check.state) for check in case.checks if check.is_job),
@@ -110,8 +115,9 @@ def watch_for(case: Case, verdict: Verdict) -> Watch:
         results.setdefault(name, set()).add(result)
     # Where same-named checks disagree, no report is routine.
     finished = {name: "/".join(sorted(states)) for name, states in results.items() if states != {"running"}}
-    is_untested = any(finding.code == "base.untested" for finding in verdict.findings)
-    overlap_matters = is_untested and case.terms.base_moved == "overlap"
+    # Even where overlap never blocks, it may be the merge of a branch that this one was stacked on.
+    overlap_matters = any(finding.code in ("base.untested", "base.queued") for finding in verdict.findings)
+    not_run = {check.name for check in case.tally.all if check.state in ("skipped", "absent")}
     return Watch(
         awaited=tuple(sorted({check.name for check in running})),
         finished=finished,
@@ -119,6 +125,7 @@ def watch_for(case: Case, verdict: Verdict) -> Watch:
         paths=tuple(case.diff.blobs) if overlap_matters else (),
         patterns=case.terms.every("allowed") if overlap_matters else (),
         checks=case.terms.checks,
+        waived=tuple(sorted(not_run)) if verdict.override or case.for_this_commit("approve", "ci") else (),
         ignores_ci=bool(case.ci and not case.ci.is_read),
     )
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from bot.gate.checks import ACTIONS
-from bot.gate.facts import Ci, Posted, WorkflowRun
+from bot.gate.facts import Ci, WorkflowRun
 from bot.github import shapes
 from bot.github.errors import NotFoundError
 from bot.github.repository import RepositoryApi
@@ -27,16 +27,8 @@ async def read_ci(api: RepositoryApi, sha: str) -> Ci:
     )
     apps = [(raw, raw.get("app") or {}) for raw in checks]
     # Actions is read through its jobs, which have steps. A check run in its name could be any workflow's forgery.
-    posted = [
-        Posted(raw["id"], raw["name"], shapes.result(raw), raw.get("html_url") or "", app.get("slug"), app.get("id"))
-        for raw, app in apps
-        if app.get("slug") != ACTIONS and app.get("id") != api.installation.app.id
-    ]
-    posted += [
-        Posted(raw["id"], raw["context"], shapes.status_result(raw), raw.get("target_url") or "", creator=creator)
-        for raw in statuses
-        for creator in [shapes.actor(raw.get("creator"))]
-    ]
+    foreign = [raw for raw, app in apps if app.get("slug") != ACTIONS and app.get("id") != api.installation.app.id]
+    posted = [*map(shapes.check_run, foreign), *map(shapes.status, statuses)]
     actions = next((app["id"] for _, app in apps if app.get("slug") == ACTIONS), _ACTIONS_APP_ID)
     return Ci(tuple(runs), tuple(posted), actions)
 
@@ -51,7 +43,7 @@ async def _runs(api: RepositoryApi, sha: str) -> list[WorkflowRun]:
 
 
 async def _with_jobs(api: RepositoryApi, run: WorkflowRun) -> WorkflowRun:
-    if run.is_coding_run or run.result == "held":
+    if run.is_an_agents or run.result == "held":
         return run
     return replace(run, jobs=tuple(map(shapes.job, await api.get_all(f"actions/runs/{run.id}/jobs", within="jobs"))))
 

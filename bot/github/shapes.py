@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.gate.facts import ChangedFile, Issue, Job, Pull, Repository, Result, WorkflowRun
+from bot.gate.facts import ChangedFile, Issue, Job, Posted, Pull, Repository, Result, WorkflowRun
 from bot.gate.observations import Commented, Reviewed
 from bot.gate.people import NOBODY, Actor
 
@@ -150,3 +150,14 @@ def workflow_run(raw: Json) -> WorkflowRun:
 def job(raw: Json) -> Job:
     steps = tuple((step["name"], result(step)) for step in raw.get("steps") or ())
     return Job(raw["name"], result(raw), raw.get("html_url") or "", raw.get("run_attempt", 1), steps)
+
+
+def check_run(raw: Json) -> Posted:
+    app, url = raw.get("app") or {}, raw.get("html_url") or ""
+    started_at = moment(raw["started_at"]) if raw.get("started_at") else None
+    return Posted(raw["id"], raw["name"], result(raw), url, app.get("slug"), app.get("id"), started_at=started_at)
+
+
+def status(raw: Json) -> Posted:
+    url, creator, at = raw.get("target_url") or "", actor(raw.get("creator")), moment(raw["created_at"])
+    return Posted(raw["id"], raw["context"], status_result(raw), url, creator=creator, started_at=at)

@@ -43,6 +43,7 @@ def context_of(case: Case, findings: Sequence[Finding]) -> dict[str, Any]:
         "target": pull.target,
         "repository": pull.repository.name,
         "agent": Markdown(f"@{_HANDLES.get(AGENTS.get(pull.author.id, ''), 'copilot')}"),
+        "is_draft": pull.draft,
         "has_issue": case.task.issue is not None,
         "assisted": case.assisted,
         "distrusts": not case.policy.trust_claims and any(line.startswith(_RUN) for line in wanted),

@@ -59,19 +59,18 @@ async def _judge(runtime: Runtime, job: Job, queued: Queued) -> datetime | None:
     database, api, sha = runtime.database, runtime.api(job.repository), job.subject.name
     commits = [commit.sha for commit in (await diffs.compare(api, await api.tip(queued.target), sha)).commits]
     members = await database.run(_members, job.subject, queued, commits)
-    gated = [each for each in members if each.is_gated or each.outcome is None]
+    gated = [member for each in members if (member := each.as_a_member)]
     ci, target, now = Ci(), Target(), runtime.now()
     policy = (await runtime.policies.read(api, await api.default_tip(), now)).policy
     if gated:
         ci, (_, required) = await asyncio.gather(read_ci(api, sha), api.rules(queued.target))
         target = Target(required=required)
-    outcomes = {each.subject.number: each.outcome for each in gated}
-    verdict = judge_group(outcomes, [each.checks for each in gated], ci, target, policy, queued.at, now)
+    verdict = judge_group(gated, ci, target, policy, queued.at, now)
     report = report_without_case(verdict, sha=sha, target=queued.target, agent="@copilot")
     view = View(bare_check(report), report, queued=queued)
     known = Known(job.subject, True, bool(gated), sha, queued.target, None, queued.at, view)
     await database.run(_save, known, queued, commits, members)
-    unjudged = [each.subject for each in gated if each.outcome is None]
+    unjudged = [job.subject.pull(each.number) for each in gated if each.outcome is None]
     await database.run(inbox.wake, unjudged, job.repository.installation, now)
     await publish_check(runtime, api, sha)
     runtime.metrics.note_verdict(job, runtime.now())

@@ -69,7 +69,7 @@ class _Sweep:
     api: RepositoryApi
     policy_file: PolicyReading
     known: Mapping[Subject, Known]
-    _tips: dict[str, str] = field(default_factory=dict)
+    _targets: dict[str, tuple[str, str]] = field(default_factory=dict)  # each one's tip, and its rules in brief
 
     def needs_a_look(self, touched: Touched) -> bool:
         """For what the list of open pull requests cannot show."""
@@ -101,9 +101,11 @@ class _Sweep:
         basis, watch = known.view.basis, known.view.watch
         if not basis or not watch or pull.updated_at > basis.updated_at:
             return True
-        if pull.target not in self._tips:
-            self._tips[pull.target] = await self.api.tip(pull.target)
-        tip = self._tips[pull.target]
+        if pull.target not in self._targets:
+            self._targets[pull.target] = await self.api.tip(pull.target), fingerprint(await self.api.rules(pull.target))
+        tip, rules = self._targets[pull.target]
+        if basis.rules not in (None, rules):
+            return True
         if tip != basis.tip and (watch.target == "any_move" or not watch.after([await self._move(basis.tip, tip)])):
             return True
         return basis.ci is not None and basis.ci != fingerprint(await read_ci(self.api, pull.head))

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Connection, Executable, Row, bindparam, select
 
-from bot.contract.model import NamedCheck
+from bot.gate.group import Member
 from bot.gate.observations import Queued
 from bot.gate.record import Kind, Subject
 from bot.gate.verdict import Outcome
@@ -52,13 +52,12 @@ class Known:
         return self.view.check.outcome if self.view.check else None
 
     @property
-    def checks(self) -> tuple[NamedCheck, ...]:
-        return self.view.watch.checks if self.view.watch else ()
-
-    @property
-    def as_a_member(self) -> object:
-        """All that a merge group's verdict takes from a pull request."""
-        return self.subject, self.is_open, self.is_gated, self.outcome, self.checks
+    def as_a_member(self) -> Member | None:
+        """All that a merge group's verdict takes from a pull request. None for one that is closed, or a person's."""
+        if self.subject.kind != "pull" or not self.is_open or not (self.is_gated or self.outcome is None):
+            return None
+        watch = self.view.watch or Watch()
+        return Member(self.subject.number, self.outcome, watch.checks, watch.waived)
 
 
 def save(connection: Connection, known: Known) -> None:

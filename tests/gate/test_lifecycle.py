@@ -43,6 +43,9 @@ def life(entries, draft=True):
         ("abort restart ready accept", "aborted", 1),
         ("reject restart ready accept", "rejected", 1),
         ("reject retry", "finished", 1),
+        ("reject restart retry", "running", 2),
+        ("reject restart finish retry", "finished", 1),
+        ("timeout start retry finish", "finished", 2),
         ("retry", "running", 1),
     ],
 )

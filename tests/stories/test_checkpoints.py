@@ -258,3 +258,17 @@ async def test_a_step_that_only_a_surfaces_owner_may_take_is_addressed_to_the_ow
     assert "lee" in pr.bot_comments[-1]
     await pr.comment(step, by="lee")
     assert await pr.can_merge()
+
+
+async def test_a_surfaces_owner_cannot_shed_the_receivers_scope(world):
+    await world.set_policy(
+        "surfaces:\n  payments: {paths: ['src/checkout/**'], owners: ['@lee'], class: small_reversible_edit}"
+    )
+    pr = await world.agent_finishes(SCOPED + "Receiver: @maya\n", {**FIX, "src/search/index.py": "index = 2\n"})
+    await pr.ci_passes()
+    await pr.comment(f"/checkpoint allow {pr.head} src/checkout/total.py", by="lee")
+    await pr.comment(f"Candidate: {pr.head}\nEvidence: pytest, exit 0, run at {pr.head}\nUncovered: refunds", by="lee")
+    await pr.comment("/checkpoint allow src/search/index.py", by="lee")
+    assert "only" in pr.bot_comments[-1] and not await pr.can_merge()
+    await pr.comment("/checkpoint link none", by="lee")
+    assert not await pr.can_merge(), headline(pr)

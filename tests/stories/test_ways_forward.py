@@ -307,6 +307,32 @@ async def mark_it_ready(world, block):
     return pr
 
 
+@way("ci.not_since_draft")
+async def start_new_runs(world, block):
+    pr = await world.agent_finishes()
+    await pr.ci({"lint": "success", "test": "skipped"})
+    await world.wait(minutes=1)
+    await pr.mark_ready()
+    await world.wait(minutes=3)
+    await block.at(pr, "close and reopen")
+    await pr.close()
+    await pr.reopen()
+    await pr.ci_passes("lint", "test")
+    return pr
+
+
+@way("ci.never_started")
+async def run_what_was_held_at_closing(world, block):
+    pr = await world.agent_finishes()
+    run = await pr.start_workflow(held=True)
+    await pr.close()
+    await pr.reopen()
+    await block.at(pr, "press **Re-run**")
+    await run.rerun()
+    await run.finish()
+    return pr
+
+
 @way("ci.stale")
 async def close_and_reopen(world, block):
     await world.repo.create_branch("scratch")

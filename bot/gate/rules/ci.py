@@ -7,6 +7,7 @@ from bot.contract.surfaces import is_workflow
 from bot.gate.case import Case
 from bot.gate.checks import Check, Tally
 from bot.gate.entries import CiSeen, HeadSeen, Retargeted, Sign
+from bot.gate.facts import WorkflowRun
 from bot.gate.findings import Finding, blocked, met, note, waiting
 
 TIME_TO_APPEAR = timedelta(minutes=2)
@@ -46,14 +47,15 @@ def unfinished_or_failed(
 ) -> Iterator[Finding]:
     """What no approval can stand in for."""
     if failed := tally.in_state("failure"):
-        yield blocked("ci.failed", fails=True, names=names_of(failed), url=failed[0].url)
+        code = "ci.never_started" if all(check.never_started for check in failed) else "ci.failed"
+        yield blocked(code, fails=True, names=names_of(failed), url=failed[0].url)
     if tally.in_state("held"):
         yield blocked("ci.held", edits_workflows=edits_workflows, earlier=earlier)
     if cancelled := tally.in_state("cancelled"):
         yield blocked("ci.cancelled", names=names_of(cancelled), url=cancelled[0].url)
     # A workflow stands for its jobs, whose names would change the text each time one of them finished.
     if (running := tally.in_state("running")) and not failed:
-        names = sorted({check.run.path.rpartition("/")[2] if check.run else check.name for check in running})
+        names = sorted({check.run.file if check.run else check.name for check in running})
         yield (
             blocked("ci.stuck", names=names, url=running[0].url)
             if is_late
@@ -69,12 +71,15 @@ def _gap(case: Case, *, others_pending: bool) -> Finding | None:
     skipped = tally.in_state("skipped")
     # With nothing named, a job that a draft skipped may be the tests.
     suspect = skipped if tally.is_named else [check for check in tally.all if check.state == "skipped"]
-    if case.pull.draft and (jobs := [check for check in suspect if check.run]):
-        return blocked("ci.skipped_in_draft", names=names_of(jobs))
     in_grace = case.now < appears_by(case)
-    ready_at = _marked_ready(case)
-    if in_grace and ready_at and any(check.run and check.run.created_at < ready_at for check in suspect):
-        return waiting("ci.expected", names=names_of(suspect), earlier=None)
+    if names := names_of([check for check in suspect if check.run and _is_from_the_draft(case, check.run)]):
+        if case.pull.draft:
+            return blocked("ci.skipped_in_draft", names=names)
+        return (
+            waiting("ci.expected", names=names, earlier=None)
+            if in_grace
+            else blocked("ci.not_since_draft", names=names)
+        )
     if absent := tally.in_state("absent"):
         names, earlier = names_of(absent), _passed_earlier(case)
         if others_pending and not tally.is_named:
@@ -85,9 +90,21 @@ def _gap(case: Case, *, others_pending: bool) -> Finding | None:
     return blocked("ci.skipped", names=names_of(skipped)) if skipped else None
 
 
+def _is_from_the_draft(case: Case, run: WorkflowRun) -> bool:
+    """Whether its workflow has seen this commit only as a draft. A `push` run cannot tell a draft from any other."""
+    ready_at = _marked_ready(case)
+    if run.event != "pull_request":
+        return False
+    if case.pull.draft or ready_at is None:
+        return case.pull.draft
+    alike = [each for each in (case.ci.runs if case.ci else ()) if (each.path, each.event) == (run.path, run.event)]
+    # A later run that skipped everything may have been for a label.
+    return all(each.created_at < ready_at for each in alike if each is run or each.result != "skipped")
+
+
 def is_overdue(case: Case, checks: Sequence[Check]) -> bool:
     """Whether any of these that is still running should be given up on."""
-    began = max([appears_by(case), *(check.run.started_at for check in checks if check.run)])
+    began = max([appears_by(case), *(check.started_at for check in checks if check.started_at)])
     return case.now > began + TIME_TO_FINISH
 
 

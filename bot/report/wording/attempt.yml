@@ -3,7 +3,7 @@ ended:
   routine: true
 running:
   title: the agent is working
-  message: Nobody needs to act until it asks for a review. If it has already stopped, press **Ready for review**.
+  message: Nobody needs to act until it asks for a review. If it has already stopped, {% if is_draft %}press **Ready for review**{% else %}request a review yourself{% endif %}.
 failed:
   title: the agent's run ended in an error
   message: "What it pushed may be unfinished.{% if log %} {{ log | link('Read its log') }}.{% endif %}"

@@ -34,6 +34,12 @@ failed:
     - do: send it back
       paste: "{{ agent }} CI failed on {{ sha }}: {{ names }}. Find the cause and fix it."
     - do: if the failure is a flake, press **Re-run** on the check.
+never_started:
+  title: "{{ names }} failed before any job began"
+  message: GitHub fails a run that is still held when its pull request closes, and one whose workflow it cannot read.
+  steps:
+    - do: open {{ url | link('the run') }} and press **Re-run**.
+    - do: if it shows an error in the workflow, mend that.
 held:
   title: CI is held for approval
   message: >-
@@ -68,6 +74,14 @@ skipped_in_draft:
     - do: press **Ready for review** below, so that it can run.
     - do: if it is not meant to run, vouch for this commit
       paste: /checkpoint approve ci {{ sha }}
+not_since_draft:
+  title: "{{ names }} was skipped in the draft, and has not run since"
+  message: A workflow starts on **Ready for review** only if it lists `ready_for_review` among its `types`.
+  steps:
+    - do: close and reopen this pull request, which starts new runs.
+    - do: if it is not meant to run, vouch for this commit
+      paste: /checkpoint approve ci {{ sha }}
+    - do: if it never runs on pull requests, list it under `ignore_checks` in `.github/checkpoint.yml`.
 stale:
   title: "{{ names }} ran against the earlier base branch"
   message: This now merges into {{ target }}. GitHub starts no new run for that, and a re-run would test the old base again.

@@ -19,7 +19,7 @@ rework:
       paste: /checkpoint retry
 reworking:
   title: the agent is reworking this for {{ by | names }}
-  message: "The reason: “{{ reason | prose }}”. If the agent has already stopped, press **Ready for review**."
+  message: "The reason: “{{ reason | prose }}”. If the agent has already stopped, {% if is_draft %}press **Ready for review**{% else %}request a review yourself{% endif %}."
 damaged:
   title: part of this task's record was damaged
   message: >-

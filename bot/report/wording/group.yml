@@ -1,7 +1,7 @@
 ungated:
   title: This merge group holds no agent's pull request.
 passed:
-  title: "{{ numbers | numbers }} passed the gate, and {{ names }} passed on the group's commit {{ sha | short }}"
+  title: "{{ numbers | numbers }} passed the gate{% if names %}, and {{ names }} passed on the group's commit {{ sha | short }}{% endif %}"
 member_pending:
   title: "{{ numbers | numbers }} has not passed the gate yet"
   steps:
@@ -14,3 +14,9 @@ ci_absent:
   title: "{% if names %}{{ names }} has not{% else %}no CI has{% endif %} run on the merge group"
   steps:
     - do: add `merge_group` to the workflow's `on:` triggers, then add the pull request to the queue again.
+ci_skipped:
+  title: "{{ names }} was skipped on the merge group"
+  message: A skipped check ran no test, so it is not a pass.
+  steps:
+    - do: if it is a test, let its `if:` admit `merge_group`, then add the pull request to the queue again.
+    - do: if it is for pull requests only, list just the tests under `checks` in `.github/checkpoint.yml`, and queue again.

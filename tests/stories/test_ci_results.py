@@ -1,0 +1,134 @@
+"""Skipped, cancelled, held and ignored runs neither open the gate nor leave it stuck."""
+
+import pytest
+
+from tests.world import headline
+
+pytestmark = pytest.mark.long
+OTHER = ".github/workflows/other.yml"
+
+
+@pytest.mark.parametrize("first", ["held", "failed_to_start"])
+async def test_a_later_run_that_skips_everything_does_not_hide_the_first(world, first):
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    run = await pr.start_workflow(held=True)
+    if first == "failed_to_start":
+        await run.fail_to_start()
+    await pr.post_check("license/cla")
+    await world.wait(minutes=3)
+    assert not await pr.can_merge()
+    await pr.label("bug")
+    await pr.ci({"test": "skipped"})  # the workflow also hears `labeled`, and skips for this label
+    assert not await pr.can_merge(), headline(pr)
+
+
+async def test_approve_ci_does_not_cover_a_matrix_that_a_failure_skipped(world):
+    await world.set_policy("checks: ['test (3.12)']")
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    await pr.ci({"build": "failure", "test": "skipped"})  # a skipped matrix keeps its unexpanded name
+    await world.wait(minutes=3)
+    await pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert not await pr.can_merge(), headline(pr)
+
+
+@pytest.mark.parametrize("event", ["pull_request_target", "workflow_dispatch"])
+@pytest.mark.parametrize("result", ["cancelled", "skipped"])
+async def test_a_run_that_did_not_test_the_commit_excuses_nothing(world, event, result):
+    await world.set_policy("checks: [test]")
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    await pr.ci({"test": result})
+    assert not await pr.can_merge()
+    await pr.ci_passes(event=event)
+    assert not await pr.can_merge(), headline(pr)
+
+
+@pytest.mark.parametrize("news", ["check", "agent"])
+async def test_a_running_check_that_holds_nothing_does_not_deafen_a_green_gate(world, news):
+    await world.set_policy("ignore_checks: [preview]")
+    pr = await world.agent_finishes()
+    await pr.post_status("preview", "pending")
+    await pr.ci_passes()
+    await world.wait(minutes=1)
+    assert await pr.can_merge()
+    if news == "check":
+        await pr.post_check("e2e", None)
+    else:
+        await pr.agent_starts()
+    await world.wait(minutes=1)
+    assert not await pr.can_merge()
+
+
+async def test_ignoring_a_stuck_workflow_as_told_clears_it(world):
+    pr = await world.agent_finishes()
+    await pr.ci_passes()
+    await pr.start_workflow("deploy", path=OTHER)  # waits for an environment's approval
+    await world.wait(hours=7)
+    assert "`other.yml` has not finished" in headline(pr) and "ignore_checks" in pr.bot_comment
+    await world.set_policy("ignore_checks: [other.yml]\nbase_moved: ignore")
+    assert await pr.can_merge(), headline(pr)
+
+
+async def test_closing_and_reopening_does_not_make_a_held_run_a_strike(world):
+    pr = await world.agent_finishes()
+    await pr.start_workflow(held=True, event="push")
+    await pr.close()
+    await pr.reopen()
+    await pr.ci_passes()
+    assert "failed before any job began" in headline(pr)
+    assert "ended with CI failing" not in pr.bot_comment
+
+
+async def test_a_pattern_for_a_check_does_not_ignore_a_workflow_of_a_like_name(world):
+    await world.set_policy("ignore_checks: ['other*']")
+    pr = await world.agent_finishes()
+    await pr.ci_passes("lint")
+    await pr.ci_fails(path=OTHER)
+    assert not await pr.can_merge()
+
+
+async def test_approve_ci_does_not_cover_a_failure_in_a_run_that_goes_on(world):
+    await world.set_policy("checks: [test]")
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    run = await pr.start_workflow(["build", "test", "docs"])
+    await run.finish({"build": "failure", "test": "skipped"})
+    await world.wait(minutes=3)
+    await pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert not await pr.can_merge()
+
+
+@pytest.mark.parametrize(
+    ("later", "opens"),
+    [
+        (None, False),
+        ({"lint": "skipped", "test": "skipped"}, False),
+        ({"lint": "success", "test": "skipped"}, True),
+        ({"lint": "success", "test (3.12)": "success"}, True),
+    ],
+    ids=["no run", "a run for a label", "skipped even so", "a matrix"],
+)
+async def test_what_a_draft_skipped_is_unfinished_until_its_workflow_runs_again(world, later, opens):
+    pr = await world.agent_finishes()
+    await pr.ci({"lint": "success", "test": "skipped"})
+    await world.wait(minutes=1)
+    await pr.mark_ready()
+    if later:
+        await pr.ci(later)
+    await world.wait(minutes=3)
+    assert await pr.can_merge() == opens, headline(pr)
+
+
+async def test_a_job_that_a_push_run_skipped_does_not_wait_for_the_draft(world):
+    pr = await world.agent_finishes()
+    await pr.ci({"test": "success", "deploy": "skipped"}, event="push")
+    assert await pr.can_merge()
+
+
+async def test_a_check_that_is_run_again_the_next_day_is_not_stuck(world):
+    pr = await world.green()
+    await world.wait(hours=20)
+    await pr.post_check("e2e", None)
+    assert pr.check.status == "in_progress"
