@@ -1,6 +1,7 @@
 """`checkpoint lint`: how an issue's body or a policy file is read, and how paths would fare."""
 
 import json
+import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -45,7 +46,7 @@ def lint(
         reading = read_contract(text, {str(field): spellings for field, spellings in policy.policy.aliases.items()})
     problems = policy.problems if reads_policy else reading.problems
     scope = Scope(reading.contract, policy.policy)
-    rulings = {path: scope.judge(path.replace("\\", "/").removeprefix("./").strip("/")) for path in paths or ()}
+    rulings = {path: scope.judge(posixpath.normpath(path.replace("\\", "/")).strip("/")) for path in paths or ()}
     if as_json:
         fates = {path: ruling.fate for path, ruling in rulings.items()}
         _print_json(reading, fates, problems, policy.policy if reads_policy else None)

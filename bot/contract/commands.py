@@ -169,6 +169,8 @@ def _allow(text: str) -> Command | Mistake:
         return _left_in("allow", left)
     if not listed.patterns and not listed.files:
         return Mistake("allow", "missing_paths", "The command has to name the paths to allow.")
+    if late := next((each for each in listed.patterns if len(each) >= MIN_SHA_DIGITS and _is_meant_as_sha(each)), None):
+        return Mistake("allow", "bad_pattern", f"{excerpt(late)} looks like a commit, which goes before the paths.")
     return Command("allow", sha, listed.patterns, listed.files, reason=_reason(listed.rest))
 
 

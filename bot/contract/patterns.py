@@ -38,6 +38,8 @@ def pattern_problem(pattern: str) -> str | None:
         return "The pattern holds a line break or a control character. Write one pattern to a line."
     if pattern.startswith("!"):
         return "A pattern cannot be negated with '!'. List the exception as a forbidden or protected path."
+    if pattern.startswith("^"):
+        return "A pattern is not a regular expression. Write it with wildcards, such as src/**."
     if pattern.count("{") != pattern.count("}"):
         return "The pattern has an unmatched brace. Write a choice as {a,b}, and in YAML put the pattern in quotes."
     if len(_WILDCARD.findall(pattern)) + pattern.count("{") > MAX_WILDCARDS:

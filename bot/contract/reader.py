@@ -18,7 +18,7 @@ MAX_YAML_BLOCKS = 10
 # Keys that only a contract has. Outside a block they mean that its first line is misspelt or missing.
 _ORPHAN = re.compile(
     r"\s*(?:(?:approved_scope|(?:agents?[_-])?checkpoints?[_-]contracts?) *:\s*(?:$|[#{])|required_evidence *:"
-    rf"|{CONTRACT_KEY} *: *\S+\s*$)",
+    rf"|{CONTRACT_KEY} *: *\S+\s*$|\{{? *\"{CONTRACT_KEY}\" *:)",
     re.IGNORECASE,
 )
 _TOO_LARGE = Reading(

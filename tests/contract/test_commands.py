@@ -63,6 +63,7 @@ def test_commands(line, command):
         ("allow", "allow", "missing_paths"),
         (f"allow {SHA} -- why", "allow", "missing_paths"),
         ("allow 9f3c2 a.py", "allow", "short_sha"),
+        (f"allow src/a.py {SHA}", "allow", "bad_pattern"),
         (f"allow {SHA} <paths>", "allow", "placeholder"),
         ("allow a.py because it needs tests", "allow", "bad_pattern"),
         ("allow src/**, not src/auth", "allow", "bad_pattern"),

@@ -81,3 +81,8 @@ def test_a_file_that_cannot_be_read(tmp_path):
     assert json.loads(run(tmp_path, "--json").stdout)["problems"][0]["severity"] == "error"
     assert run("-", stdin=b"\x89PNG\0").exit_code == 1
     assert "256 KiB" in run("-", stdin="a" * 900_000).stdout
+
+
+def test_a_path_is_resolved_before_it_is_judged():
+    result = run("-", "--json", "--path=src/../lib/a.py", stdin="Allowed: src/**")
+    assert json.loads(result.stdout)["paths"] == {"src/../lib/a.py": "outside"}

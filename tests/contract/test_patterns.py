@@ -71,6 +71,7 @@ def test_first_match_is_the_earliest_pattern_as_written():
         ("a" * 513, "longer"),
         ("a\nb", "line break"),
         ("!src/**", "negated"),
+        ("^infra/.*$", "regular expression"),
         ("src/*.{ts", "brace"),
         ("*a" * 40, "wildcards"),
         ("{a,b}" * 7, "choices"),

@@ -20,6 +20,7 @@ COMMANDMENT = re.compile(
     r"(?=(?:the |(?:any\w* |the )?(?:files )?(?:in|under|inside|outside) )?`?[\w-]*(?:[/*]|\.\w))",
     re.IGNORECASE,
 )
+_NO_COLON = re.compile(r"(?:the )?(allowed (?:paths|files|scope)) (?:is |are )?(?=`?[\w.-]+/)", re.IGNORECASE)
 _SENTENCE_BREAK = re.compile(
     rf"{QUOTED}|\([^()]*\)|\b(?:e\.g|i\.e)\. |"
     r"(?P<gap>(?<!\.)[.!?;](?:\*\*|__)?(?: +|$)|,? but (?=please|only|do not|don['’]t))"
@@ -50,7 +51,7 @@ def split_label(text: str, is_label: Callable[[str], bool]) -> tuple[str, str] |
         rest = text[bold.end() :]
         if not rest or is_label(label_key(bold[2])):
             return bold[2], "" if _SUFFIX.fullmatch(rest) else rest
-    for rule in (_DASH, COMMANDMENT):
+    for rule in (_DASH, COMMANDMENT, _NO_COLON):
         if (found := rule.match(text)) and is_label(label_key(found[1])):
             return found[1], text[found.end() :]
     return _after_colon(colon) if colon else None

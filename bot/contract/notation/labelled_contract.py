@@ -12,7 +12,8 @@ from bot.contract.notation.inline import leading_sha
 from bot.contract.notation.label_syntax import label_key, split_label
 from bot.contract.notation.labels import Label, Vocabulary
 from bot.contract.notation.mid_line import break_before_terms
-from bot.contract.notation.path_lists import mentioned_paths
+from bot.contract.notation.path_lists import mentioned_paths, read_items
+from bot.contract.notation.path_shapes import Shape
 from bot.contract.notation.placeholders import is_blank, says_none
 from bot.contract.notation.prose import Prose
 from bot.contract.notation.scope_entries import HOW_TO_LIST_PATHS, ScopeEntry, warn_of_unread, write_limits
@@ -95,7 +96,11 @@ class LabelledContract:
         if label.field == "forbidden" and not label.explicit and value.startswith("/"):
             return False  # a server's answer
         term = _Term(Entry(key, written, 0, "line", 0, 0, [Value(0, value, "inline")]), label)
-        return (term.scope.lists_paths or bool(mentioned_paths(value))) if term.scope else term.declares_contract
+        if not term.scope:
+            return term.declares_contract
+        # "Allowed files: jpg, png" after a sentence is a program's message.
+        is_likely = any(path.shape >= Shape.LIKELY for item in read_items(value) for path in item.paths)
+        return (term.scope.lists_paths and is_likely) or bool(mentioned_paths(value))
 
     def _known(self, entries: list[Entry]) -> list[_Term]:
         return [_Term(entry, label) for entry in entries if (label := self._vocabulary.meaning(entry.label))]

@@ -68,7 +68,7 @@ _SPELLINGS = {
 _PLACE = r"(?:file_paths?|files?|paths?|folders?|director(?:y|ies)|dirs|globs)"
 _PLACES = rf"{_PLACE}(?:_(?:and_|or_)?{_PLACE})?"
 _VERB = r"(?:touch(?:ed)?|modif(?:y|ied)|edit(?:ed)?|changed?|updated?|created?|add(?:ed)?)"
-_VERBS = rf"(?:be_)?{_VERB}(?:_(?:and_|or_)?{_VERB})?"
+_VERBS = rf"(?:be_)?{_VERB}(?:_(?:and_|or_)?(?:{_VERB}|deleted?|removed?))?"
 _TOUCH = rf"(?=touch|modif|edit|change){_VERBS}"  # "Do not add" and "Only create" say nothing of other edits
 _WHO = r"(?!^can)(?:(?:that|which)_)?(?:(?:you|(?:the_)?agents?)_)?"  # a bare "Cannot edit" is a symptom
 _MAY = r"(?:may|can|(?:are_|is_)?allowed_to)"

@@ -49,6 +49,11 @@ _RULES_OUT_A_PART = re.compile(rf"{_CLAUSE}[\w '’-]{{1,80}} {_OUTSIDE} ", re.I
 _IS_RULED_OUT = re.compile(
     r" (?:(?:is|are) (?:off[- ]limits|out of scope)|must not (?:change|be (?:changed|modified|edited|touched)))$"
 )
+_ONLY_AFTERWARDS = re.compile(
+    rf"(?:please )?{CHANGE} (.{{1,300}}) only"
+    rf"|only (.{{1,300}}) (?:should|may|must) (?:change|be (?:changed|modified|edited|touched))",
+    re.IGNORECASE,
+)
 _POINTS_BELOW = re.compile(r"(?i)(?:(?:files )?(?:in |under )?(?:these|the following)(?: \w+)?)?[:* ]*")
 _MAY_HOLD_ONE = re.compile(r"only|stay|changes? |edits |diff |outside|beyond|not [iu]n|except|than|apart|besides|but ")
 _HEDGE = re.compile(r"(?<![\w/.-])(?:except|excluding|unless|if|fine|ok|okay|may|can|also|too)(?![\w/-]|\.\w)", re.I)
@@ -65,6 +70,8 @@ def cut_limits(text: str, line: int, place: Place) -> tuple[str, list[Limit]]:
     kept, limits, position = [], [], 0
     for start, end in sentences(text):
         sentence, is_ruled_out = _IS_RULED_OUT.subn("", text[start:end])
+        if place == "prose" and (turned := _ONLY_AFTERWARDS.fullmatch(sentence)):
+            sentence = f"Only modify {turned[1] or turned[2]}"
         found = _opening_words(sentence, "forbidden" if is_ruled_out else place)
         if found and (limit := _limit(found, line, place)):
             kept.append(text[position : start + found.start()])

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from bot.contract.notation.inline import QUOTED, simplify
-from bot.contract.notation.path_shapes import Shape, as_path, shape_of, without_location
+from bot.contract.notation.path_notes import NO_ENTRY, only_refers, says_hands_off, subjects, with_plain_negations
+from bot.contract.notation.path_shapes import Shape, as_path, is_folder, placed_in, shape_of, without_location
 from bot.contract.notation.surface_phrases import surface_named
 from bot.contract.text import words
 
@@ -25,9 +27,14 @@ class Item:
     paths: list[Mention] = field(default_factory=list)  # the ones it starts with
     is_sentence: bool = False  # prose runs on from those paths
     is_remark: bool = False  # that prose is about the path as a whole: "vendor/ is generated"
-    is_part: bool = False  # that prose names a part of the path: "src/a.py behaviour"
+    is_part: bool = False  # that prose names a part of the path, or one way to change it: "a.py by hand"
     is_task: bool = False  # it starts with a verb, as in "Update src/a.py"
     inside: list[str] = field(default_factory=list)  # paths that its prose mentions
+    subjects: list[str] = field(default_factory=list)  # those of them that the prose is about
+    folder: str | None = None  # where it says that its names are: "a.py in src/"
+
+    def place_in(self, folder: str) -> None:
+        self.paths = [path._replace(path=placed_in(folder, path.path)) for path in self.paths]
 
 
 _TOKEN = re.compile(
@@ -49,30 +56,19 @@ _LEAD_INS = _VERBS | words(
 _TRAILERS = words("only folder folders directory directories dir file files please etc")
 _REMARKS = words("is are should must stays stay because since as which unless")
 _PARTS = words("behavior behaviour api public interface signature signatures exports output format semantics")
+_MANNERS = ("by hand", "directly", "manually")
+_IN_A_FOLDER = re.compile(r"(?:files? )?(?:in|under|inside|within)(?: the)?", re.IGNORECASE)
+_ONLY_A_KIND = re.compile(r"(?i)only `?(\*\.[\w{},.]+)`?(?: files)?|`?(\*\.[\w{},.]+)`?(?: files)? only")
 _NOTE_LABEL = re.compile(r"[*_]{0,2}([A-Za-z][A-Za-z -]{0,30})(?::[*_]{0,2}|[*_]{1,2}:?)\s+(?:[-–—]\s)?")
-_HANDS_OFF = re.compile(
-    r"\W*(?:read[- ]only|(?:for )?reference(?: only)?|no changes?(?: needed)?|unchanged|off[- ]limits"
-    r"|out of scope|forbidden|exclude[sd]?|except|out|not|no|never|not included|avoid"
-    r"|(?:do not|don['’]t|never) (?:touch|modify|edit|change)(?: it| this)?)\W*",
-    re.IGNORECASE,
-)
-_NOTE_BREAK = re.compile(r"[,;|]| [-–—] ")
-_LEFT_ALONE = re.compile(
-    r"(?:leave |keep )?(\S{1,300}) (?:(?:(?:must|should) (?:stay|remain) |stays |remains |is )?"
-    r"(?:alone|untouched|unchanged|as[- ]is|read[- ]only|off[- ]limits)"
-    r"|(?:must|should) not (?:change|be (?:changed|modified|edited|touched)))\.?",
-    re.IGNORECASE,
-)
 _WIDE_MARKS = str.maketrans({"，": ", ", "、": ", ", "；": "; "})
 _NOTHING_ELSE = re.compile(r"(?i)\W*(?:and )?(?:nothing|no other \w+|(?:do not|don['’]t) \w+ anything)(?: else)?\W*")
 _OUTSIDE = re.compile(
     r"(?i)\b(?:nothing|no \w+|(?:do not|don['’]t|never) \w+(?: any\w*)?(?: files)?) outside(?: of)?\b"
 )
-_OTHER_THAN = re.compile(r"(?i)\b(?:other than|apart from|with the exception of)\b")
+_OTHER_THAN = re.compile(r"(?i)\b(?:other than|apart from|with the exception of|minus)\b")
 _HOLDS_NEGATION = re.compile(rf"(?i)\b(?:{'|'.join(_NEGATIONS)})\b")
 _NEGATED_PATTERN = re.compile(r"""[`"']?![\w.*/]""")
 _LONE_PATH = re.compile(r"(`?)[\w.-]++/[\w./*-]*[\w/*]\1")
-_NO_ENTRY = ("❌", "🚫", "⛔")
 
 
 class _Token(NamedTuple):
@@ -88,22 +84,31 @@ def read_items(line: str) -> list[Item]:
     if is_lone_word or _LONE_PATH.fullmatch(line):  # most lines of a long list
         return [_item([_Token("quoted" if line[0] == "`" else "word", line)], negated=False)]
     text = simplify(line if line.isascii() or "`" in line else line.translate(_WIDE_MARKS))
-    if (kept := _LEFT_ALONE.fullmatch(text)) and mentioned_paths(kept[1]):
-        text = f"no {kept[1]}"
+    text = with_plain_negations(text, mentioned_paths)
     if " | " in text and all(" " not in part and mentioned_paths(part) for part in text.split(" | ")):
         text = text.replace(" | ", ", ")
     if " outside" in text:
         text = _OUTSIDE.sub("only", text)
-    if " than " in text or " from " in text or " exception " in text:
+    if " than " in text or " from " in text or " exception " in text or " minus " in text:
         text = _OTHER_THAN.sub("except", text)
     if text.startswith("[") and text.endswith("]") and re.search(r"[,/*.]", text[1:].partition("]")[0]):
         text = text[1:-1]  # a YAML list
-    negated = text.startswith(_NO_ENTRY)
+    negated = text.startswith(NO_ENTRY)
     if (label := _NOTE_LABEL.match(text)) and shape_of(label[1]) < Shape.PATH:
-        rest = list(_items(text[label.end() :], negated or bool(_HANDS_OFF.fullmatch(label[1]))))
+        rest = _sharing_folders(list(_items(text[label.end() :], negated or says_hands_off(label[1]))))
         if rest and any(path.shape >= Shape.LIKELY for path in rest[0].paths) and not _introduces_prose(label[1]):
             return rest
-    return list(_items(text, negated))
+    return _sharing_folders(list(_items(text, negated)))
+
+
+def _sharing_folders(items: list[Item]) -> list[Item]:
+    """In "a.py and b.py in src/", both are in the folder. In "README.md and b.py in src/", only one is."""
+    for later, earlier in pairwise(reversed(items)):
+        kinds = {path.path.rpartition(".")[2] for path in (*earlier.paths, *later.paths)} if later.folder else ()
+        if later.folder and len(kinds) == 1 and not (earlier.folder or earlier.is_sentence):
+            earlier.folder = later.folder
+            earlier.place_in(later.folder)
+    return items
 
 
 def _introduces_prose(label: str) -> bool:
@@ -117,17 +122,36 @@ def _items(text: str, negated: bool, depth: int = 0) -> Iterator[Item]:
         if not item.paths:
             item.text += f" — {note}" if note else ""
             item.inside += (path for aside in asides for path in mentioned_paths(aside))
+            if not item.subjects and not only_refers(item.text):
+                item.subjects += (path for aside in asides if not depth for path in _subjects_of(aside))
+        folder = item.paths[0].path if len(item.paths) == 1 and is_folder(item.paths[0].path) else None
+        if folder and (kind := next(filter(None, map(_ONLY_A_KIND.fullmatch, asides)), None)):
+            item.paths = [Mention(placed_in(folder, kind[1] or kind[2]), Shape.PATH)]
         if item.text and not _NOTHING_ELSE.fullmatch(item.text):
             yield item
         for aside in filter(_HOLDS_NEGATION.search, asides) if item.paths and not depth else ():
             # A note is prose, but "(except src/generated/)" takes something away.
-            yield from (inner for inner in _items(aside, False, 1) if inner.negated and _is_checkable(inner))
+            for inner in _items(aside, False, 1):
+                if inner.negated and _is_checkable(inner):
+                    inner.paths += _seen_from(folder, inner.paths) if folder else ()
+                    yield inner
 
 
-def says_hands_off(note: str) -> bool:
-    """Whether a note rules its path out, perhaps with a reason: "do not edit, generated"."""
-    first = _NOTE_BREAK.split(note, maxsplit=1)[0].strip()
-    return bool(_HANDS_OFF.fullmatch(note) or (len(first) > len("except") and _HANDS_OFF.fullmatch(first)))
+def _subjects_of(note: str) -> Iterator[str]:
+    for item in (item for item in _items(note, False, 1) if not item.negated):
+        yield from (path.path for path in item.paths if path.shape == Shape.PATH)
+        yield from item.subjects
+
+
+def _seen_from(folder: str, exceptions: list[Mention]) -> list[Mention]:
+    """The exception in "src/ (except gen/**)" may be written from the folder as well as from the root."""
+    root = folder.rstrip("*")
+    relative = (
+        each
+        for each in exceptions
+        if "/" in each.path.rstrip("/") and each.path.partition("/")[0] not in ("**", root.partition("/")[0])
+    )
+    return [each._replace(path=root + each.path) for each in relative]
 
 
 def _is_checkable(item: Item) -> bool:
@@ -144,7 +168,7 @@ def _groups(text: str, negated: bool) -> Iterator[tuple[list[_Token], bool, str]
     tokens = list(_tokens(text))
     for index, token in enumerate(tokens):
         word = token.text.lower() if token.kind in ("word", "mark") else ""
-        if word == ";" or (word == "," and note is not None and _starts_noted_path(tokens[index + 1 : index + 3])):
+        if word == ";" or (word == "," and note is not None and _ends_note(note, tokens[index + 1 : index + 3])):
             yield group, clause_negated, " ".join(note or ())
             group, note, clause_negated = [], None, negated
         elif note is not None:
@@ -153,7 +177,9 @@ def _groups(text: str, negated: bool) -> Iterator[tuple[list[_Token], bool, str]
             note = []
         elif word in (",", ".") or word in _JOINERS:
             yield group, clause_negated, ""
-            group, clause_negated = [], clause_negated and (negated or word != ".")
+            # "a.py without API changes, tests/" does not rule out the tests.
+            ends_clause = word == "." or (word == "," and _is_a_manner(group))
+            group, clause_negated = [], clause_negated and (negated or not ends_clause)
             if word == "." and not _continues_list(tokens[index + 1 : index + 3]):
                 group = [_NEW_SENTENCE]
         elif word in _NEGATIONS and not clause_negated:
@@ -166,14 +192,24 @@ def _groups(text: str, negated: bool) -> Iterator[tuple[list[_Token], bool, str]
     yield group, clause_negated, " ".join(note or ())
 
 
+def _is_a_manner(group: list[_Token]) -> bool:
+    return (
+        bool(group) and group[0].text.lower() == "without" and all(_mention(each).shape < Shape.PATH for each in group)
+    )
+
+
 def _continues_list(tokens: list[_Token]) -> bool:
     return all(token.text.lower() in _LEAD_INS or _mention(token).shape == Shape.PATH for token in tokens) or any(
         token.text.lower() in _NEGATIONS for token in tokens
     )
 
 
-def _starts_noted_path(tokens: list[_Token]) -> bool:
-    return len(tokens) == 2 and tokens[1].text in _NOTE_MARKS and _mention(tokens[0]).shape == Shape.PATH
+def _ends_note(note: list[str], after_comma: list[_Token]) -> bool:
+    """The list goes on at a path with a note of its own, or at a lone path after a note of a word or two."""
+    if not after_comma or _mention(after_comma[0]).shape != Shape.PATH:
+        return False
+    following = after_comma[1].text if after_comma[1:] else ","
+    return following in _NOTE_MARKS or (following == "," and len(note) <= 2 and all(map(str.isalpha, note)))
 
 
 def _tokens(text: str) -> Iterator[_Token]:
@@ -227,12 +263,28 @@ def _item(tokens: list[_Token], negated: bool) -> Item:
     rest = mentions[len(item.paths) :]
     if item.paths and rest and rest[0].path in ("'s", "’s"):
         item.paths, rest = [], mentions
+    if item.paths and (folder := _folder_for(item.paths, rest)):
+        item.folder, rest = folder, []
+        item.place_in(folder)
     item.is_sentence = bool(item.paths and rest)
     item.is_remark = item.is_sentence and rest[0].path.lower() in _REMARKS
-    item.is_part = item.is_sentence and rest[0].path.lower() in _PARTS
+    if item.is_sentence:
+        opening = " ".join(each.path.lower() for each in rest[:2])
+        item.is_part = rest[0].path.lower() in _PARTS or opening.startswith(_MANNERS)
+    else:
+        item.is_part = any(one.path.lower() in _PARTS and other.path == "of" for one, other in pairwise(rest))
     item.is_task = start > 0 and tokens[0].text.lower() in _VERBS
     item.inside = [mention.path for mention in rest if mention.shape == Shape.PATH]
+    if item.inside and (item.paths or not only_refers(item.text)):
+        prose = [(mention.path, mention.shape == Shape.PATH) for mention in rest]
+        item.subjects = list(subjects(prose, follows_a_path=bool(item.paths)))
     return item
+
+
+def _folder_for(names: list[Mention], rest: list[Mention]) -> str | None:
+    is_placed = len(rest) > 1 and is_folder(rest[-1].path) and rest[-1].shape == Shape.PATH
+    is_placed = is_placed and not any("/" in name.path for name in names)
+    return rest[-1].path if is_placed and _IN_A_FOLDER.fullmatch(" ".join(each.path for each in rest[:-1])) else None
 
 
 def mentioned_paths(text: str) -> list[str]:

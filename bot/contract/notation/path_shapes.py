@@ -62,6 +62,10 @@ _PRODUCT = re.compile(
 )
 _HOST = re.compile(r"[\w*.-]+\.(?:com|org|net|io|dev|co|edu|gov|ai|app|local|internal)", re.IGNORECASE)
 _NEVER_IN_A_PATH = re.compile(r"""[:=|<>"`;!\x00-\x1f]|^[@#$~-]|\(\)|//|\?$|^\W*+\d[\d\W]*+$""")
+# One end of a bold phrase, and a time zone.
+_ONLY_LOOKS_SO = re.compile(
+    r"\*\*[^\W_]+|[^\W_]+[.:!?]?\*\*:?|(?:Africa|America|Asia|Australia|Europe|Pacific)/[A-Z]\w+"
+)
 _GITHUB_FILE = re.compile(r"https://github\.com/[^/]+/[^/]+/(?:blob|tree)/[^/]+/([^#?]+).*")
 _LINE_SUFFIX = re.compile(r"(?<=\w)(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?|::[\w:]+)$")
 _EMPHASIS = re.compile(r"\*\*(?![/.*])(.+)\*\*|\*(?![/.*_-])([^*]+[./][^*]*[^*./_-])\*|_(?!_)(.+[./].*[^_])_")
@@ -103,7 +107,7 @@ def shape_of(word: str, *, quoted: bool = False) -> Shape:
     if path in ("*", ".", "./"):
         return Shape.LIKELY
     names = [name for name in path.split("/") if name]
-    if not names or (not quoted and _PRODUCT.fullmatch(names[0])):
+    if not names or (not quoted and (_PRODUCT.fullmatch(names[0]) or _ONLY_LOOKS_SO.fullmatch(path))):
         return Shape.PROSE
     if "." in names[0][1:] and _HOST.fullmatch(names[0]) and not _is_file_name(names[0]):
         return Shape.PROSE
@@ -130,6 +134,15 @@ def shape_of(word: str, *, quoted: bool = False) -> Shape:
 
 def is_folder_name(word: str) -> bool:
     return word in _FOLDERS or word in _LIKELY_FOLDERS
+
+
+def is_folder(path: str) -> bool:
+    return path.endswith(("/", "/**"))
+
+
+def placed_in(folder: str, name: str) -> str:
+    """A bare name is directly in the folder, and a bare wildcard at any depth. A longer path stays as it is."""
+    return name if "/" in name.rstrip("/") else f"{folder.rstrip('*')}{'**/' if '*' in name else ''}{name}"
 
 
 def is_plain_folder_path(word: str) -> bool:

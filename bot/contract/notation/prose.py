@@ -1,33 +1,39 @@
 """Restrictions that stand in a body's running text, where no label opens the line."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, zip_longest
 
 from bot.contract.markdown import Line
 from bot.contract.notation.blocks import indent_of
 from bot.contract.notation.entries import Entry, Value
 from bot.contract.notation.inline import unwrap
-from bot.contract.notation.label_syntax import BULLET, COMMANDMENT, label_key, sentences
+from bot.contract.notation.label_syntax import BULLET, COMMANDMENT, DO_NOT, label_key, sentences
 from bot.contract.notation.limits import Limit, cut_limits, rejoined
 from bot.contract.notation.path_lists import mentioned_paths
 
 _TELLS_OF_THE_BUG = re.compile(
-    r"(?:^|_)(?:repro\w*|expected|actual|workarounds?|observed|environment|what_happen\w+|tried)(?:_|$)|^steps$"
+    r"(?:^|_)(?:repro\w*|expected|actual|workarounds?|observed|environment|what_happen\w+|tried|says)(?:_|$)|^steps$"
 )
 _SOUNDS_RESTRICTIVE = re.compile(
     r"\b(?:(?:(?:do|must|should) [*_]*not[*_]*|don['’]t|(?:must|should)n['’]t|never) (?:be )?|avoid |without |only be )"
     r"(?:touch|modif|edit|chang)|\bonly (?:touch|modify|edit|change)\b|\bnothing outside"
+    r"|\ballowed paths\b|\byou (?:can|may) also (?:add|edit|modify|change|update)\b"
     r"|\boff[- ]limits|\bout of scope\b|\bhands off\b"
     r"|\b(?:leave|keep|stay|remain)s? (?:\S+ ){0,5}(?:alone|untouched|unchanged|as[- ]is)\b",
     re.IGNORECASE,
 )
 _RESTRICTIVE_LABEL = re.compile(
     r"(?:^|_)(?:allowed|permitted|forbidden|exclu\w+|restrict\w+|protected|locked|blocked|banned|avoid|touch|limits"
-    r"|read_only|boundar\w+|no_go|non_goals)(?:_|$)"
+    r"|read_only|boundar\w+|no_go|non_goals|(?:allow|white|deny|black|block)list)(?:_|$)"
 )
+_NO_CHANGES = re.compile(r"(?i)no (?:changes|edits) (?:to|in) ")  # an order, or what a reporter did not do
+_ALERT = re.compile(r"\s*> ?\[![A-Za-z]+\]")
 _LEAD_IN = re.compile(r"((?:[\w'’-]+ ){0,3}[\w'’-]+)[*_]{0,2}:[*_]{0,2} +")
-_LEAVE_ALONE = re.compile(r"(?i)(?:please )?leave (.{1,300}) (?:alone|untouched|unchanged|as[- ]is)")
+_LEAVE_ALONE = re.compile(
+    rf"(?i)(?:please )?(?:leave (.{{1,300}}) (?:alone|untouched|unchanged|as[- ]is)"
+    rf"|{DO_NOT} make (?:any )?changes (?:to|in) (.{{1,300}}))"
+)
 
 
 class Prose:
@@ -39,9 +45,10 @@ class Prose:
         self.unread: list[tuple[int, str]] = []
         values = [_value(line) for line in lines if line.kind == "plain" and line.text.strip()]
         self.story = _story(values)
+        self.unread += _in_alerts(lines)
         own = list(rejoined([value for value in values if value.line not in listed], "prose"))
         for value, below in zip_longest(own, own[1:]):
-            if value.form == "title" and below and _starts_with_a_path(below.text) and _is_restrictive(value.text):
+            if _may_head_a_ban(value, below):
                 self.unread.append((value.line, value.text))
             elif "/" in value.text or "." in value.text or "`" in value.text:
                 for start, end in sentences(value.text):
@@ -65,11 +72,26 @@ class Prose:
             self.unread.append((line, whole))
 
 
+def _may_head_a_ban(value: Value, below: Value | None) -> bool:
+    if value.form == "item":
+        return bool(_NO_CHANGES.match(value.text) and mentioned_paths(value.text))
+    return bool(value.form == "title" and below and _starts_with_a_path(below.text) and _is_restrictive(value.text))
+
+
+def _in_alerts(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
+    """An alert is ignored like any quote, but its writer may not think of it as one."""
+    is_alert = False
+    for line in lines:
+        is_alert = line.kind == "quote" and (is_alert or _ALERT.match(line.text) is not None)
+        if is_alert and _is_restrictive(text := line.text.lstrip("> ")) and mentioned_paths(text):
+            yield line.number, text
+
+
 def _ban(sentence: str, line: int) -> Entry | None:
     if found := COMMANDMENT.match(sentence):
         label, listed = found[1], sentence[found.end() :]
-    elif (found := _LEAVE_ALONE.fullmatch(sentence)) and mentioned_paths(found[1]):
-        label, listed = "Leave alone", found[1]
+    elif (found := _LEAVE_ALONE.fullmatch(sentence)) and mentioned_paths(found[1] or found[2]):
+        label, listed = "Leave alone", found[1] or found[2]
     else:
         return None
     return Entry(label_key(label), label, line, "sentence", -1, -1, [Value(line, listed, "inline")])

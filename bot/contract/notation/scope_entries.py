@@ -14,11 +14,13 @@ from bot.contract.notation.path_shapes import Shape, are_upload_types, is_folder
 from bot.contract.notation.placeholders import holds_placeholder
 from bot.contract.notation.scope_rows import Row, rows_of
 from bot.contract.notation.surface_phrases import surface_named
+from bot.contract.surfaces import BUILT_IN, PROTECTED
 from bot.contract.text import excerpt
 
 HOW_TO_LIST_PATHS = "List paths such as src/checkout/**, or ** for any path."
 MAX_LIMITS = 50  # each is compared with every allowed pattern
 
+_LIST_IT = "To allow a path, list it by itself."
 _MUST_NAME_PATHS = ("allowed_paths", "allowed_path", "allowed_scope", "allowed_files", "allowed_file")
 _CODE_FOLDERS = ("src", "lib", "tests", "test", "docs", "pkg")
 # "Anything outside src/" and "use src/ instead" name the place where the work belongs.
@@ -26,7 +28,8 @@ _POINTS_AWAY = re.compile(
     r"(?i)^(?:(?:any|every|all|files|changes)\w* (?:\w+ )?)?(?:outside|beyond|not (?:in|under|inside))\s"
     r"|\s(?:instead|belongs? (?:in|under))\b"
 )
-_ONLY_REFERS = re.compile(r"(?i)(?:see|follow|refer to|compare|mirror|like|similar to|same as|based on)\b")
+# So does the second half of "Do not touch lib/, only src/" and of "…, the fix is in src/".
+_TURNS_AWAY = re.compile(r"(?i)^(?:but )?(?:only|just)\s|\s(?:is|are|lives?|go|goes) (?:in|under)\s")
 _NAME = re.compile(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)*")
 
 
@@ -116,8 +119,6 @@ class ScopeEntry:
             return []
         if item.negated or row.field == "forbidden":
             return _forbidden_paths(item, is_ban=self._label.explicit and self._label.field == "forbidden")
-        if not item.paths and _ONLY_REFERS.match(item.text):
-            return []
         least = Shape.LIKELY
         is_among_words = len(row.items) > 1 or row.value.form in ("item", "code")
         if (self._has_list or self._entry.label in _MUST_NAME_PATHS) and is_among_words:
@@ -125,15 +126,21 @@ class ScopeEntry:
         paths = [path.path for path in item.paths if path.shape >= least]
         is_aside = row.value.form == "text" and self._has_list and not paths
         ends_a_list = not paths and item is not row.items[0] and bool(row.items[0].paths)  # "src/ and its tests in t/"
-        return paths + item.inside if (self._trusted and not is_aside) or (ends_a_list and self._has_list) else paths
+        if (self._trusted and not is_aside) or (ends_a_list and self._has_list):
+            # Naming a protected path lifts its protection, which a passing mention must not do.
+            paths += (path for path in item.subjects if not BUILT_IN[PROTECTED].matches(path.rstrip("/*")))
+        return paths
 
     def _write_row(self, draft: Draft, row: Row) -> None:
         line, items, unread = row.value.line, row.items, []
         if row.is_everything_but():
             draft.add_pattern("allowed", "**", line)
             items = items[1:]
-        for item in items:
+        for index, item in enumerate(items):
             paths = self._paths(row, item)
+            if index and row.field == "forbidden" and _turns_away(item):
+                warn_of_unread(draft, line, item.text)
+                break
             if self._label.field == "forbidden" and item.text.lower().startswith("except"):
                 draft.warn(line, f"Forbidden beats allowed, so {excerpt(item.text)} has no effect. Forbid less.")
                 break
@@ -143,6 +150,8 @@ class ScopeEntry:
             elif paths:
                 for path in paths:
                     draft.add_pattern("allowed", path, line)
+                for path in (path for path in item.inside if path not in paths):
+                    draft.warn(line, f"{excerpt(path)} is only mentioned, so it is not allowed. {_LIST_IT}")
             elif draft.is_filled_in(item.text, line):
                 unread.append(item)
         if unread and len(unread) == len(row.items):
@@ -185,7 +194,7 @@ def _forbidden_paths(item: Item, *, is_ban: bool) -> list[str]:
     paths = [path.path for path in item.paths if path.shape >= Shape.LIKELY]
     if item.is_part or (item.is_sentence and not is_ban):
         return [path for path in paths if item.is_remark and _is_many_files(path)]
-    return paths + [path for path in item.inside if is_ban and _is_many_files(path)]
+    return paths + [path for path in item.subjects if is_ban and _is_many_files(path)]
 
 
 def forbid(draft: Draft, item: Item, paths: list[str], line: int, *, any_name: bool = False) -> bool:
@@ -215,7 +224,13 @@ def _write_prose(draft: Draft, item: Item, row: Row) -> None:
             draft.warn(line, f"{words} is prose, so it is not machine-checked. To forbid a path, list it by itself.")
     else:
         draft.add("notes", item.text, line)
-        draft.warn(line, f"{words} is not a path, so it allows nothing. To allow a path, list it by itself.")
+        draft.warn(line, f"{words} is not a path, so it allows nothing. {_LIST_IT}")
+
+
+def _turns_away(item: Item) -> bool:
+    return (
+        not item.negated and bool(item.paths or item.inside) and (item.is_task or bool(_TURNS_AWAY.search(item.text)))
+    )
 
 
 def _is_many_files(path: str) -> bool:

@@ -6,19 +6,29 @@ from dataclasses import dataclass, replace
 
 from bot.contract.notation.entries import Entry, Value
 from bot.contract.notation.limits import Limit, Place, cut_limits, rejoined
-from bot.contract.notation.path_lists import Item, mentioned_paths, read_items, says_hands_off
+from bot.contract.notation.path_lists import Item, mentioned_paths, read_items
+from bot.contract.notation.path_notes import says_hands_off
 from bot.contract.notation.path_shapes import Shape
 from bot.contract.notation.placeholders import is_blank, is_placeholder, says_none
 
 _EVERYTHING = re.compile(r"(?:everything|anything|all|any)(?: (?:files?|paths?))?", re.IGNORECASE)
 _EVERYTHING_BUT = re.compile(r"^((?:everything|anything|all files|any file)) but\b(?! not)", re.IGNORECASE)
+_NEGATION = r"(?:\b(?:not|never|no)\b|n['’]t\b)"
 _TURNS_TO_FORBIDDEN = re.compile(
-    r"\b(?:not|never|no|except|exclu\w+|avoid|read[- ]only|untouched|unchanged|alone|non-goals?|out|forbidden|frozen"
-    r"|off[- ]limits|prohibited|disallowed)\b|n['’]t\b",
-    re.I,
+    r"\b(?:except|exclu\w+|avoid|read[- ]only|untouched|unchanged|alone|non-goals?|forbidden|frozen|off[- ]limits"
+    r"|prohibited|disallowed|out of (?:scope|bounds)|(?:is|are|leave|keep|stay) out|as (?:is|they are))\b"
+    rf"|^\W*(?:\w+ )?(?:do\W*)?{_NEGATION}|^\W*out\b|{_NEGATION}\W*(?:these|those|here|$)"
+    rf"|{_NEGATION}\W* (?:\w+ ){{0,2}}(?:touch|modif|edit|chang|includ|allow|in scope|part of)",
+    re.IGNORECASE,
 )
+_MAY_FORBID = re.compile(_NEGATION, re.IGNORECASE)
+_ASIDE = re.compile(r"\(([^()]*)\)")
+_IN_A_FOLDER = re.compile(r"\((?:all )?(?:in|under|inside|relative to) `?([^\s`()]+/)`?\)", re.IGNORECASE)
 _STAYS_ALLOWED = re.compile(r"\b(?:outside|else|other|beyond|exist|limited to)\b|(?<!read[- ])\bonly\b", re.IGNORECASE)
-_TURNS_TO_HINTS = re.compile(r"\b(?:reference|context|related|examples?|notes?|see|background)\b", re.IGNORECASE)
+_TURNS_TO_HINTS = re.compile(
+    r"\b(?:reference|related|examples?|notes?|see|background)\b|(?:^\W*|\b(?:for|as|more|additional|useful) )context\b",
+    re.IGNORECASE,
+)
 _FOR_READING = re.compile(r"\((?:to )?read(?:[- ]only)?\)", re.IGNORECASE)
 _LIFTS_A_BAN = re.compile(r"\b(?:except|exceptions?|may|can|fine|ok|instead)\b(?! not)", re.IGNORECASE)
 _PATH_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "glob", "gitignore", "sh", "bash", "shell", "yaml", "yml")
@@ -50,7 +60,8 @@ class Row:
 
 
 def rows_of(entry: Entry, field: str) -> Iterator[Row | Limit]:
-    current = "hints" if field == "allowed" and _FOR_READING.search(entry.written) else field
+    current = _under_label(entry.written) if field == "allowed" else field
+    folder = _IN_A_FOLDER.search(entry.written)
     path_indent: int | None = None
     folder_indent: int | None = None
     for value in rejoined(entry.values, "forbidden" if field == "forbidden" else None):
@@ -61,6 +72,8 @@ def rows_of(entry: Entry, field: str) -> Iterator[Row | Limit]:
             continue
         if (value.form == "title" or text.rstrip("*_").endswith(":")) and not mentioned_paths(text):
             current, path_indent = _after_lead_in(text, field), None
+            if current == "allowed" and _MAY_FORBID.search(_ASIDE.sub("", text)) and not _STAYS_ALLOWED.search(text):
+                yield Limit(value.line, text)
             continue
         if place := _place(value, current, path_indent):
             rest, limits = cut_limits(text, value.line, place)
@@ -69,6 +82,9 @@ def rows_of(entry: Entry, field: str) -> Iterator[Row | Limit]:
                 continue
             value = value._replace(text=rest) if limits else value
         row = Row(value, current, _items(value))
+        if folder:
+            for item in row.items:
+                item.place_in(folder[1])
         if folder_indent is not None and _is_drawn_inside(row, folder_indent):
             row.is_detail = True
         elif row.is_list(Shape.LIKELY):
@@ -111,7 +127,16 @@ def _items(value: Value) -> list[Item]:
     return read_items(_EVERYTHING_BUT.sub(r"\1 except", text.removeprefix("- ")))
 
 
+def _under_label(label: str) -> str:
+    """A bracketed suffix is ignored, unless it turns the label round: "Scope (out)"."""
+    if _FOR_READING.search(label):
+        return "hints"
+    return "forbidden" if any(map(says_hands_off, _ASIDE.findall(label))) else "allowed"
+
+
 def _after_lead_in(text: str, field: str) -> str:
+    # "Dead code (no behaviour change)" rules out no file.
+    text = _ASIDE.sub(lambda aside: aside[1] if says_hands_off(aside[1]) else "", text)
     if field == "allowed" and _TURNS_TO_FORBIDDEN.search(text) and not _STAYS_ALLOWED.search(text):
         return "forbidden"
     lifts_a_ban = field == "forbidden" and _LIFTS_A_BAN.search(text)

@@ -71,7 +71,11 @@ _COMPLAINT = re.compile(
 _INVITATION = re.compile(r"(?:(?:please|then|and|also|run|execute|ensure|make sure|that)\b:? *|[$>] ){0,5}", re.I)
 _JOINER = re.compile(r"(?:[,;.]? +(?:and then|and|then) +|[,;] +)", re.IGNORECASE)
 _SIDE_LABEL = re.compile(r"[*_]{0,2}[A-Za-z][\w -]{0,24}(?::[*_]{0,2}|[*_]{1,2}:) +")
-_NOT_TO_RUN = re.compile(r"(?:\bnot|n['’]t|\bnever|\bskip|\bno need to|\binstead of)(?: run)? *$", re.IGNORECASE)
+_OPTIONAL = re.compile(r"(?i)\((?:or|optional)")
+_NOT_TO_RUN = re.compile(
+    r"(?:\bnot|n['’]t|\bnever|\bskip|\bno need to|\binstead of|` \(?or|\boptional(?:ly)?[:,]?)(?: run)? *$",
+    re.IGNORECASE,
+)
 
 
 def as_command(text: str) -> Command | None:
@@ -146,7 +150,7 @@ def _from_code_spans(line: str, expected: bool) -> tuple[list[Command], str]:
         is_invited = not prose or before.lower().endswith("run ")
         if command.certain or (is_invited and (" " in command.text or command.text.isalpha())):
             commands.append(command)
-    return commands, line if prose or not commands else ""
+    return commands, line if prose or not commands or _OPTIONAL.search(line) else ""
 
 
 def _cut_prose(text: str) -> tuple[str, str]:
