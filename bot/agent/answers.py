@@ -12,7 +12,7 @@ from bot.gate.case import Case
 from bot.gate.entries import AGENT_TOOLS, Entry, EvidenceSeen, Sign, Uncommitted
 from bot.gate.findings import Finding
 from bot.gate.inside import aborted, judge_action, missing_evidence, open_checkpoints
-from bot.gate.writings import cleaned, redacted
+from bot.gate.redaction import cleaned, redacted
 from bot.report.agent import Voice
 
 REMINDERS_PER_SESSION = 2

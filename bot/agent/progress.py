@@ -8,7 +8,7 @@ from bot.agent.desk import Desk
 from bot.gate.case import Case
 from bot.gate.entries import Entry, Progressed
 from bot.gate.inside import resumption
-from bot.gate.writings import redacted
+from bot.gate.redaction import redacted
 from bot.github.errors import GitHubError
 from bot.report.agent import Voice
 

@@ -20,7 +20,7 @@ from bot.contract.model import Evidence
 from bot.contract.text import snake_case
 from bot.gate.entries import Entry, ScopeRequested
 from bot.gate.inside import MAX_SCOPE_REQUESTS, judge_action
-from bot.gate.writings import MAX_NOTE_LENGTH, redacted
+from bot.gate.redaction import MAX_NOTE_LENGTH, redacted
 from bot.report.agent import Voice
 
 Tool = Callable[..., Awaitable[str]]

@@ -12,7 +12,7 @@ from bot.agent.calls import HookCall
 from bot.gate.irreversible import irreversible_kind
 
 if TYPE_CHECKING:
-    from bot.agent.local import LocalHook
+    from bot.agent.local_files import Workspace
 
 
 def run(arguments: list[str]) -> int:
@@ -46,25 +46,33 @@ def _answer(contract: Path, text: str) -> str:
     payload = json.loads(text)
     described: dict[str, Any] = forward.describe(payload)
     call = HookCall(**described)
-    if call.event is None or (
-        call.event == "tool" and not call.edits and not irreversible_kind(call.shell_command or "")
-    ):
+    only_paths_matter = call.event == "tool" and not irreversible_kind(call.shell_command or "")
+    if call.event is None or (only_paths_matter and not call.edits):
         return ""
-    output = _local_hook(contract, str(payload.get("cwd") or ".")).answer(call)
+    from bot.agent.local_scope import is_within_kept_scope
+
+    workspace = _workspace(contract, str(payload.get("cwd") or "."))
+    if only_paths_matter and is_within_kept_scope(workspace, call.edits):
+        return ""
+    from bot.agent.local import LocalHook
+
+    output = LocalHook(workspace).answer(call)
     return json.dumps(output) + "\n" if output else ""
 
 
 def _submit(contract: Path, text: str) -> str:
-    hook = _local_hook(contract, ".")
-    head = forward.where(str(hook.root), with_commit=True)["head"]
-    return hook.submit(text, str(head) if head else None) + "\n"
-
-
-def _local_hook(contract: Path, folder: str) -> "LocalHook":
     from bot.agent.local import LocalHook
+
+    workspace = _workspace(contract, ".")
+    head = forward.where(str(workspace.root), with_commit=True)["head"]
+    return LocalHook(workspace).submit(text, str(head) if head else None) + "\n"
+
+
+def _workspace(contract: Path, folder: str) -> "Workspace":
+    from bot.agent.local_files import Workspace
     from bot.cli.text_input import read_text
 
     root = Path(forward.repository_root(folder))
     # The hook's own working directory varies with the agent.
     file = (contract if contract.exists() else root / contract).resolve()
-    return LocalHook(root, file, read_text(str(file)))
+    return Workspace(root, file, read_text(str(file)))

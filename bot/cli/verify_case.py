@@ -17,9 +17,9 @@ from bot.gate.facts import Pull, Repository, Target
 from bot.gate.findings import Finding, blocked, note
 from bot.gate.people import NOBODY
 from bot.gate.record import Record, Subject, Task
+from bot.gate.redaction import cleaned
 from bot.gate.terms import Terms
 from bot.gate.versions import Contracts, Version, read
-from bot.gate.writings import cleaned
 from bot.git.history import History
 from bot.git.repository import LocalRepository
 

@@ -11,7 +11,7 @@ from bot.gate.case import Case
 from bot.gate.checkpoints import TASK_FIELDS
 from bot.gate.entries import EvidenceSeen
 from bot.gate.notes import commit_note, one_line, task_notes
-from bot.gate.writings import cleaned
+from bot.gate.redaction import cleaned
 from bot.report import engine, text
 
 _MOST_DIGITS = 40  # of a commit, in a record. A SHA-256 has more

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.contract.model import Contract
 from bot.contract.patterns import PatternSet
-from bot.contract.policy import Policy
+from bot.contract.policy_model import Policy
 from bot.contract.surfaces import BUILT_IN, PROTECTED, Surface
 from bot.contract.text import snake_case
 
@@ -28,7 +28,10 @@ class Scope:
     Listing `protected` among the policy's surfaces, to give it owners, therefore ends grants by name too.
     """
 
+    TERMS = ("allowed", "forbidden", "surfaces", "unchecked")  # all that it reads of a contract
+
     def __init__(self, contract: Contract, policy: Policy, unconfirmed: Sequence[Contract] = ()) -> None:
+        self.contract = contract
         contracts = (contract, *unconfirmed)
         self._granted = PatternSet(contract.allowed)
         self._allowed_lists = [PatternSet(each.allowed) for each in contracts if each.allowed]

@@ -10,6 +10,7 @@ from bot.contract.redact import redact
 from bot.gate import checkpoints
 from bot.gate.case import Case
 from bot.gate.entries import Decided, Entry, Linked, Refused
+from bot.gate.facts import SHA_DIGITS
 from bot.gate.ordered import union
 from bot.gate.orders import Order
 from bot.gate.people import People
@@ -17,7 +18,6 @@ from bot.gate.rules.approval import owner_groups
 from bot.gate.rules.evidence import adoptable
 from bot.gate.terms import Terms
 
-SHA_DIGITS = 12
 _ON_ISSUES = ("allow", "approve", "recheck")
 _ON_PEOPLES_PULLS = ("allow", "override", "retry", "recheck")
 

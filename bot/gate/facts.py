@@ -10,6 +10,7 @@ from typing import Literal
 from bot.contract.model import NamedCheck
 from bot.gate.people import Actor
 
+SHA_DIGITS = 12  # in a command to paste
 _AGENTS_RUNS = ("dynamic/copilot-swe-agent/", "dynamic/agents/")  # the paths of hosted agents' own runs
 _CODE_REVIEW = "dynamic/agents/copilot-pull-request-reviewer"
 

@@ -9,9 +9,8 @@ from bot.contract.policy import Policy, PolicyReading
 from bot.gate import checkpoints
 from bot.gate.case import Case
 from bot.gate.checkpoints import FIRST_EDIT
-from bot.gate.decide import SHA_DIGITS
 from bot.gate.entries import Candidate, HeadSeen, Progressed, Recovered
-from bot.gate.facts import Diff, Pull, Repository, Target
+from bot.gate.facts import SHA_DIGITS, Diff, Pull, Repository, Target
 from bot.gate.findings import Finding, blocked
 from bot.gate.irreversible import irreversible_kind
 from bot.gate.lifecycle import ABORTED
@@ -56,6 +55,10 @@ def judge_action(case: Case, paths: Sequence[str], command: str | None) -> list[
     if kind and not case.for_this_commit("approve", checkpoints.IRREVERSIBLE):
         findings.append(blocked("inside.irreversible", kind=kind))
     return findings
+
+
+def only_scope_holds_edits(case: Case) -> bool:
+    return not (any(aborted(case)) or any(open_checkpoints(case)))
 
 
 def open_checkpoints(case: Case) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """The entries for what was written in bodies and comments: contracts, evidence and instructions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal
@@ -11,16 +11,15 @@ from bot.contract.evidence import read_evidence
 from bot.contract.model import Evidence, Reading
 from bot.contract.policy import Policy
 from bot.contract.pull_body import closing_references, original_prompt
-from bot.contract.redact import redact
 from bot.gate.entries import Dispatched, Entry, EvidenceSeen, Instructed, Opened, Proof, Refused, Sign, Written
 from bot.gate.facts import Issue, Pull, digest
 from bot.gate.observations import Assigned, Commented, Observation, Reviewed, Wrote
 from bot.gate.people import Actor, People, is_agent
 from bot.gate.record import Record
+from bot.gate.redaction import cleaned, redacted
 from bot.gate.terms import note_policy
 from bot.gate.versions import read
 
-MAX_NOTE_LENGTH = 4000
 Place = Literal["issue", "pull"]
 
 
@@ -118,26 +117,12 @@ def is_news(record: Record, comment: Commented | Reviewed) -> bool:
     return (is_instruction or bool(_evidence_in(comment.body))) and not record.has(_source_of(comment))
 
 
-def cleaned(evidence: Evidence) -> Evidence:
-    """As it may be stored and repeated."""
-    runs = tuple(
-        replace(run, command=redacted(run.command), environment=run.environment and redacted(run.environment))
-        for run in evidence.runs
-    )
-    fields = {name: redacted(text) for name, text in evidence.fields.items()}
-    return replace(evidence, fields=fields, runs=runs, abort=evidence.abort and redacted(evidence.abort))
-
-
 def _is_edited(comment: Commented | Reviewed) -> bool:
     return isinstance(comment, Commented) and comment.edited
 
 
 def _source_of(comment: Commented | Reviewed) -> str:
     return f"{comment.kind}:{comment.id}:{digest(comment.body)[:12] if _is_edited(comment) else 'text'}:"
-
-
-def redacted(text: str) -> str:
-    return redact(text)[:MAX_NOTE_LENGTH]
 
 
 @lru_cache(maxsize=512)

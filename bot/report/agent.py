@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 from bot.gate.case import Case
 from bot.gate.checkpoints import READY
-from bot.gate.decide import SHA_DIGITS
 from bot.gate.entries import EvidenceSeen
+from bot.gate.facts import SHA_DIGITS
 from bot.gate.findings import Finding
 from bot.gate.inside import open_checkpoints, resumption
 from bot.report import engine, text
-from bot.report.context import MASK, label, masked, private_text, record_lines, wanted_lines
-from bot.report.records import task_name
+from bot.report.context import MASK, label, masked, private_text, record_lines, task_name, wanted_lines
 from bot.report.text import Markdown
 
 SUBMIT_COMMAND = "python3 .github/hooks/checkpoint.py submit"

@@ -24,8 +24,7 @@ from bot.gate.trips import abort_reason, expired_dispatch
 from bot.gate.verdict import Verdict
 from bot.gate.versions import contract_approvals
 from bot.report import engine, text
-from bot.report.context import label
-from bot.report.records import task_name
+from bot.report.context import label, task_name
 from bot.report.report import Line, Report, word
 
 MAIN = "verdict"

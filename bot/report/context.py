@@ -7,8 +7,8 @@ from typing import Any
 from bot.contract.evidence import read_evidence
 from bot.gate.case import Case
 from bot.gate.checkpoints import PASSING_TEST, handle
-from bot.gate.decide import SHA_DIGITS
 from bot.gate.entries import EvidenceSeen
+from bot.gate.facts import SHA_DIGITS
 from bot.gate.findings import Finding
 from bot.gate.notes import one_line
 from bot.gate.ordered import union
@@ -51,6 +51,13 @@ def context_of(case: Case, findings: Sequence[Finding]) -> dict[str, Any]:
         "label": label,
         "wanted_lines": wanted,
     }
+
+
+def task_name(case: Case) -> str:
+    if case.task.is_confidential:
+        return "a private issue"
+    origin = case.task.origin.opened
+    return case.terms.confirmed.task_id or f"{origin.repository}#{origin.number}"
 
 
 def label(field: str) -> Markdown:

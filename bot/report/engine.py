@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from bot.contract.commands import quote_file
+from bot.contract.command_paths import quote_file
 from bot.report import text
 from bot.report.text import Markdown
 

@@ -8,16 +8,9 @@ from bot.gate.lifecycle import Attempt
 from bot.gate.notes import commit_note, reported_runs
 from bot.gate.rules.ci import names_of
 from bot.report import engine
-from bot.report.context import masked, private_text
+from bot.report.context import masked, private_text, task_name
 from bot.report.report import Report
 from bot.report.text import Markdown
-
-
-def task_name(case: Case) -> str:
-    if case.task.is_confidential:
-        return "a private issue"
-    origin = case.task.origin.opened
-    return case.terms.confirmed.task_id or f"{origin.repository}#{origin.number}"
 
 
 def ending_of(attempt: Attempt) -> str | None:

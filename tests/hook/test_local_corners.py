@@ -64,7 +64,9 @@ def test_a_call_loads_only_what_its_answer_needs(tmp_path):
     first, _ = hook(folder, denied)
     again, modules = hook(folder, denied)
     assert "protected" in first and again == first and "pydantic" not in modules
-    assert not {"pydantic", "jinja2"} & hook(folder, tool_call(folder, "edit", {"path": CART}))[1]
+    assert (
+        not {"pydantic", "jinja2", "yaml", "bot.gate.case"} & hook(folder, tool_call(folder, "edit", {"path": CART}))[1]
+    )
     assert "bot.gate.case" not in hook(folder, tool_call(folder, "bash", {"command": "pytest"}))[1]
 
 

@@ -9,9 +9,10 @@ import sys
 import pytest
 
 from bot.cli.hook import run
+from bot.contract.policy import POLICY_PATH
 from bot.gate.irreversible import irreversible_kind
 from tests.agent import CHECKPOINTED, checkout, git, plain_environment, tool_call
-from tests.world import SCOPED, receipt
+from tests.world import SCOPED, contract, receipt
 
 PATCH = "*** Begin Patch\n*** Add File: src/checkout/new.py\n+x\n*** {}\n*** End Patch\n"
 
@@ -164,3 +165,40 @@ def test_the_real_command_denies_and_survives_a_missing_contract(shared):
 )
 def test_only_plainly_irreversible_commands_are_caught(command, kind):
     assert irreversible_kind(command) == kind
+
+
+ABORTABLE = contract("abort_if: [task_requires_production_credentials]")
+REPORT = "checkpoint_evidence: {abort: task_requires_production_credentials}"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda folder, hook: (folder / "task.md").write_text("Allowed: docs/**"), id="the contract"),
+        pytest.param(lambda folder, hook: (folder / POLICY_PATH).write_text("protected: [cart.py]"), id="the policy"),
+        pytest.param(lambda folder, hook: hook(folder, REPORT, "--submit"), id="an abort"),
+    ],
+)
+def test_an_edit_that_went_through_is_judged_afresh_after_a_change(tmp_path, hook, change):
+    folder = checkout(tmp_path, {"task.md": ABORTABLE, POLICY_PATH: "checks: [test]"})
+    edit = tool_call(folder, "edit", {"path": "src/checkout/cart.py"})
+    assert hook(folder, edit) == hook(folder, edit) == {}
+    change(folder, hook)
+    assert hook(folder, edit)["permissionDecision"] == "deny"
+
+
+def test_a_guarded_surface_stays_guarded_once_the_scope_is_kept(tmp_path, hook):
+    folder = checkout(tmp_path, {"task.md": "Allowed: src/**; no src/gen/, auth_or_secret_changes"})
+    assert hook(folder, tool_call(folder, "edit", {"path": "src/a.py"})) == {}
+    for path in ("src/auth/session.py", "src/gen/a.py"):
+        assert hook(folder, tool_call(folder, "edit", {"path": path}))["permissionDecision"] == "deny"
+
+
+def test_every_edit_under_a_broken_contract_is_warned_of(tmp_path):
+    folder = checkout(tmp_path, {"task.md": "Allowed paths: the checkout stuff"})
+    edit = json.dumps(tool_call(folder, "edit", {"path": "README.md"}))
+    command = [sys.executable, "-m", "bot", "hook", "--contract", "task.md"]
+    for _ in range(2):
+        done = subprocess.run(command, input=edit, cwd=folder, env=plain_environment(), capture_output=True, text=True)
+        assert (done.returncode, done.stdout) == (0, "")
+        assert "cannot read all of the contract. Line 1:" in done.stderr
