@@ -20,6 +20,9 @@ FILES = {
     ".github/workflows/ci.yml": "on: pull_request\n",
 }
 FIX = {"src/checkout/total.py": "total = 1\n"}
+SKIPS_DRAFTS = {
+    ".github/workflows/ci.yml": "on: pull_request\njobs: {test: {if: '!github.event.pull_request.draft'}}\n"
+}
 SCOPED = "Totals are off by a cent.\n\nAllowed: src/checkout/**, tests/checkout/**\n"
 VALIDATED = SCOPED + "Validation: pytest tests/checkout\n"
 NO_CONTRACT = "The total is off by a cent. Please round it."

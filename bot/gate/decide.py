@@ -191,7 +191,7 @@ def _approve(case: Case, command: Command, decision: Decided) -> Decided:
 
 def _approve_contract(terms: Terms, command: Command, decision: Decided) -> Decided:
     contracts = terms.contracts
-    if contracts.named(command.sha or "") is None:
+    if not (contracts.named(command.sha or "") or contracts.dropping(command.sha or "")):
         offers = [
             each.digest for each in (*contracts.unconfirmed, *contracts.proposed.values()) if not each.reading.errors
         ]

@@ -137,6 +137,7 @@ class WorkflowRun:
     started_at: datetime
     updated_at: datetime
     jobs: tuple[Job, ...] = ()
+    may_skip_drafts: bool = True  # False only once its workflow's text has been read
 
     @property
     def file(self) -> str:

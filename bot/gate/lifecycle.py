@@ -97,7 +97,7 @@ class Life:
         run = self._unheeded
         if step.signal in ("start", "restart"):
             self._unheeded = None if self.state is RUNNING else step
-        elif step.signal in ("finish", "ready", "fail", "accept"):
+        elif step.signal in ("finish", "ready", "fail", "accept", "timeout"):
             self._unheeded = None
         elif step.signal == "retry" and run and step.at < run.at + LONGEST_RUN:
             self.apply(run)

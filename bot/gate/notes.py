@@ -13,6 +13,7 @@ from bot.gate.record import Task
 
 Binding = Literal["bound", "carried", "stale", "unbound"]
 _COUNTING: tuple[Binding, ...] = ("bound", "carried")
+_MOST_PLACES = 20  # in which one command's failures are followed
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,41 @@ def reported_runs(case: Case) -> dict[str, ReportedRun]:
     """The best report of each command."""
     reports = [
         ReportedRun(run, seen.proof, seen.at, _binding(case, run.sha, carries=False))
-        for seen in _evidence(case)
+        for seen in _less_corrected(_evidence(case))
         for run in seen.evidence.runs
         if run.exit_code is not None
     ]
-    return {one_line(report.run.command): report for report in sorted(reports, key=_strength)}
+    best: dict[str, ReportedRun] = {}
+    failures: dict[str, list[ReportedRun]] = {}
+    for report in sorted(reports, key=_strength):
+        command = one_line(report.run.command)
+        standing = [each for each in failures.get(command, ()) if _ran_elsewhere(each, report)]
+        is_failure = report.binding == "bound" and report.run.exit_code
+        failures[command] = [*standing[:_MOST_PLACES], report] if is_failure else standing
+        best[command] = standing[0] if standing else report
+    return best
+
+
+def _ran_elsewhere(failure: ReportedRun, later: ReportedRun) -> bool:
+    """A pass in one place does not undo a failure in another. A person's word replaces the agent's anywhere."""
+    places = [(failure.run.directory, later.run.directory)]
+    # Two records may call one environment by different names.
+    places += [(failure.run.environment, later.run.environment)] if failure.at == later.at else []
+    return failure.proof == later.proof and any(one and other and one != other for one, other in places)
+
+
+def _less_corrected(evidence: list[EvidenceSeen]) -> list[EvidenceSeen]:
+    """An edited comment is only a claim, but one that now reports a failure takes back what it attested."""
+    failing = [
+        seen for seen in evidence if seen.proof == "claimed" and any(run.exit_code for run in seen.evidence.runs)
+    ]
+    corrected = {_comment_of(seen) for seen in failing} - {None}
+    return [seen for seen in evidence if seen.proof != "attested" or _comment_of(seen) not in corrected]
+
+
+def _comment_of(seen: EvidenceSeen) -> str | None:
+    kind, _, rest = (seen.source or "").partition(":")
+    return rest.partition(":")[0] if kind == "commented" else None
 
 
 def one_line(text: str) -> str:

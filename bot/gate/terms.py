@@ -65,6 +65,11 @@ class Terms:
         """The values of a single-valued field, from every layer that sets it."""
         return union([value] for layer in self.layers if (value := getattr(layer, name)) is not None)
 
+    def digest_to_drop(self, name: str, value: object) -> str | None:
+        """None for a term that a person confirmed. That one changes only with the text."""
+        holders = [each for each in self.contracts.unconfirmed if getattr(each.reading.contract, name) == value]
+        return holders[0].digest_to_drop(name) if holders and getattr(self.confirmed, name) != value else None
+
     def budget(self, name: str) -> float | None:
         limits = [limit for layer in self.layers if (limit := getattr(layer.budget, name)) is not None]
         return min(limits, default=None)

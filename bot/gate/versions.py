@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 from bot.contract.model import Contract, Problem, Reading
@@ -13,6 +14,8 @@ from bot.gate.facts import digest
 from bot.gate.record import Record, Task
 
 FIELDS = tuple(each.name for each in fields(Contract))
+TEXT = "text"
+_DROPPABLE = ("base", "target", "repositories")  # no other command gets past these
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,15 @@ class Version:
     @property
     def digest(self) -> str:
         return digest_of(self.reading.contract)
+
+    def digest_to_drop(self, term: str) -> str:
+        """What `approve contract` names to set one term aside, or with `TEXT` a text that cannot be read."""
+        value = self.reading.errors if term == TEXT else getattr(self.reading.contract, term)
+        return digest(["drop", term, value])[:12]
+
+    def without(self, term: str) -> "Version":
+        contract = replace(self.reading.contract, **{term: getattr(Contract(), term)})
+        return replace(self, reading=replace(self.reading, contract=contract))
 
 
 @dataclass
@@ -58,6 +70,24 @@ class Contracts:
             if version.digest.startswith(prefix) and not version.reading.errors:
                 return version.reading if version.place == "issue" else _laid_over(self.reading, version.reading)
         return replace(self.reading, problems=()) if self.digest.startswith(prefix) else None
+
+    def dropping(self, prefix: str) -> "Contracts | None":
+        """These less the one thing that `approve contract <prefix>` would set aside. It confirms none of the rest."""
+        for place, version in self.proposed.items():
+            if version.reading.errors and version.digest_to_drop(TEXT).startswith(prefix):
+                return replace(self, proposed={key: each for key, each in self.proposed.items() if key != place})
+        for version, term in product(self.unconfirmed, _DROPPABLE):
+            if getattr(version.reading.contract, term) and version.digest_to_drop(term).startswith(prefix):
+                layers = [
+                    each.without(term) if each.digest_to_drop(term).startswith(prefix) else each
+                    for each in self.unconfirmed
+                ]
+                return replace(
+                    self,
+                    unconfirmed=[each for each in layers if each.reading.contract != Contract()],
+                    proposed={place: each for place, each in self.proposed.items() if each.digest != version.digest},
+                )
+        return None
 
     def confirm(self, reading: Reading, at: datetime, by: str | None, place: str) -> None:
         old, new = self.reading.contract, reading.contract
@@ -107,6 +137,8 @@ def fold_contracts(task: Task, policy: Policy) -> Contracts:
     for event in sorted([*events, *approvals], key=lambda event: event.at):
         if isinstance(event, Written):
             _apply(contracts, event, policy, _has_authority(event, task, contracts))
+        elif rest := contracts.dropping(event.contract or ""):
+            contracts = rest
         elif approved := contracts.named(event.contract or ""):
             place = "issue" if task.origin.subject.kind == "issue" else "pull"
             contracts.confirm(approved, event.at, event.by.login, place)

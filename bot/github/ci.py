@@ -9,11 +9,13 @@ from bot.gate.checks import ACTIONS
 from bot.gate.facts import Ci, WorkflowRun
 from bot.github import shapes
 from bot.github.errors import NotFoundError
-from bot.github.repository import RepositoryApi
+from bot.github.repository import RepositoryApi, read_file
 
 _ACTIONS_APP_ID = 15368  # on github.com
 _RUN_LINK = re.compile(r"/(?:actions/runs/(?P<run>\d{1,18})|runs/(?P<check>\d{1,18}))(?:[/?#]\S*)?", re.IGNORECASE)
 _MOST_ATTEMPTS = 10
+# A workflow that it calls could hold the condition.
+_MAY_TEST_FOR_A_DRAFT = re.compile(r"draft|uses: *\S*\.github/workflows/", re.IGNORECASE)
 
 Failure = Literal["failed", "never_failed", "missing"]
 
@@ -39,13 +41,16 @@ async def list_runs(api: RepositoryApi, sha: str) -> tuple[WorkflowRun, ...]:
 
 
 async def _runs(api: RepositoryApi, sha: str) -> list[WorkflowRun]:
-    return await asyncio.gather(*(_with_jobs(api, run) for run in await list_runs(api, sha)))
+    return await asyncio.gather(*(_with_jobs(api, run, sha) for run in await list_runs(api, sha)))
 
 
-async def _with_jobs(api: RepositoryApi, run: WorkflowRun) -> WorkflowRun:
+async def _with_jobs(api: RepositoryApi, run: WorkflowRun, sha: str) -> WorkflowRun:
     if run.is_an_agents or run.result == "held":
         return run
-    return replace(run, jobs=tuple(map(shapes.job, await api.get_all(f"actions/runs/{run.id}/jobs", within="jobs"))))
+    jobs = tuple(map(shapes.job, await api.get_all(f"actions/runs/{run.id}/jobs", within="jobs")))
+    is_in_doubt = run.event == "pull_request" and any(job.result == "skipped" for job in jobs)
+    text = await read_file(api.installation, api.repository.name, run.path, sha) if is_in_doubt else None
+    return replace(run, jobs=jobs, may_skip_drafts=text is None or _MAY_TEST_FOR_A_DRAFT.search(text) is not None)
 
 
 async def check_failure(api: RepositoryApi, url: str) -> Failure | None:

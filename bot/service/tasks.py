@@ -60,16 +60,13 @@ def load_namesakes(connection: Connection, task: Task, task_id: str, now: dateti
 def load_unclaimed(connection: Connection, pull: Pull, now: datetime) -> tuple[Record, ...]:
     start = pull.created_at - DISPATCH_WINDOW
     dispatched = subjects.dispatched_between(connection, pull.repository.id, start, pull.created_at)
-    # A pull request that has since been merged or closed still answered its dispatch.
-    free = [
-        issue
-        for issue in dispatched
-        if not any(
-            each.is_open or (each.since and issue.since and each.since >= issue.since)
-            for each in subjects.of_task(connection, issue.subject)
-        )
-    ]
-    return tuple(ledger.load(connection, each.subject, now) for each in free)
+    tasks = (load_task(connection, ledger.load(connection, each.subject, now), now) for each in dispatched)
+    # Only a pull request that opened since the latest dispatch answered it, whatever has become of it.
+    return tuple(
+        task.own
+        for task in tasks
+        if (dispatch := task.dispatch) and all(each.opened.at < dispatch.at for each in task.siblings)
+    )
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ def life(entries, draft=True):
         ("reject restart retry", "running", 2),
         ("reject restart finish retry", "finished", 1),
         ("timeout start retry finish", "finished", 2),
+        ("reject restart timeout retry", "finished", 1),
         ("retry", "running", 1),
     ],
 )

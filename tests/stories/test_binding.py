@@ -424,3 +424,9 @@ async def test_nor_does_it_block_a_named_check_that_passed_on_push(world):
     await pr.ci({"lint": "failure", "test": "success"}, event="push")
     await pr.ci({"lint": "failure", "test": "skipped"})
     assert await pr.can_merge()
+
+
+async def test_half_a_conflict_blocks(world):
+    pr = await world.agent_finishes(files={"README.md": "# Shop\na\n=======\nb\n>>>>>>> origin/main\n"})
+    await pr.ci_passes()
+    assert "conflict" in headline(pr)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.world import headline
+from tests.world import SKIPS_DRAFTS, headline
 
 pytestmark = pytest.mark.long
 OTHER = ".github/workflows/other.yml"
@@ -111,6 +111,7 @@ async def test_approve_ci_does_not_cover_a_failure_in_a_run_that_goes_on(world):
     ids=["no run", "a run for a label", "skipped even so", "a matrix"],
 )
 async def test_what_a_draft_skipped_is_unfinished_until_its_workflow_runs_again(world, later, opens):
+    await world.repo.push(SKIPS_DRAFTS)
     pr = await world.agent_finishes()
     await pr.ci({"lint": "success", "test": "skipped"})
     await world.wait(minutes=1)
@@ -132,3 +133,30 @@ async def test_a_check_that_is_run_again_the_next_day_is_not_stuck(world):
     await world.wait(hours=20)
     await pr.post_check("e2e", None)
     assert pr.check.status == "in_progress"
+
+
+async def test_a_failure_that_a_label_excuses_has_a_way_forward(world):
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    await pr.ci_passes()
+    await pr.ci_fails("changelog", path=OTHER)  # if: !contains(labels, 'skip-changelog')
+    await pr.label("skip-changelog")
+    await pr.ci({"changelog": "skipped"}, path=OTHER)
+    await world.wait(minutes=3)
+    assert not await pr.can_merge()
+    assert "a later run skipped it" in pr.bot_comment and "Re-run" not in pr.bot_comment
+    await pr.push({"src/checkout/total.py": "total = 2\n"})
+    await pr.ci_passes()
+    await pr.ci({"changelog": "skipped"}, path=OTHER)
+    assert await pr.can_merge()
+
+
+async def test_a_job_for_dependabot_only_costs_a_small_fix_no_click(world):
+    await world.repo.push({OTHER: "on: pull_request\njobs: {automerge: {if: github.actor == 'dependabot[bot]'}}\n"})
+    pr = await world.agent_finishes()
+    await pr.ci_passes()
+    await pr.ci({"automerge": "skipped"}, path=OTHER)
+    await world.wait(minutes=1)
+    await pr.mark_ready()
+    await world.wait(minutes=10)
+    assert await pr.can_merge(), pr.bot_comment

@@ -267,3 +267,27 @@ async def test_f2_the_sweep_holds_an_agents_push_to_a_persons_pull_request_to_a_
     await world.set_policy("protected: ['infra/**']")
     await world.wait(minutes=10)
     assert not await pr.can_merge()
+
+
+async def test_the_sweep_wakes_nothing_twice(world):
+    world.repo.enable_merge_queue()
+    world.repo.require_checks("test")
+    await world.set_policy("protected: ['infra/**']")
+    await world.green(SCOPED)
+    held = await world.agent_finishes(files={"a.py": "a\n"})
+    await held.start_workflow(held=True)
+    await held.post_status("preview", "pending")
+    for files in ({"b.py": "b\n"}, {"AGENTS.md": "x\n"}):
+        await (await world.repo.open_pull({"c.py": "c\n"}, by="lee")).agent_pushes(files)
+    await world.set_policy("protected: ['other/**']")
+    await world.repo.push({"docs/a.md": "a\n"})
+    for _ in range(3):
+        await world.wait(minutes=10)
+    before = len(world.github.requests)
+    for _ in range(3):
+        await world.wait(minutes=10)
+    later = world.github.requests[before:]
+    assert any(each.path.endswith("/pulls") for each in later)
+    assert [
+        each.path for each in later if "/pulls/" in each.path or (each.charged and "/issues" not in each.path)
+    ] == []

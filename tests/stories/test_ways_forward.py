@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from bot.report.engine import wording
-from tests.world import FIX, NO_CONTRACT, SCOPED, VALIDATED, contract, pastes, receipt
+from tests.world import FIX, NO_CONTRACT, SCOPED, SKIPS_DRAFTS, VALIDATED, contract, pastes, receipt
 
 pytestmark = pytest.mark.long
 STRAY = {"src/search/index.py": "index = 2\n"}
@@ -309,6 +309,7 @@ async def mark_it_ready(world, block):
 
 @way("ci.not_since_draft")
 async def start_new_runs(world, block):
+    await world.repo.push(SKIPS_DRAFTS)
     pr = await world.agent_finishes()
     await pr.ci({"lint": "success", "test": "skipped"})
     await world.wait(minutes=1)

@@ -8,10 +8,10 @@ from bot.gate.findings import Finding, blocked, met
 
 def check(case: Case) -> Iterator[Finding]:
     for base in case.terms.values("base"):
-        keep = None if base == case.terms.confirmed.base else case.terms.contracts.digest
+        drop = case.terms.digest_to_drop("base", base)
         descends = case.descends.get(base)
         if descends:
             yield met("ancestry.descends", proof="verified", base=base)
         else:
             code = "ancestry.unknown" if descends is None else "ancestry.unrelated"
-            yield blocked(code, asks="ancestry", base=base, actual=case.diff.base, keep=keep)
+            yield blocked(code, asks="ancestry", base=base, actual=case.diff.base, drop=drop)

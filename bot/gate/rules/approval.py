@@ -42,6 +42,7 @@ def _judge(case: Case, decisions: list[Decided], code: str, name: str) -> Iterat
             name=name,
             lapsed=lapsed.sha if lapsed else None,
             barred=case.barred if code == "approval.accept" else None,
+            is_only_owner={owner.lower() for owner in group} == {(case.barred or "").lower()},
         )
     if not lacking:
         yield _given(case, standing, code, name)

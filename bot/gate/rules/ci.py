@@ -1,7 +1,8 @@
 """CI passed on the candidate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from bot.contract.surfaces import is_workflow
 from bot.gate.case import Case
@@ -22,11 +23,9 @@ def check(case: Case) -> Iterator[Finding]:
         yield waiting("ci.later")
         return
     tally = case.tally
-    edits_workflows = any(map(is_workflow, case.diff.blobs))
     is_late = is_overdue(case, tally.deciding)
-    faults = list(
-        unfinished_or_failed(tally, edits_workflows=edits_workflows, earlier=_passed_earlier(case), is_late=is_late)
-    )
+    is_excused = all(_was_skipped_since(case, check) for check in tally.in_state("failure"))
+    faults = list(unfinished_or_failed(tally, _about_the_commit(case), is_late=is_late, was_skipped_since=is_excused))
     gap = _gap(case, others_pending=bool(faults))
     stand_in = case.for_this_commit("approve", "ci")
     yield from faults
@@ -43,14 +42,15 @@ def check(case: Case) -> Iterator[Finding]:
 
 
 def unfinished_or_failed(
-    tally: Tally, *, edits_workflows: bool = False, earlier: str | None = None, is_late: bool = False
+    tally: Tally, about: Mapping[str, Any] | None = None, *, is_late: bool = False, was_skipped_since: bool = False
 ) -> Iterator[Finding]:
     """What no approval can stand in for."""
+    about = about or {}
     if failed := tally.in_state("failure"):
         code = "ci.never_started" if all(check.never_started for check in failed) else "ci.failed"
-        yield blocked(code, fails=True, names=names_of(failed), url=failed[0].url)
+        yield blocked(code, fails=True, names=names_of(failed), url=failed[0].url, was_skipped_since=was_skipped_since)
     if tally.in_state("held"):
-        yield blocked("ci.held", edits_workflows=edits_workflows, earlier=earlier)
+        yield blocked("ci.held", **about)
     if cancelled := tally.in_state("cancelled"):
         yield blocked("ci.cancelled", names=names_of(cancelled), url=cancelled[0].url)
     # A workflow stands for its jobs, whose names would change the text each time one of them finished.
@@ -59,8 +59,26 @@ def unfinished_or_failed(
         yield (
             blocked("ci.stuck", names=names, url=running[0].url)
             if is_late
-            else waiting("ci.running", names=names, earlier=earlier)
+            else waiting("ci.running", names=names, **about)
         )
+
+
+def held(case: Case) -> Finding:
+    return blocked("ci.held", **_about_the_commit(case))
+
+
+def _about_the_commit(case: Case) -> dict[str, Any]:
+    return {"edits_workflows": any(map(is_workflow, case.diff.blobs)), "earlier": _passed_earlier(case)}
+
+
+def _was_skipped_since(case: Case, check: Check) -> bool:
+    """A label may have excused it. A re-run would replay the event from before the label."""
+    later = [run for run in _runs_like(case, check.run) if run.created_at >= check.run.created_at] if check.run else []
+    return any((job.name, job.result) == (check.name, "skipped") for run in later for job in run.jobs)
+
+
+def _runs_like(case: Case, run: WorkflowRun) -> list[WorkflowRun]:
+    return [each for each in (case.ci.runs if case.ci else ()) if (each.path, each.event) == (run.path, run.event)]
 
 
 def _gap(case: Case, *, others_pending: bool) -> Finding | None:
@@ -72,14 +90,13 @@ def _gap(case: Case, *, others_pending: bool) -> Finding | None:
     # With nothing named, a job that a draft skipped may be the tests.
     suspect = skipped if tally.is_named else [check for check in tally.all if check.state == "skipped"]
     in_grace = case.now < appears_by(case)
-    if names := names_of([check for check in suspect if check.run and _is_from_the_draft(case, check.run)]):
+    if drafted := [check for check in suspect if check.run and _is_from_the_draft(case, check.run)]:
         if case.pull.draft:
-            return blocked("ci.skipped_in_draft", names=names)
-        return (
-            waiting("ci.expected", names=names, earlier=None)
-            if in_grace
-            else blocked("ci.not_since_draft", names=names)
-        )
+            return blocked("ci.skipped_in_draft", names=names_of(drafted))
+        if in_grace:
+            return waiting("ci.expected", names=names_of(drafted), earlier=None)
+        if in_doubt := [check for check in drafted if check.run and check.run.may_skip_drafts]:
+            return blocked("ci.not_since_draft", names=names_of(in_doubt))
     if absent := tally.in_state("absent"):
         names, earlier = names_of(absent), _passed_earlier(case)
         if others_pending and not tally.is_named:
@@ -97,9 +114,9 @@ def _is_from_the_draft(case: Case, run: WorkflowRun) -> bool:
         return False
     if case.pull.draft or ready_at is None:
         return case.pull.draft
-    alike = [each for each in (case.ci.runs if case.ci else ()) if (each.path, each.event) == (run.path, run.event)]
     # A later run that skipped everything may have been for a label.
-    return all(each.created_at < ready_at for each in alike if each is run or each.result != "skipped")
+    runs = [each for each in _runs_like(case, run) if each is run or each.result != "skipped"]
+    return all(each.created_at < ready_at for each in runs)
 
 
 def is_overdue(case: Case, checks: Sequence[Check]) -> bool:

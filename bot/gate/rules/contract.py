@@ -7,6 +7,7 @@ from bot.gate.case import Case
 from bot.gate.findings import Finding, blocked, met, note
 from bot.gate.record import Task
 from bot.gate.terms import Terms
+from bot.gate.versions import TEXT
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -43,15 +44,15 @@ def readable(terms: Terms) -> Iterator[Finding]:
         yield blocked("contract.broken", asks="contract", problems=problems, place=place, offered=offered)
     elif confirmed and confirmed.reading.found:
         yield met("contract.confirmed", version=len(contracts.confirmed), by=confirmed.by)
-        if confirmed.changed:
-            now = {name: getattr(terms.confirmed, name) for name in confirmed.changed}
-            yield note("contract.changed", version=len(contracts.confirmed), by=confirmed.by, now=now)
         if confirmed.reading.problems:
             yield note("contract.warnings", problems=confirmed.reading.problems)
     elif not contracts.unconfirmed:
         yield met("contract.default")
         if contracts.near_misses:
             yield note("contract.near_miss", problems=contracts.near_misses)
+    if confirmed and confirmed.changed and not confirmed.reading.errors:
+        now = {name: getattr(terms.confirmed, name) for name in confirmed.changed}
+        yield note("contract.changed", version=len(contracts.confirmed), by=confirmed.by, now=now)
 
     in_force = {version.digest for version in contracts.unconfirmed}
     for version in contracts.proposed.values():
@@ -62,7 +63,7 @@ def readable(terms: Terms) -> Iterator[Finding]:
                 asks="contract",
                 problems=errors,
                 place=version.place,
-                keep=contracts.digest,
+                drop=version.digest_to_drop(TEXT),
             )
         elif version.place == "issue" and version.digest not in in_force:
             yield note(

@@ -30,7 +30,7 @@ def check(case: Case) -> Iterator[Finding]:
 
 def _signs(file: ChangedFile) -> Iterator[str]:
     added = [line[1:].removesuffix("\r") for line in file.changed_lines() if line[0] == "+"]
-    if all(any(line.startswith(marker) for line in added) for marker in ("<<<<<<< ", ">>>>>>> ")):
+    if any(line.startswith(("<<<<<<< ", ">>>>>>> ")) for line in added):
         yield "conflict"
     if is_test_file(file.previous or file.path) and (file.blob is None or not is_test_file(file.path)):
         yield "tests_deleted"

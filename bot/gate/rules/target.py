@@ -10,9 +10,10 @@ def check(case: Case) -> Iterator[Finding]:
     repository, branch = case.pull.repository.name, case.pull.target
     faults = []
     for layer in case.terms.layers:
-        keep = None if layer is case.terms.confirmed else case.terms.contracts.digest
         if layer.repositories and not any(names_repository(name, repository) for name in layer.repositories):
-            faults.append(blocked("target.repository", asks="target", wanted=layer.repositories, keep=keep))
+            drop = case.terms.digest_to_drop("repositories", layer.repositories)
+            faults.append(blocked("target.repository", asks="target", wanted=layer.repositories, drop=drop))
         if layer.target and layer.target.removeprefix("refs/heads/").removeprefix("origin/") != branch:
-            faults.append(blocked("target.branch", asks="target", wanted=layer.target, keep=keep))
+            drop = case.terms.digest_to_drop("target", layer.target)
+            faults.append(blocked("target.branch", asks="target", wanted=layer.target, drop=drop))
     yield from faults or [met("target.right")]

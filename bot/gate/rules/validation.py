@@ -1,11 +1,11 @@
 """The part of the `evidence` rule that concerns the commands a contract wants run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bot.contract.model import NamedCheck
 from bot.contract.redact import redact
 from bot.gate.case import Case
-from bot.gate.checks import State
+from bot.gate.checks import Check, State, tally
 from bot.gate.findings import Finding, blocked, met, note, waiting
 from bot.gate.notes import ReportedRun, one_line, reported_runs
 from bot.gate.rules import ci
@@ -28,7 +28,19 @@ def _judge(case: Case, command: str, report: ReportedRun | None) -> Finding:
         return blocked("evidence.run_failed", asks="validation", command=command, exit=bound.run.exit_code)
     results = _results_in_ci(case, command)
     if "failure" in results:
-        return blocked("evidence.run_failed_in_ci", fails=True, command=command, name=results["failure"])
+        name, mapped = results["failure"], case.policy.check_for(command)
+        is_optional = not mapped and all(check.name != name for check in case.tally.deciding)
+        stopped = mapped if mapped and mapped.casefold() != name.casefold() else None
+        return blocked(
+            "evidence.run_failed_in_ci",
+            fails=True,
+            command=command,
+            name=name,
+            stopped=stopped,
+            is_optional=is_optional,
+        )
+    if "held" in results:
+        return waiting("evidence.run_awaits_ci", command=command) if case.tally.in_state("held") else ci.held(case)
     if "running" in results:
         if not ci.is_overdue(case, [check for check in case.checks if check.state == "running"]):
             return waiting("evidence.run_awaits_ci", command=command)
@@ -55,9 +67,14 @@ def _results_in_ci(case: Case, command: str) -> dict[State, str]:
     """How CI's own runs of the command went, each with the name of a check."""
     if mapped := case.policy.check_for(command):
         pins = [named for named in case.terms.checks if named.name == mapped] or [NamedCheck(mapped)]
-        return {check.state: check.name for check in case.checks if any(map(check.is_named, pins))}
+        return {check.state: check.name for check in tally(case.checks, pins, (), case.policy).deciding}
+    # An optional job that runs it too, on a nightly toolchain say, has no say over those that must pass.
+    return _results_of_steps(case.tally.deciding, command) or _results_of_steps(case.tally.others, command)
+
+
+def _results_of_steps(checks: Sequence[Check], command: str) -> dict[State, str]:
     results: dict[State, str] = {}
-    for check in case.tally.all:
+    for check in checks:
         for step, result in check.steps:
             if one_line(step) == f"Run {command}" and check.state != "stale":
                 results["running" if check.state == "running" else result] = check.name

@@ -10,8 +10,8 @@ unrelated:
     - &correct
       do: correct the base in the contract
     - &drop
-      do: "{% if keep %}drop that term, which no person confirmed{% endif %}"
-      paste: /checkpoint approve contract {{ keep }}
+      do: "{% if drop %}drop that term, which no person confirmed{% endif %}"
+      paste: /checkpoint approve contract {{ drop }}
 unknown:
   title: the declared base is no commit here
   message: The contract's base {{ base }} is not in this repository. This branch started from {{ actual[:12] }}.

@@ -6,6 +6,7 @@ accept_needed:
     Read the change and what it leaves untested.
     {% if lapsed %}The acceptance of {{ lapsed | short }} lapsed when the change or its terms did.{% endif %}
     {% if barred %}The policy wants someone other than {{ barred | names }}, who started the task.{% endif %}
+    {% if is_only_owner %}As no other owner is named, that must be an admin.{% endif %}
   steps:
     - do: approve it in a review, or post
       paste: /checkpoint accept {{ sha }}

@@ -33,7 +33,11 @@ failed:
   steps:
     - do: send it back
       paste: "{{ agent }} CI failed on {{ sha }}: {{ names }}. Find the cause and fix it."
-    - do: if the failure is a flake, press **Re-run** on the check.
+    - do: "{% if not was_skipped_since %}if the failure is a flake, press **Re-run** on the check.{% endif %}"
+    - do: >-
+        {% if was_skipped_since %}a later run skipped it, which does not undo a failure. If it is excused, push a commit,
+        list it under `ignore_checks` in `.github/checkpoint.yml`, or have an admin or maintainer post{% endif %}
+      paste: /checkpoint override {{ sha }} <reason>
 never_started:
   title: "{{ names }} failed before any job began"
   message: GitHub fails a run that is still held when its pull request closes, and one whose workflow it cannot read.

@@ -39,7 +39,7 @@ broken_unconfirmed:
   steps:
     - do: "{% if place != 'prompt' %}edit that line{% endif %}"
     - do: set that text aside
-      paste: /checkpoint approve contract {{ keep }}
+      paste: /checkpoint approve contract {{ drop }}
 broken_policy:
   title: "`.github/checkpoint.yml` cannot be read"
   message: *problems

@@ -67,10 +67,13 @@ run_failed:
     - *attest
 run_failed_in_ci:
   title: the validation failed in CI
-  message: "{{ command }} failed in {{ name }} on {{ sha | short }}."
+  message: >-
+    {% if stopped %}{{ name }} failed on {{ sha | short }}, so {{ stopped }} never ran {{ command }}.
+    {% else %}{{ command }} failed in {{ name }} on {{ sha | short }}.{% endif %}
   steps:
     - *fix
     - do: if the failure is a flake, press **Re-run** on the check.
+    - do: "{% if is_optional %}if that job may fail, list it under `ignore_checks` in `.github/checkpoint.yml`.{% endif %}"
 other_run_failed:
   title: "{{ command }} is recorded as exiting with {{ exit }}. The contract does not require it"
 not_counted:

@@ -7,8 +7,8 @@ repository:
   steps:
     - do: close this pull request, or add this repository to the contract
     - &drop
-      do: "{% if keep %}drop that term, which no person confirmed{% endif %}"
-      paste: /checkpoint approve contract {{ keep }}
+      do: "{% if drop %}drop that term, which no person confirmed{% endif %}"
+      paste: /checkpoint approve contract {{ drop }}
 branch:
   title: wrong target branch
   message: The contract names {{ wanted }}, and this would merge into {{ target }}.

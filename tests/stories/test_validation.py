@@ -1,0 +1,98 @@
+"""A validation command, between what CI shows and what is reported of it."""
+
+import pytest
+
+from tests.world import SCOPED, VALIDATED, pastes, receipt
+
+pytestmark = pytest.mark.long
+OTHER = ".github/workflows/other.yml"
+STEP = ["Run pytest tests/checkout"]
+
+
+async def test_an_optional_job_that_runs_the_validation_has_no_say(world):
+    await world.set_policy("checks: ['test (3.12)']")
+    pr = await world.agent_finishes(VALIDATED)
+    await pr.ci({"test (3.12)": "success", "test (nightly)": "failure"}, steps=STEP)
+    assert await pr.can_merge(), pr.bot_comment
+
+
+@pytest.mark.parametrize(
+    ("how", "saying"),
+    [
+        ("skipped_by_a_failure", "so `e2e` never ran"),
+        ("not_listed_yet", "is not yet proven"),
+        ("held", "Approve and run"),
+    ],
+)
+async def test_a_claim_does_not_stand_in_for_a_mapped_check(world, how, saying):
+    await world.set_policy("commands: {'pytest*': e2e}")
+    world.repo.require_checks("lint")
+    pr = await world.agent_finishes(VALIDATED, summary=receipt)
+    await pr.mark_ready()
+    if how == "skipped_by_a_failure":
+        await pr.ci({"build": "failure", "e2e": "skipped"}, path=OTHER)
+    else:
+        await pr.start_workflow("build", path=OTHER, held=how == "held")  # e2e needs build
+    await pr.ci_passes("lint")
+    await world.wait(minutes=6)
+    assert saying in pr.bot_comment
+    assert not await pr.can_merge(), pr.bot_comment
+
+
+async def test_a_pass_elsewhere_does_not_hide_a_recorded_failure(world):
+    pr = await world.agent_finishes(SCOPED + "Validation: npm test\nDirectory: api\n")
+    await pr.ci_passes()
+    await pr.comment(
+        f"```yaml\ncheckpoint_evidence:\n  candidate: {pr.head}\n  runs:\n"
+        "    - {command: npm test, exit: 1, directory: api}\n"
+        "    - {command: npm test, exit: 0, directory: web}\n```",
+        by="Copilot",
+    )
+    assert not await pr.can_merge(), pr.bot_comment
+    await pr.comment(f"Evidence: npm test, exit 0, run at {pr.head}")
+    assert await pr.can_merge()
+
+
+async def test_correcting_an_attested_pass_to_a_failure_shuts_the_gate(world):
+    pr = await world.agent_finishes(VALIDATED)
+    await pr.ci_passes()
+    record = pastes(pr.bot_comment)[-1]
+    posted = await pr.comment(record)
+    assert await pr.can_merge()
+    await world.wait(minutes=1)
+    await posted.edit(record.replace("exit 0", "exit 1"))
+    assert not await pr.can_merge(), pr.bot_comment
+    await world.wait(minutes=1)
+    await pr.comment(record)
+    assert await pr.can_merge()
+
+
+async def test_a_mapped_check_is_not_verified_by_a_run_that_did_not_test_the_commit(world):
+    await world.set_policy("checks: [lint]\ncommands: {'pytest*': test}\ntrust_claims: false")
+    pr = await world.agent_finishes(VALIDATED)
+    await pr.mark_ready()
+    await pr.ci({"lint": "success", "test": "cancelled"})
+    await pr.ci_passes("test", event="pull_request_target", path=OTHER)
+    assert not await pr.can_merge(), pr.bot_comment
+
+
+async def test_a_claim_does_not_stand_in_for_a_step_that_ci_has_yet_to_reach(world):
+    await world.set_policy("checks: [lint]")
+    pr = await world.agent_finishes(VALIDATED, summary=receipt)
+    run = await pr.start_workflow({"lint": ["Run ruff"], "test": STEP})
+    await run.finish("success", job="lint")
+    assert not await pr.can_merge(), pr.bot_comment
+
+
+async def test_an_optional_job_that_alone_runs_the_validation_can_be_ignored_as_told(world):
+    await world.set_policy("checks: [lint]")
+    pr = await world.agent_finishes(VALIDATED, summary=receipt)
+    await pr.ci_passes("lint")
+    await pr.ci({"nightly": "failure"}, steps=STEP, path=OTHER)
+    assert "list it under `ignore_checks`" in pr.bot_comment
+    await world.set_policy("checks: [lint]\nignore_checks: [nightly]")
+    await pr.update_branch()
+    await pr.ci_passes("lint")
+    await pr.ci({"nightly": "failure"}, steps=STEP, path=OTHER)
+    await pr.comment(receipt(pr.head))
+    assert await pr.can_merge(), pr.bot_comment
