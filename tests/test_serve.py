@@ -129,6 +129,8 @@ async def test_each_spelling_of_the_key_and_the_previous_secret_work(here, githu
         ({"private_key": "hunter2"}, "CHECKPOINT_PRIVATE_KEY is not an RSA private key"),
         ({"private_key": ed25519.Ed25519PrivateKey.generate}, "CHECKPOINT_PRIVATE_KEY is not an RSA private key"),
         ({"private_key": "", "private_key_path": "none.pem"}, "CHECKPOINT_PRIVATE_KEY_PATH: cannot read none.pem"),
+        ({"private_key": "", "private_key_path": "-----BEGIN hunter2"}, "holds a key, not a path"),
+        ({"private_key": "", "private_key_path": "hunter2" * 300}, "holds a key, not a path"),
         ({"private_key_path": "key.pem"}, "not both"),
         ({"public_url": "not a url"}, "CHECKPOINT_PUBLIC_URL: "),
         ({"database_url": "mysql://me:hunter2@127.0.0.1/x"}, "CHECKPOINT_DATABASE_URL must be"),

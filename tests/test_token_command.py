@@ -41,3 +41,12 @@ def test_in_the_wrong_folder_it_says_so_and_makes_no_database(tmp_path, monkeypa
     result = call(list_tokens)
     assert (result.exit_code, "There is no database" in result.output) == (1, True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_database_that_no_server_has_used_is_left_empty(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/checkpoint.db").touch()
+    result = call(list_tokens)
+    assert (result.exit_code, "No server has used" in result.output) == (1, True)
+    assert not (tmp_path / "data/checkpoint.db").read_bytes()

@@ -1,6 +1,7 @@
 """The server's side of an agent's calls: finds its task, and records what it says. A token can only add claims."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
@@ -23,8 +24,8 @@ from bot.store import inbox, ledger, repositories, subjects
 from bot.store.database import ConflictError
 from bot.store.tokens import Token
 
-MAX_ENTRIES = 5000
-TRIES = 5
+MAX_ENTRIES = 20000
+TRIES = 20
 
 T = TypeVar("T")
 
@@ -50,18 +51,21 @@ class Desk:
 
     async def handle(self, where: Whereabouts, act: Callable[[Voice], tuple[T, Sequence[Entry]]]) -> tuple[T, Voice]:
         """Runs `act` on the task, and saves its entries. Returns its result, and the task as it then stands."""
+        with suppress(ConflictError):
+            return await self._try(where, act)
+        # Calls that arrived together would otherwise collide again on every try.
+        async with self.bot.runtime.database.lock(f"agents:{self.token.repository}"):
+            for _ in range(TRIES - 1):
+                with suppress(ConflictError):
+                    return await self._try(where, act)
+            return await self._try(where, act)
+
+    async def _try(self, where: Whereabouts, act: Callable[[Voice], tuple[T, Sequence[Entry]]]) -> tuple[T, Voice]:
         runtime = self.bot.runtime
-        for tries_left in reversed(range(TRIES)):
-            task, case = await runtime.database.run(_load, self.token.repository, where, runtime.now())
-            result, entries = act(Voice(case))
-            try:
-                if entries:
-                    await runtime.database.run(_append, task, entries, case)
-            except ConflictError:
-                if tries_left:
-                    continue
-                raise
-            break
+        task, case = await runtime.database.run(_load, self.token.repository, where, runtime.now())
+        result, entries = act(Voice(case))
+        if entries:
+            await runtime.database.run(_append, task, entries, case)
         if any(map(_bears_on_the_verdict, entries)):
             self.bot.worker.nudge()
         return result, Voice(case.plus(entries))

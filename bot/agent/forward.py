@@ -161,7 +161,9 @@ def _post(route: str, body: dict[str, object]) -> bytes:
         Request,
     )
 
-    url, token = os.environ.get("CHECKPOINT_URL") or SERVER, os.environ.get("CHECKPOINT_TOKEN")
+    url, token = os.environ.get("CHECKPOINT_URL", "").strip() or SERVER, os.environ.get("CHECKPOINT_TOKEN", "")
+    # A line ending would make an error that repeats the token.
+    token = "".join(token.split())
     if not url or not token:
         raise ValueError("CHECKPOINT_TOKEN is not set" if url else "CHECKPOINT_URL is not set")
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}

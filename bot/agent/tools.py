@@ -22,6 +22,7 @@ from bot.gate.entries import Entry, ScopeRequested
 from bot.gate.inside import MAX_SCOPE_REQUESTS, judge_action
 from bot.gate.redaction import MAX_NOTE_LENGTH, redacted
 from bot.report.agent import Voice
+from bot.store.errors import StoreError
 
 Tool = Callable[..., Awaitable[str]]
 Number = Annotated[int, Field(description="The number of your issue or pull request.")]
@@ -144,6 +145,8 @@ def _explained(tool: Tool) -> Tool:
             return await tool(*args, **kwargs)
         except (BadCallError, NoSuchTaskError) as error:
             raise ToolError(str(error)) from None
+        except StoreError:
+            raise ToolError("Checkpoint's database did not take this. Call it again.") from None
 
     return explained
 

@@ -38,7 +38,7 @@ def statement_about(task: Task, closed: Closed, repository: Repository, target: 
         "outcome": closed.outcome,
         "merged_by": closed.by,
         "merged_at": _moment(closed.at),
-        "contract": judged.contract if judged else None,
+        "contract": (judged and judged.contract) or None,
         "findings": findings,
         "checks": _checks(record, closed),
         "evidence": list(_evidence(task, closed)),

@@ -42,6 +42,12 @@ def restore(file: Annotated[Path, typer.Argument(help="A file that backup wrote.
         if isinstance(target, SqliteDatabase):
             _require_different(file, target)
             target.create_file()
+            with target.without_servers():
+                if target.is_corrupt():
+                    fail(
+                        f"{target.name} is damaged. Move it aside, with its -wal and -shm files, and restore again.",
+                        BAD_INPUT,
+                    )
         _report(f"Restored {file} to {target.name}", backups.restore(source, target, system_clock(), overwrite=force))
 
 

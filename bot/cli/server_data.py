@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from bot.cli.failure import BAD_INPUT, fail
 from bot.service.databases import name_database, open_database
 from bot.service.settings import Settings, SettingsError
+from bot.store import schema
 from bot.store.errors import StoreError
 from bot.store.sqlite import SqliteDatabase
 
@@ -36,6 +37,13 @@ def in_database(work: Callable[[Connection], T]) -> T:
 def _require_database(settings: Settings) -> None:
     """Opening a missing one would create it, with no tokens and a key that has signed nothing."""
     database = name_database(settings)
-    database.dispose()
-    if isinstance(database, SqliteDatabase) and not database.path.exists():
-        fail(f"There is no database at {database.path}. Run this with the server's settings.", BAD_INPUT)
+    try:
+        if isinstance(database, SqliteDatabase) and not database.path.exists():
+            fail(f"There is no database at {database.path}. Run this with the server's settings.", BAD_INPUT)
+        with database.snapshot() as connection:
+            if schema.revision_of(connection) is None:
+                fail(f"No server has used {database.name}. Run this with the server's settings.", BAD_INPUT)
+    except StoreError as error:
+        fail(f"Cannot read {database.name}: {str(error).rstrip('.')}.", BAD_INPUT)
+    finally:
+        database.dispose()

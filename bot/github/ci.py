@@ -3,11 +3,13 @@
 import asyncio
 import re
 from dataclasses import replace
+from datetime import datetime
 from typing import Literal
 
-from bot.gate.checks import ACTIONS
-from bot.gate.facts import Ci, WorkflowRun
+from bot.gate.checks import ACTIONS, CHECK_NAME
+from bot.gate.facts import Ci, Pull, WorkflowRun
 from bot.github import shapes
+from bot.github.client import Params
 from bot.github.errors import NotFoundError
 from bot.github.repository import RepositoryApi, read_file
 
@@ -67,3 +69,15 @@ async def check_failure(api: RepositoryApi, url: str) -> Failure | None:
     attempts = await asyncio.gather(*(api.get(f"actions/runs/{link['run']}/attempts/{n}") for n in earlier))
     results = {shapes.run_result(raw) for raw in (latest, *attempts)}
     return "failed" if "failure" in results else None if "running" in results else "never_failed"
+
+
+async def own_green_at(api: RepositoryApi, pull: Pull, moment: datetime) -> tuple[datetime, str] | None:
+    """When it was written, and its title, if this App's check for this pull request was green at that moment."""
+    params: Params = {"check_name": CHECK_NAME, "app_id": api.installation.app.id, "filter": "all"}
+    runs = await api.get_all(f"commits/{pull.head}/check-runs", params, within="check_runs")
+    begun = [raw for raw in runs if raw.get("started_at") and shapes.moment(raw["started_at"]) <= moment]
+    last: shapes.Json = max(begun, key=lambda raw: raw["id"], default={})
+    if (last.get("conclusion"), last.get("external_id")) != ("success", str(pull.number)) or not last["completed_at"]:
+        return None
+    at = shapes.moment(last["completed_at"])
+    return (at, last["output"]["title"] or "") if at <= moment else None

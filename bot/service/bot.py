@@ -8,6 +8,7 @@ from typing import Protocol
 from bot.github.client import GitHubApp
 from bot.service.databases import NEEDS_EXTRA, open_database
 from bot.service.intake import take_in
+from bot.service.receipts import signing_key
 from bot.service.recovery import schedule_recovery
 from bot.service.runtime import Clock, Runtime, system_clock
 from bot.service.settings import Settings, SettingsError
@@ -42,6 +43,8 @@ class Bot:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
+        # Made now, so that every backup holds it.
+        await self.runtime.database.run(signing_key)
         await schedule_recovery(self.runtime)
         working = asyncio.create_task(self.worker.run())
         try:

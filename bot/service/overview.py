@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
 from bot.gate import trips
-from bot.gate.entries import Opened
+from bot.gate.entries import Opened, ScopeRequested
 from bot.gate.facts import Repository
 from bot.gate.ordered import union
 from bot.gate.people import Actor
@@ -75,10 +75,13 @@ async def overview_for(access: Access, viewer: Actor) -> Overview:
 
 
 def _open_tasks(connection: Connection, repository: Repository, now: datetime) -> list[OpenTask]:
-    tasks = [
-        _of_pull(repository, known, _title(connection, known))
-        for known in subjects.open_in(connection, repository.id, "pull", gated=True)
-    ]
+    tasks = []
+    for known in subjects.open_in(connection, repository.id, "pull", gated=True):
+        shown = _of_pull(repository, known, _title(connection, known))
+        is_running = known.view.report and any(line.code == "attempt.running" for line in known.view.report.lines)
+        if is_running and not shown.awaited:
+            shown = _with_requests(shown, load_task(connection, ledger.load(connection, known.subject, now), now))
+        tasks.append(shown)
     for known in subjects.open_in(connection, repository.id, "issue", gated=True):
         if not any(pull.is_open for pull in subjects.of_task(connection, known.subject)):
             record = ledger.load(connection, known.subject, now)
@@ -117,4 +120,14 @@ def awaiting_a_pull(repository: Repository, task: Task) -> OpenTask | None:
         headline = f"Expired: no pull request within {int(expiry.detail)} minutes"
         return OpenTask(repository, opened.number, opened.title, "failed", headline, expiry.at, ((dispatch.by,),))
     headline = "Waiting: the agent has not opened a pull request"
-    return OpenTask(repository, opened.number, opened.title, "waiting", headline, dispatch.at)
+    return _with_requests(OpenTask(repository, opened.number, opened.title, "waiting", headline, dispatch.at), task)
+
+
+def _with_requests(shown: OpenTask, task: Task) -> OpenTask:
+    """An agent that asked for more scope in mid-run is waiting for a person, though no rule blocks yet."""
+    answers = [each.at for record in task.lineage for each in record.decisions("allow")]
+    requests = [each for record in task.lineage for each in record.all(ScopeRequested)]
+    if not (unanswered := [each for each in requests if all(at < each.at.replace(microsecond=0) for at in answers)]):
+        return shown
+    awaited = union([each.people] for each in unanswered)
+    return replace(shown, headline="Waiting: the agent asks for a wider scope", since=unanswered[0].at, awaited=awaited)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from bot.contract.policy import PolicyReading
-from bot.gate import gating, scene
+from bot.gate import gating
 from bot.gate.case import Case
 from bot.gate.entries import HeadSeen, Judged, Said
 from bot.gate.facts import Pull
@@ -26,6 +26,7 @@ from bot.report.check import bare_check, check_for
 from bot.report.report import Report, report_on, report_without_case
 from bot.service import holds, logs, pacing
 from bot.service.cases import CaseBuilder, Reading
+from bot.service.closing import note_closing
 from bot.service.parsing import parsing
 from bot.service.people import look_up
 from bot.service.publish import publish_check, publish_comments
@@ -166,11 +167,11 @@ class _Look:
         self.policy_file = policy_file = await runtime.policies.read(self.api, tip, runtime.now())
         people = await look_up(self.api, await parsing(gating.opting_out, seen), policy_file.policy)
         record = await parsing(gating.sight, record, pull, seen, people, runtime.now())
-        record = scene.note_closing(record, pull, runtime.now())
+        is_gated = gating.is_gated(record, policy_file.policy)
+        record = await note_closing(self.api, record, pull, runtime.now(), is_gated=is_gated or self.known.is_gated)
         if pull.closed_at:
             return Reading(pull, record)
         builder = CaseBuilder(runtime, self.api, pull, policy_file, tip, seen, self.job.attempts)
-        is_gated = gating.is_gated(record, policy_file.policy)
         # Read before the case is, so that the sweep never takes the verdict for newer than it is.
         has_own_tip = pull.target != pull.repository.default_branch
         self.target_tip = await self.api.tip(pull.target) if has_own_tip else tip
@@ -246,9 +247,14 @@ class _Look:
             view = View(bare_check(report), report)
         elif reading.pull.head != self.known.head:
             view = View()
-        known = self._now_known(reading.pull, view, is_gated=self.known.is_gated, task=self.known.task)
-        await self._save_and_publish(reading, known, [record] if record.sequence or record.opened.by_agent else [])
-        if self.known.is_gated and closed:
+        # One that opened and merged unseen is still owed its receipt.
+        is_gated = self.known.is_gated or bool(
+            reading.pull.merged_by and gating.is_gated(record, self.policy_file.policy)
+        )
+        known = self._now_known(reading.pull, view, is_gated=is_gated, task=self.known.task)
+        has_history = is_gated or record.sequence or record.opened.by_agent
+        await self._save_and_publish(reading, known, [record] if has_history else [])
+        if is_gated and closed:
             if closed.outcome != "rejected":
                 await issue_receipt(self.runtime, record.subject)
             main = comments.closing_comment(record, closed, self._details_url)

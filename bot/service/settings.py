@@ -15,6 +15,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from bot.store.credentials import CREDENTIALS_FILE, read_credentials
 
 Url = Annotated[str, AfterValidator(lambda url: str(HttpUrl(url)).rstrip("/"))]
+# No shell expands the ~ in a `.env` file.
+HomePath = Annotated[Path, AfterValidator(lambda path: path.expanduser() if path.parts[:1] == ("~",) else path)]
+LONGEST_PATH = 1000  # a key in base64 is longer
 
 
 class SettingsError(Exception):
@@ -30,10 +33,10 @@ class _Given(BaseSettings):
     webhook_secret: SecretStr | None = None
     webhook_secret_previous: SecretStr | None = None
     private_key: SecretStr | None = None
-    private_key_path: Path | None = None
+    private_key_path: HomePath | None = None
     github_api_url: Url = "https://api.github.com"
     github_api_version: str = "2022-11-28"
-    data_dir: Path = Path("data")
+    data_dir: HomePath = Path("data")
     database_url: SecretStr | None = None
     client_id: str | None = None
     client_secret: SecretStr | None = None
@@ -65,6 +68,8 @@ class Settings(_Given):
     def load(cls) -> Self:
         try:
             return cls(**_Given().gaps_filled_by_set_up())
+        except UnicodeDecodeError:
+            raise SettingsError("Cannot read .env. Save it as UTF-8.") from None
         except ValidationError as error:
             first = error.errors()[0]
             reason = first["msg"].removeprefix("Value error, ")
@@ -119,6 +124,8 @@ class Settings(_Given):
             pem = _as_pem(self.private_key_path.read_text("utf-8-sig") if self.private_key_path else given)
             key = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
         except OSError as error:
+            if "-----BEGIN" in (path := str(self.private_key_path)) or len(path) > LONGEST_PATH:
+                raise SettingsError(f"{name} holds a key, not a path. Put it in CHECKPOINT_PRIVATE_KEY.") from None
             raise SettingsError(f"{name}: cannot read {self.private_key_path}: {error.strerror}.") from None
         except (ValueError, TypeError, UnsupportedAlgorithm, binascii.Error):
             key = None

@@ -25,6 +25,14 @@ class SqliteDatabase(Database):
         if not self.path.exists():
             self.path.touch(mode=0o600)
 
+    def is_corrupt(self) -> bool:
+        """Reads the whole file."""
+        with closing(sqlite3.connect(self.path)) as connection:
+            try:
+                return bool(connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",))
+            except sqlite3.DatabaseError as error:
+                return error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
     def claim_for_server(self) -> None:
         self._claim = self._lock_file()
 

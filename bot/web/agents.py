@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
@@ -73,7 +73,10 @@ async def _admit(request: Request) -> Desk:
 
 
 async def _read(request: Request, shape: TypeAdapter[T]) -> T:
-    body = await read_body(request, MAX_BODY_BYTES)
+    try:
+        body = await read_body(request, MAX_BODY_BYTES)
+    except ClientDisconnect:
+        raise HTTPException(400, "The body was cut short.") from None
     if body is None:
         raise HTTPException(413, f"The body is over {MAX_BODY_BYTES // 1024} KiB.")
     try:

@@ -10,7 +10,7 @@ from tests.world import FIX, SCOPED, VALIDATED, receipt
 
 pytestmark = pytest.mark.slow
 
-PHONE = {"width": 360, "height": 740}
+PHONE = {"width": 320, "height": 740}
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}"
 TITLE = f'"></title></h1>{MARKUP} \u202eexe.txt ' + "W" * 120
 FILE_NAMES = (

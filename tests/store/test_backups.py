@@ -174,3 +174,14 @@ async def test_a_database_that_was_never_used_is_not_backed_up(settings, run, tm
     assert "not a Checkpoint database" in await run(settings, "backup", "backup.db", exit_code=1)
     assert "no database" in await run(Settings.isolated(data_dir=tmp_path / "none"), "backup", "backup.db", exit_code=2)
     assert list(tmp_path.iterdir()) == []
+
+
+async def test_a_restore_over_a_corrupt_file_says_to_move_it(run, tmp_path):
+    settings = Settings.isolated(data_dir=tmp_path / "data")
+    open_database(settings).dispose()
+    await run(settings, "backup", "backup.db")
+    file = tmp_path / "data/checkpoint.db"
+    file.write_bytes(file.read_bytes()[:20_000])
+    assert "is damaged. Move it aside" in await run(settings, "restore", "backup.db", "--force", exit_code=1)
+    file.rename(tmp_path / "aside.db")
+    assert "Restored" in await run(settings, "restore", "backup.db")

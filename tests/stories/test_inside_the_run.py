@@ -1,5 +1,6 @@
 """The hook and the MCP server: the gate's own rules, at the boundary itself."""
 
+import asyncio
 import json
 import re
 
@@ -292,3 +293,21 @@ async def test_a_full_record_does_not_turn_the_hook_off(world, monkeypatch):
     monkeypatch.setattr("bot.agent.desk.MAX_ENTRIES", 1)
     assert await agent.denial(STRAY)
     assert "record is full" in await agent.call("submit_evidence", fields=SUMMARY)
+
+
+async def test_a_token_with_a_line_ending_is_not_printed(world, tmp_path):
+    agent = await Agent.on(world, await world.dispatch(SCOPED))
+    agent.install(tmp_path / "checkout")
+    agent.environment["CHECKPOINT_TOKEN"] += "\n"
+    _, out, err = await agent.run_script(tool_call(agent.folder, "edit", {"path": "src/auth/session.py"}))
+    assert agent.token not in err
+    assert "deny" in out
+
+
+async def test_parallel_saves_are_all_kept(world):
+    agent = await Agent.on(world, await world.dispatch(SCOPED))
+    calls = [
+        agent.call("save_progress", steps_done={}, next_action="go on", side_effects={f"mail-{each}": "sent"})
+        for each in range(12)
+    ]
+    assert [answer for answer in await asyncio.gather(*calls) if not answer.startswith("Saved")] == []

@@ -6,6 +6,7 @@ import pytest
 
 from bot.gate.entries import Progressed, ScopeRequested, Uncommitted
 from bot.store import ledger
+from tests.agent import Agent
 from tests.visitors import Visitor, allow_sign_in, words
 from tests.world import FIX, SCOPED, VALIDATED, contract, receipt
 
@@ -188,3 +189,14 @@ async def test_needs_me_sorts_tasks_by_whom_they_wait_for(world, maya):
     assert "Waiting on @acme/payments for 2 hours" in words(page)
     assert listed(await maya.sign_in("lee"))["Needs you"] == [owned.number]
     assert listed(await maya.sign_in("adam"))["Needs you"] == []
+
+
+@pytest.mark.parametrize("has_a_pull_request", [True, False])
+async def test_a_request_for_scope_needs_the_person_until_it_is_answered(world, maya, has_a_pull_request):
+    place = await (world.agent_starts(SCOPED) if has_a_pull_request else world.dispatch(SCOPED))
+    agent = await Agent.on(world, place)
+    await agent.call("request_scope", paths=["src/search/index.py"], reason="The total is kept there")
+    page = words(await maya.get("/"))
+    assert "Needs you 1" in page and "the agent asks for a wider scope" in page
+    await place.comment("/checkpoint allow src/search/index.py")
+    assert "Nothing is waiting for you" in words(await maya.get("/"))
