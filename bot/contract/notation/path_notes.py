@@ -17,9 +17,10 @@ _HANDS_OFF = re.compile(
     re.IGNORECASE,
 )
 _NOTE_BREAK = re.compile(r"[,;|]| [-–—] ")
-_MAY_BE_LEFT_ALONE = re.compile(rf"{_STAYS}|{_MUST_NOT}", re.IGNORECASE)
+_MAY_BE_LEFT_ALONE = re.compile(r" (?:alone|un[tc]|as[- ]is|read|off|not )")
 _LEFT_ALONE = re.compile(
-    r"(?:^|(?<=\()|(?<=[,;.—–-] )|(?<= and )|(?<= but ))(?:leave |keep )?([^\s,;]{1,300}(?: and [^\s,;]{1,300}){0,5}) "
+    r"(?:^|(?<=\()(?<![^ ]\()|(?<=[,;.—–-] )|(?<= and )|(?<= but ))"
+    r"(?:leave |keep )?([^\s,;]{1,300}(?: and [^\s,;]{1,300}){0,5}) "
     rf"(?:(?:(?:must|should) (?:stay|remain) |stays? |remains? |is |are )?{_STAYS}|{_MUST_NOT})(?=[.,;)]|$)",
     re.IGNORECASE,
 )
@@ -35,16 +36,17 @@ _LINKS = words("to into as with along together its their the a new file module f
 
 def says_hands_off(note: str) -> bool:
     """Whether a note rules its path out, perhaps with a reason: "do not edit, generated"."""
-    first, *others = (clause.strip() for clause in _NOTE_BREAK.split(note))
-    opens_so = len(first) > len("except") and _HANDS_OFF.fullmatch(first)
-    return bool(_HANDS_OFF.fullmatch(note) or opens_so or any(map(_IS_A_BAN.fullmatch, others)))
+    first, *others = _NOTE_BREAK.split(note)
+    if others and (any(map(_IS_A_BAN.fullmatch, others)) or _HANDS_OFF.fullmatch(note)):
+        return True
+    return (not others or len(first.strip()) > len("except")) and _HANDS_OFF.fullmatch(first) is not None
 
 
 def with_plain_negations(text: str, names_a_path: Callable[[str], object]) -> str:
     """Turns "lib/ is off limits" into "no lib/", and a trailing ❌ into a note."""
-    if _MAY_BE_LEFT_ALONE.search(text):
+    if _MAY_BE_LEFT_ALONE.search(text.lower()):
         text = _LEFT_ALONE.sub(lambda found: f"no {found[1]}" if names_a_path(found[1]) else found[0], text)
-    return text if text.isascii() else _CROSSED_OUT.sub("(no)", text)
+    return _CROSSED_OUT.sub("(no)", text) if any(sign in text for sign in NO_ENTRY) else text
 
 
 def only_refers(text: str) -> bool:
