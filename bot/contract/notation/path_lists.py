@@ -68,6 +68,7 @@ _OUTSIDE = re.compile(
 _OTHER_THAN = re.compile(r"(?i)\b(?:other than|apart from|with the exception of|minus)\b")
 _HOLDS_NEGATION = re.compile(rf"(?i)\b(?:{'|'.join(_NEGATIONS)})\b")
 _NEGATED_PATTERN = re.compile(r"""[`"']?![\w.*/]""")
+_PLAIN_NOTE = re.compile(r"([^`]{0,40}`[\w-]++/[\w./*-]++`) [-–—] ([A-Za-z ]+)")
 _LONE_PATH = re.compile(r"(`?)[\w.-]++/[\w./*-]*[\w/*]\1")
 
 
@@ -80,6 +81,9 @@ _NEW_SENTENCE = _Token("mark", "")
 
 
 def read_items(line: str) -> list[Item]:
+    # A note in plain words changes nothing, and is most of what a long list holds.
+    if (noted := _PLAIN_NOTE.fullmatch(line)) and not (_HOLDS_NEGATION.search(noted[2]) or says_hands_off(noted[2])):
+        line = noted[1]
     is_lone_word = line.isalpha() and line.lower() not in _JOINERS + _NEGATIONS
     if is_lone_word or _LONE_PATH.fullmatch(line):  # most lines of a long list
         return [_item([_Token("quoted" if line[0] == "`" else "word", line)], negated=False)]
