@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from bot.agent.desk import MAX_ENTRIES
 from bot.contract.commands import USAGE
 from bot.contract.policy import read_policy
 from bot.contract.reader import read_contract
+from bot.web.agents import CALLS_PER_MINUTE, MAX_BODY_BYTES
 from tests.world import FIX, SCOPED
 
 ROOT = Path(__file__).parent.parent
@@ -49,3 +51,15 @@ def test_the_recipes_and_example_contracts_read_without_a_problem():
 
 def test_every_command_is_listed():
     assert [verb for verb in USAGE if not re.search(rf"`(/checkpoint )?{verb}\b", text_of("docs/commands.md"))] == []
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        f"| Entries in a task's record | {MAX_ENTRIES:,} |",
+        f"| Calls with one token, on each replica | {CALLS_PER_MINUTE} a minute |",
+        f"| A request's body | {MAX_BODY_BYTES // 1024} KiB |",
+    ],
+)
+def test_an_agents_limits_are_the_documented_ones(row):
+    assert row in text_of("docs/agents.md")

@@ -24,7 +24,7 @@ from bot.store import inbox, ledger, repositories, subjects
 from bot.store.database import ConflictError
 from bot.store.tokens import Token
 
-MAX_ENTRIES = 20000
+MAX_ENTRIES = 5000
 TRIES = 20
 
 T = TypeVar("T")
