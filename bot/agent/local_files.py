@@ -28,7 +28,8 @@ class Workspace(NamedTuple):
         return Path(tempfile.gettempdir()) / name
 
     def recalled(self) -> list[dict[str, str]]:
-        return [json.loads(line) for line in self.memory.read_text().splitlines()] if self.memory.exists() else []
+        file = self.memory
+        return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
 
     def remember(self, item: dict[str, str]) -> None:
         with self.memory.open("a") as memory:

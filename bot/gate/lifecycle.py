@@ -41,6 +41,7 @@ TRANSITIONS: dict[str, tuple[set[State], State]] = {
     "accept": ({RUNNING, FAILED, EXPIRED}, FINISHED),
     "expire": ({RUNNING, FINISHED, FAILED}, EXPIRED),
     "reject": ({RUNNING, FINISHED, FAILED, EXPIRED, ABORTED}, REJECTED),
+    # If a run began since the ending and still goes on, its start applies next.
     "retry": ({FAILED, EXPIRED, ABORTED, REJECTED}, FINISHED),
 }
 _ORDER = {signal: rank for rank, signal in enumerate(TRANSITIONS)}

@@ -230,8 +230,8 @@ class _Look:
         record = reading.record
         # A person's pull request leaves no history, and rests on no policy, unless an agent had a hand in it.
         has_history = record.sequence or any(head.by_agent for head in record.all(HeadSeen))
-        basis = Basis(reading.pull.updated_at, self.target_tip, fingerprint(self.policy_file))
-        view = View(bare_check(report), report, basis=basis if has_history else None)
+        basis = Basis(reading.pull.updated_at, self.target_tip, fingerprint(self.policy_file)) if has_history else None
+        view = View(bare_check(report), report, basis=basis)
         known = self._now_known(reading.pull, view, is_gated=False, task=None)
         await self._save_and_publish(reading, known, [record] if has_history else [])
         if self.known.is_gated:
