@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 TRAFFIC := $(CURDIR)/.cache/traffic
 
-.PHONY: demo test run lint conformance test-postgres test-slow agent-test chaos bench lock
+.PHONY: demo test run lint conformance test-postgres test-singly test-slow agent-test chaos bench lock
 
 demo: $(INSTALLED) ## One task's story, against the sandbox
 	@$(BIN)/checkpoint demo
@@ -31,6 +31,9 @@ conformance: $(INSTALLED) ## The tests' traffic, against GitHub's OpenAPI descri
 
 test-postgres: $(INSTALLED) ## Every story again, on PostgreSQL
 	TEST_DATABASE=postgres $(PYTEST) -m 'not slow' tests/stories
+
+test-singly: $(INSTALLED) ## Every story again, with the bot finishing each delivery before the next is sent
+	TEST_SINGLY=1 $(PYTEST) -m 'not slow' tests/stories
 
 test-slow: $(INSTALLED) ## The pages in Chromium, installing from a wheel, the longest stories, and short runs of the kill test
 	$(PYTEST) -m 'slow or long'

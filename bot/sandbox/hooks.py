@@ -119,6 +119,10 @@ class Hooks:
         """Sends each batch of waiting webhooks in a random order."""
         self._shuffler = random.Random(seed)
 
+    def send_singly(self, *, enabled: bool = True) -> None:
+        """Lets the App finish with each webhook before the next. Otherwise timing decides which it takes together."""
+        self._pacer.singly = enabled
+
     def restore(self) -> None:
         """Treats new webhooks normally again. Held ones still wait for `release`."""
         self._rules.clear()
@@ -160,16 +164,22 @@ class Hooks:
 
     @property
     def any_due(self) -> bool:
-        now = self._now()
-        return self._sending.locked() or any(parcel.due <= now for parcel in self._outbox)
+        return self._sending.locked() or bool(self.count_due)
 
-    async def deliver_due(self) -> None:
+    @property
+    def count_due(self) -> int:
+        now = self._now()
+        return sum(parcel.due <= now for parcel in self._outbox)
+
+    async def deliver_due(self, at_most: int | None = None) -> None:
         async with self._sending:
             now = self._now()
             batch = [parcel for parcel in self._outbox if parcel.due <= now]
             self._outbox = [parcel for parcel in self._outbox if parcel.due > now]
             if self._shuffler:
                 self._shuffler.shuffle(batch)
+            if at_most:
+                batch, self._outbox = batch[:at_most], batch[at_most:] + self._outbox
             for parcel in batch:
                 status = 0 if parcel.dropped else await self._post(parcel.webhook)
                 delivery_id = FIRST_DELIVERY_ID + len(self.deliveries)

@@ -17,7 +17,10 @@ class Outbox(Protocol):
     @property
     def any_due(self) -> bool: ...
 
-    async def deliver_due(self) -> None: ...
+    @property
+    def count_due(self) -> int: ...
+
+    async def deliver_due(self, at_most: int | None = None) -> None: ...
 
 
 class Pacer:
@@ -25,6 +28,7 @@ class Pacer:
 
     def __init__(self, clock: SandboxClock) -> None:
         self.settle: Settle | None = None
+        self.singly = False
         self._clock = clock
         self._open_batches = 0
         self._flushes = 0
@@ -57,9 +61,9 @@ class Pacer:
         self._flushes += 1
         try:
             for _ in range(MAX_ROUNDS):
-                await self.outbox.deliver_due()
-                if self.settle:
-                    await self.settle()
+                for _ in range(self.outbox.count_due - 1 if self.singly else 0):
+                    await self._deliver_and_settle(at_most=1)
+                await self._deliver_and_settle()
                 if not self.outbox.any_due:
                     return
         finally:
@@ -75,6 +79,11 @@ class Pacer:
         if self._background:
             self._background.cancel()
             await asyncio.wait([self._background])
+
+    async def _deliver_and_settle(self, at_most: int | None = None) -> None:
+        await self.outbox.deliver_due(at_most)
+        if self.settle:
+            await self.settle()
 
     def _unattended(self) -> bool:
         return not self._open_batches and not self._flushes and self.outbox.any_due

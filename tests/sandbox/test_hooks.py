@@ -78,6 +78,20 @@ async def test_together_delivers_at_the_end(github, issue, receiver):
     assert github.clock.now() - started == timedelta(seconds=2)
 
 
+async def test_sent_singly_each_webhook_is_settled_before_the_next(github, issue, receiver):
+    settled = []
+
+    async def settle():
+        settled.append(receiver.bodies)
+
+    github.settle = settle
+    github.hooks.send_singly()
+    async with github.together():
+        for body in "abc":
+            await issue.comment(body)
+    assert settled == [["a"], ["a", "b"], ["a", "b", "c"]]
+
+
 async def test_hold_delay_and_repeat(github, issue, receiver):
     github.hooks.delay(timedelta(minutes=5), "issue_comment.created", times=1)
     github.hooks.hold("issue_comment")

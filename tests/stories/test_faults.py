@@ -8,7 +8,7 @@ import pytest
 
 from bot.gate import gating, writings
 from bot.github import client
-from bot.service import pacing
+from bot.service import pacing, pulls
 from bot.store import backlog, tables
 from bot.store.paces import Pace
 from tests.world import FIX, SCOPED, headline
@@ -74,10 +74,11 @@ async def test_f4_a_write_that_succeeds_but_answers_502_leaves_one_comment(world
 
 async def test_f4_a_twin_that_a_stale_list_hid_is_removed(world):
     world.github.faults.fail("POST", "/comments", after=True)
+    lagging = world.github.faults.stale("/comments", times=None)
     pr = await world.agent_starts()
-    world.github.faults.stale("/comments")
     await world.wait(seconds=3)
     assert len(pr.bot_comments) == 2
+    lagging.clear()
     await world.wait(seconds=30)
     assert len(pr.bot_comments) == 1
 
@@ -161,9 +162,24 @@ async def test_f5_an_installation_that_hangs_delays_no_other(world):
     assert all([await pr.can_merge() for pr in stuck])
 
 
+async def test_f6_green_is_withdrawn_while_a_read_is_slow(world, monkeypatch):
+    pr = await world.green()
+    monkeypatch.setattr(pulls, "SECONDS_BEFORE_WITHDRAWING_GREEN", 0.01)
+    settle, world.github.settle = world.github.settle, None
+    slow = world.github.faults.hang("GET", "/timeline")
+    written = world.github.faults.intercept("POST", "/check-runs", lambda: asyncio.sleep(0), after=True)
+    await pr.comment("Looks fine.")
+    await asyncio.wait_for(written.reached.wait(), 15)
+    assert pr.check.status == "in_progress" and "did not answer" not in pr.check.summary
+
+    slow.clear()
+    world.github.settle = settle
+    assert await pr.can_merge()
+
+
 async def test_f6_a_read_that_times_out_withdraws_green(world, monkeypatch):
     pr = await world.green()
-    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 0.5)
+    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 2.5)  # The calls that do not hang must fit, on a busy machine too.
     async with world.downtime():
         hang = world.github.faults.hang("GET", "/timeline")
     await pr.comment("Looks fine.")

@@ -12,6 +12,11 @@ from bot.store.errors import ConflictError
 from tests.world import FIX, SCOPED, contract, headline, pastes
 
 
+@pytest.fixture(autouse=True)
+def jobs_overlap(world):
+    world.github.hooks.send_singly(enabled=False)
+
+
 @pytest.fixture
 def overtake(world, monkeypatch):
     """Holds one job once it has read its task, and the pull request's job until then, and lets that one finish first."""
