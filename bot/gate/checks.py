@@ -84,25 +84,27 @@ def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None
         for runs in workflows.values()
         for check in _workflow_checks(runs, policy, retargeted_at)
     ]
-    # A workflow that runs on both `push` and `pull_request` often cancels or skips one of the two.
+    checks = [*_without_spare_twins(checks, ci.runs, policy), *_posted_checks(ci.posted, policy)]
+    return [check for check in checks if check.name.lower() != CHECK_NAME]
+
+
+def _without_spare_twins(checks: Sequence[Check], runs: Sequence[WorkflowRun], policy: Policy) -> Iterator[Check]:
+    """A workflow that runs on both `push` and `pull_request` often cancels or skips one of the two."""
     testing = [check for check in checks if check.tests_the_commit]
     passed = {(check.name, check.run.path) for check in testing if check.run and check.state == "success"}
-    checks = [
-        check
-        for check in checks
-        if not (
-            (check.state == "cancelled" or _was_spared(check, policy))
-            and check.run
-            and (check.name, check.run.path) in passed
-        )
-    ]
-    return [check for check in (*checks, *_posted_checks(ci.posted, policy)) if check.name.lower() != CHECK_NAME]
+    # The two test different trees, so one's pass does not answer the other's failure.
+    failed = {(name, run.path, run.event) for run in runs for name in run.ever_failed}
+    for check in checks:
+        run, is_unfinished = check.run, check.state == "cancelled" or _was_spared(check, policy)
+        has_twin = run and (check.name, run.path) in passed and (check.name, run.path, run.event) not in failed
+        if not (is_unfinished and has_twin):
+            yield check
 
 
 def _was_spared(check: Check, policy: Policy) -> bool:
     """Skipped, with no failure in its run that could be the cause and that counts."""
     jobs = check.run.jobs if check.run else ()
-    has_cause = any(job.result == "failure" and job.steps and not policy.ignores(job.name) for job in jobs)
+    has_cause = any(job.has_failed and not policy.ignores(job.name) for job in jobs)
     return check.state == "skipped" and not has_cause
 
 
@@ -141,6 +143,9 @@ def _jobs_by_name(run: WorkflowRun, newest: WorkflowRun) -> dict[str, list[Check
             found[job.name].append(
                 Check(job.name, newest.result if superseded else job.result, job.url, run=run, steps=job.steps)
             )
+    # An attempt that was cancelled early may not list them.
+    for name in run.failed_before:
+        found.setdefault(name, [Check(name, "cancelled", run.url, run=run)])
     return found
 
 
@@ -198,13 +203,15 @@ def _standing_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Ch
     unlisted = [check for check in heard if not check.is_job and check.could_be(named)]
     if not matches and all(check.state == "failure" for check in unlisted):
         matches = [check for check in heard if check.would_have_run(named)]
-    if any(check.run for check in matches):
+    jobless = [check for check in unlisted if check.never_started]
+    if workflows := {check.run.path for check in matches if check.run}:
         # A job is skipped when one that it needs has failed.
         skipping = [check.run for check in matches if check.state == "skipped"]
         broken = [run for run in skipping if run and run.result in ("failure", "running")]
         causes = [check for check in checks if check.run in broken and check.state == "failure"]
-        return causes or matches
-    jobless = [check for check in unlisted if check.never_started]
+        # The same workflow's run for another event will have this job too.
+        twins = [check for check in jobless if check.name in workflows and check.state in ("held", "running")]
+        return [*(causes or matches), *twins]
     if matches:
         return [*matches, *(check for check in jobless if check.state != "failure")]
     return [check for check in unlisted if check.state != "failure" or named.workflow or check in jobless] or [

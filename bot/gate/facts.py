@@ -124,6 +124,11 @@ class Job:
     attempt: int
     steps: tuple[tuple[str, Result], ...]
 
+    @property
+    def has_failed(self) -> bool:
+        """A failure with no steps is any workflow's to post."""
+        return self.result == "failure" and bool(self.steps)
+
 
 @dataclass(frozen=True)
 class WorkflowRun:
@@ -138,10 +143,15 @@ class WorkflowRun:
     updated_at: datetime
     jobs: tuple[Job, ...] = ()
     may_skip_drafts: bool = True  # False only once its workflow's text has been read
+    failed_before: tuple[str, ...] = ()  # the jobs that earlier attempts failed; read only after a cancellation
 
     @property
     def file(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def ever_failed(self) -> set[str]:
+        return {*self.failed_before, *(job.name for job in self.jobs if job.has_failed)}
 
     @property
     def is_an_agents(self) -> bool:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal
 
 from bot.gate.checks import ACTIONS, CHECK_NAME
-from bot.gate.facts import Ci, Pull, WorkflowRun
+from bot.gate.facts import Ci, Job, Pull, WorkflowRun
 from bot.github import shapes
 from bot.github.client import Params
 from bot.github.errors import NotFoundError
@@ -49,10 +49,17 @@ async def _runs(api: RepositoryApi, sha: str) -> list[WorkflowRun]:
 async def _with_jobs(api: RepositoryApi, run: WorkflowRun, sha: str) -> WorkflowRun:
     if run.is_an_agents or run.result == "held":
         return run
-    jobs = tuple(map(shapes.job, await api.get_all(f"actions/runs/{run.id}/jobs", within="jobs")))
+    jobs = await _jobs(api, run)
+    if run.attempt > 1 and "cancelled" in (run.result, *(job.result for job in jobs)):
+        failed = {job.name for job in await _jobs(api, run, {"filter": "all"}) if job.has_failed}
+        run = replace(run, failed_before=tuple(sorted(failed)))
     is_in_doubt = run.event == "pull_request" and any(job.result == "skipped" for job in jobs)
     text = await read_file(api.installation, api.repository.name, run.path, sha) if is_in_doubt else None
     return replace(run, jobs=jobs, may_skip_drafts=text is None or _MAY_TEST_FOR_A_DRAFT.search(text) is not None)
+
+
+async def _jobs(api: RepositoryApi, run: WorkflowRun, params: Params | None = None) -> tuple[Job, ...]:
+    return tuple(map(shapes.job, await api.get_all(f"actions/runs/{run.id}/jobs", params, within="jobs")))
 
 
 async def check_failure(api: RepositoryApi, url: str) -> Failure | None:

@@ -45,6 +45,50 @@ async def test_a_run_that_did_not_test_the_commit_excuses_nothing(world, event, 
     assert not await pr.can_merge(), headline(pr)
 
 
+@pytest.mark.parametrize("policy", ["", "checks: [test]"], ids=["none named", "named"])
+@pytest.mark.parametrize("second_try", ["a re-run", "a new run"])
+async def test_cancelling_a_second_try_does_not_erase_a_failure_that_the_push_run_escaped(world, policy, second_try):
+    await world.set_policy(policy)
+    pr = await world.agent_finishes()
+    await pr.ci_passes(event="push")
+    run = await pr.ci_fails()
+    if second_try == "a re-run":
+        await run.rerun()
+    else:
+        run = await pr.start_workflow()
+    await run.cancel()
+    assert not await pr.can_merge()
+    assert "`test` was cancelled" in headline(pr) and "**Re-run**" in pr.bot_comment
+
+    await run.rerun()
+    await run.finish()
+    assert await pr.can_merge()
+
+
+async def test_a_run_that_never_failed_may_be_cancelled_for_its_twin(world):
+    pr = await world.agent_finishes()
+    runs = [await pr.start_workflow(held=True, event=event) for event in ("push", "pull_request")]
+    for run in runs:
+        await run.approve()
+    await runs[0].cancel()
+    await runs[1].finish()
+    assert await pr.can_merge()
+
+
+async def test_a_named_check_that_passed_on_push_waits_for_its_held_twin(world):
+    await world.set_policy("checks: [test]")
+    pr = await world.agent_finishes()
+    held = await pr.start_workflow(held=True)
+    await pr.start_workflow("preview", held=True, path=OTHER)
+    await pr.ci_passes(event="push")
+    assert not await pr.can_merge()
+    assert "Approve and run workflows" in pr.bot_comment
+
+    await held.approve()
+    await held.finish()
+    assert await pr.can_merge(), "another workflow's hold does not matter"
+
+
 @pytest.mark.parametrize("news", ["check", "agent"])
 async def test_a_running_check_that_holds_nothing_does_not_deafen_a_green_gate(world, news):
     await world.set_policy("ignore_checks: [preview]")
