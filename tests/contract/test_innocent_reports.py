@@ -85,6 +85,10 @@ REPORTS = [
     "Permissions: 0644\nDirectory: /var/www",
     "| Scope | Description |\n|---|---|\n| `repo` | Full access |",
     "| Method | Allowed |\n|---|---|\n| GET | yes |",
+    "<table><tr><th>Method</th><th>Allowed</th></tr><tr><td>GET</td><td>yes</td></tr></table>",
+    "<table><tr><td>Scope</td><td>read/write</td></tr></table>",
+    "```html\n<table><tr><td>Allowed</td><td>src/**</td></tr></table>\n```",
+    "```yaml\nallowed_paths:\n  - /var/data\n```",
     "```yaml\nupload:\n  allowed: ['*.png']\n```",
     "```yaml\nallowed:\n  - src/**\nmax_size: 3\n```",
     '```json\n{"allowed": ["src/**"]}\n```',
@@ -106,7 +110,14 @@ def test_a_report_is_no_contract(body):
 
 @pytest.mark.parametrize(
     "body",
-    ["## Scope\nMostly the code around `src/list.tsx`.", "> She wrote:\nAllowed: src/**", "Allowed: /billing/invoices"],
+    [
+        "## Scope\nMostly the code around `src/list.tsx`.",
+        "> She wrote:\nAllowed: src/**",
+        "Allowed: /billing/invoices",
+        "```\nFiles in scope:\n- src/a/**\n```",
+        "```yaml\nagent:\n  forbidden_paths:\n    - db/schema.rb\n```",
+        '```json\n{"allowed_paths": ["src/a/**"]}\n```',
+    ],
 )
 def test_a_near_miss_gets_a_warning(body):
     reading = read_contract(body)

@@ -25,7 +25,7 @@ FORBIDDING = """Do not touch, Do not modify, Off limits, Do not edit, Do not cha
     Disallowed paths, Forbidden files/folders, Off-limits files, Hands off, Leave alone, Files to leave untouched,
     Files you must not edit, Files that should not be modified, Please don't touch, You may not change,
     Do not edit or create, Not allowed to modify, Path denylist, Excluded paths / do not touch"""
-LAYOUTS = ["{}: src/a/", "## {}\n- `src/a/`", "**{}**\n\nsrc/a/"]
+LAYOUTS = ["{}: src/a/", "## {}\n- `src/a/`", "**{}**\n\nsrc/a/", "<table><tr><td>{}</td><td>src/a/</td></tr></table>"]
 
 
 @pytest.mark.parametrize("label", [label.strip() for label in ALLOWING.split(",")])
@@ -60,3 +60,37 @@ def test_a_label_that_forbids(label):
 )
 def test_a_report_in_the_same_words_is_no_contract(body):
     assert not read_contract(body).found
+
+
+def test_a_fenced_list_under_an_unmistakable_key_is_a_record():
+    reading = read_contract("```yaml\nallowed_paths:\n  - src/a/**\n  - b.py\nforbidden_paths:\n  - src/a/gen/\n```")
+    assert (reading.contract.allowed, reading.contract.forbidden) == (("src/a/**", "b.py"), ("src/a/gen/",))
+    assert reading.problems == ()
+
+
+def test_an_html_table_reads_as_a_markdown_one_does():
+    reading = read_contract(
+        """Round it.
+<table class="terms">
+  <thead><tr><th>Term</th><th>Value</th></tr></thead>
+  <tr>
+    <th><strong>Allowed paths</strong></th>
+    <td><ul>
+      <li><code>src/a/**</code></li>
+      <li><code>src/__init__.py</code></li>
+    </ul></td>
+  </tr>
+  <tr><td><p>Validation</p></td><td><code>make lint &amp;&amp; make test</code></td></tr>
+</table>
+
+Do not touch: src/a/gen/"""
+    )
+    assert (reading.contract.allowed, reading.contract.forbidden) == (("src/a/**", "src/__init__.py"), ("src/a/gen/",))
+    assert reading.contract.validation == ("make lint && make test",)
+    assert (reading.lines["allowed"], reading.lines["validation"], reading.problems) == ((4, 4), (11,), ())
+
+
+def test_an_html_table_may_give_each_label_a_column():
+    rows = "<tr><th>Allowed</th><th>Forbidden</th></tr><tr><td>src/**</td><td>src/gen/**</td></tr>"
+    contract = read_contract(f"<table>{rows}</table>").contract
+    assert (contract.allowed, contract.forbidden) == (("src/**",), ("src/gen/**",))

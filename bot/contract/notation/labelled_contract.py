@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Container, Sequence
+from itertools import zip_longest
 
 from bot.contract.markdown import Line
 from bot.contract.model import Problem
 from bot.contract.notation.blocks import Code
 from bot.contract.notation.draft import Draft, Problems
 from bot.contract.notation.entries import Entry, Value, read_entries
+from bot.contract.notation.html_tables import as_markdown_tables
 from bot.contract.notation.inline import leading_sha
 from bot.contract.notation.label_syntax import label_key, split_label
 from bot.contract.notation.labels import Label, Vocabulary
@@ -25,6 +27,8 @@ _RECORD_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "md", "markdown", 
 _GATING_FIELDS = ("allowed", "forbidden", "validation")
 _LINE_STYLES = ("line", "sentence")
 _ALLOWED_LINE = re.compile(r"(?:[-*] )?\**allowed", re.IGNORECASE)
+_KEY = re.compile(r"[\s{\"'-]{0,40}([A-Za-z][\w '-]{2,40}?)[\"']?:")
+_UNFENCE = "If it is meant for the agent, write it outside the block."
 
 
 class _Term:
@@ -64,13 +68,18 @@ class LabelledContract:
         """With `records_only`, nothing counts but the lines around an `Allowed` line of paths."""
         self._lines = lines
         self._vocabulary = vocabulary
-        lines = lines if records_only else break_before_terms(lines, self._is_term)
+        if not records_only:
+            lines = break_before_terms(as_markdown_tables(lines, self._is_gating_label), self._is_term)
         entries = read_entries(lines, vocabulary.knows, self._is_record)
         terms = self._known(entries)
         if records_only:
             records = {term.entry.record for term in terms if term.is_allowed_line()}
             terms = [term for term in terms if term.entry.record in records and term.entry.style in _LINE_STYLES]
-        prose = Prose(() if records_only else lines, {line for term in terms for line in term.listed_lines()})
+        listed = {line for term in terms for line in term.listed_lines()}
+        prose = Prose(() if records_only else lines, listed)
+        self._code = (
+            [] if records_only else [line for line in lines if line.kind == "code" and line.number not in listed]
+        )
         self._prose_limits = prose.limits
         self._unread = dict(prose.unread)
         self._terms = terms + self._known(prose.bans)
@@ -83,6 +92,10 @@ class LabelledContract:
         said = {*self._unread, *(each.line for each in prose.limits), *(each.line for each in prose.bans)}
         unknown = (entry for entry in entries if entry.record in self._records and entry.line not in said)
         self._unknown = [entry for entry in unknown if entry.values and not vocabulary.knows(entry.label)]
+
+    def _is_gating_label(self, written: str) -> bool:
+        label = self._vocabulary.meaning(label_key(written[:100]))
+        return label is not None and label.field in _GATING_FIELDS
 
     def _is_term(self, text: str) -> bool:
         """Whether words in mid-line are a label and a value that plainly suits it."""
@@ -118,7 +131,10 @@ class LabelledContract:
             return bool(allowed)
         # Some other program's configuration may have an `allowed` key too.
         keys = [line.text.partition(":")[0] for line in lines if line.text[:1].isalpha()]
-        return all(self._vocabulary.knows(label_key(key)) for key in keys) and allowed[0].values[0].form == "inline"
+        values = allowed[0].values
+        is_of_a_machine = any(value.text.lstrip("\"'").startswith(("/", "~")) for value in values)
+        is_unmistakable = values[0].form == "inline" or not (allowed[0].label == "allowed" or is_of_a_machine)
+        return is_unmistakable and all(self._vocabulary.knows(label_key(key)) for key in keys)
 
     def write(self, draft: Draft) -> None:
         for term in self._terms:
@@ -142,6 +158,7 @@ class LabelledContract:
         for line, text in self._unread.items():
             warn_of_unread(draft, line, text)
         self._warn_of_lazy_quotes(draft)
+        self._warn_of_fenced_lists(draft)
 
     @staticmethod
     def _is_one_word(entry: Entry) -> bool:
@@ -165,11 +182,20 @@ class LabelledContract:
         for line, text in unread.items():
             warn_of_unread(problems, line, text)
         self._warn_of_lazy_quotes(problems)
+        self._warn_of_fenced_lists(problems)
         return problems.in_order()
 
     def _warn_of_lazy_quotes(self, problems: Problems) -> None:
         for line in self._lines:
-            if line.kind == "lazy" and (split := split_label(line.text.strip(), self._vocabulary.knows)):
-                label = self._vocabulary.meaning(label_key(split[0]))
-                if label and label.field in _GATING_FIELDS:
-                    problems.warn(line.number, "This continues the quote above, and is ignored. Add a blank line.")
+            split = split_label(line.text.strip(), self._vocabulary.knows) if line.kind == "lazy" else None
+            if split and self._is_gating_label(split[0]):
+                problems.warn(line.number, "This continues the quote above, and is ignored. Add a blank line.")
+
+    def _warn_of_fenced_lists(self, problems: Problems) -> None:
+        for line, below in zip_longest(self._code, self._code[1:]):
+            key = _KEY.match(line.text)
+            label = self._vocabulary.meaning(label_key(key[1])) if key else None
+            if key and label and label.explicit and label.field in ("allowed", "forbidden"):
+                value = line.text[key.end() :].strip(" [") or (below.text if below else "")
+                if mentioned_paths(value.strip(" -[]{},").replace('"', "`")):
+                    problems.warn(line.number, f"{excerpt(key[1])} is in a code block, and is ignored. {_UNFENCE}")
