@@ -41,14 +41,19 @@ def decide(case: Case, order: Order, people: People, issue: str | None = None) -
         return [_refused(order, refusal)]
 
 
-def decide_on_issue(terms: Terms, order: Order, people: People, *, has_pulls: bool) -> list[Entry]:
-    """An issue has no commit, so only what needs none can be decided on it."""
+def decide_on_issue(terms: Terms, order: Order, people: People, *, has_pulls: bool, is_elsewhere: bool) -> list[Entry]:
+    """An issue has no commit, so only what needs none can be decided on it.
+
+    `is_elsewhere` means that its open pull requests are all in other repositories, where its writers may have no say.
+    """
     try:
         command, decision = _admit(order, people, None)
         verbs = _ON_ISSUES if has_pulls else (*_ON_ISSUES, "retry")
         if command.verb not in verbs or command.subject == "ci" or (command.verb == "allow" and command.sha):
             raise RefusalError("not_on_issue", right=spell(command, None))
         if command.verb == "allow":
+            if is_elsewhere:
+                raise RefusalError("not_in_this_repository", right=spell(command, None))
             return [_allow(terms, {}, command, decision)]
         if command.verb != "recheck":
             _require_owner(decision, [terms.confirmed.receivers])

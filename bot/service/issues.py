@@ -74,9 +74,12 @@ async def _look(runtime: Runtime, job: Job) -> datetime | None:
     teams = (await parsing(Terms.of, Task(record), policy)).teams
     people = await look_up(api, [*speakers, *(order.by for order in orders)], policy, teams)
     record = writings.note_comments(record, seen, people)
-    has_pulls = bool(orders) and any(each.is_open for each in await database.run(subjects.of_task, job.subject))
+    pulls = await database.run(subjects.of_task, job.subject) if orders else []
+    homes = {each.subject.repository for each in pulls if each.is_open}
+    is_elsewhere = bool(homes) and job.repository.id not in homes
     for order in orders:
-        record = record.plus(decide_on_issue(Terms.of(Task(record), policy), order, people, has_pulls=has_pulls))
+        terms = Terms.of(Task(record), policy)
+        record = record.plus(decide_on_issue(terms, order, people, has_pulls=bool(homes), is_elsewhere=is_elsewhere))
 
     task = await database.run(load_task, record, runtime.now())
     terms = Terms.of(task, policy)

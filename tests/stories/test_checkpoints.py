@@ -192,6 +192,20 @@ async def test_a_private_issues_text_is_not_shown_in_another_repository(world):
     assert "zebra" not in published and "plans" not in published
 
 
+async def test_allow_on_an_issue_in_another_repository_says_where_to_post_it(world):
+    issue = await world.github.add_repo("acme/plans").open_issue(SCOPED)
+    await issue.assign()
+    pr = await world.repo.agent_opens(issue)
+    await pr.agent_pushes(STRAY)
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    await issue.comment(f"/checkpoint allow {', '.join(STRAY)}")
+    assert "Post it on the pull request" in issue.bot_comments[-1]
+    assert not await pr.can_merge()
+    await pr.comment(*pastes(issue.bot_comments[-1]))
+    assert await pr.can_merge()
+
+
 async def test_a_person_is_called_once_for_each_checkpoint_and_attempt(world):
     pr = await world.agent_starts(SCOPED)
     await pr.agent_pushes(STRAY)

@@ -24,6 +24,9 @@ ci_failed: >-
   Nothing was done: `approve ci` stands in for a check that did not run, never for one that failed.
   Fix the failure or re-run the check.
 not_on_issue: "Nothing was done: that command is about one pull request, so post it on the pull request:"
+not_in_this_repository: >-
+  Nothing was done: `allow` holds in the repository where it is posted, and this task's work is in another.
+  Post it on the pull request:
 ci_unfinished: >-
   Nothing was done: `approve ci` stands in for a check that never ran, and this CI has yet to finish.
   Let it run, or have an admin or maintainer `override`.
