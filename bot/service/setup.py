@@ -7,6 +7,7 @@ import json
 import logging
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +19,7 @@ from bot.service.bot import Bot
 from bot.service.manifest import read_manifest
 from bot.service.runtime import Clock, system_clock
 from bot.service.settings import Settings, SettingsError
-from bot.store.credentials import write_credentials
+from bot.store.credentials import read_credentials, write_credentials
 
 SIGN_IN_CALLBACK = "/login/callback"
 MAX_NAME_LENGTH = 34
@@ -71,6 +72,7 @@ class Setup:
         return self._ticket is not None and _same(ticket, self._ticket)
 
     def begin(self, public_url: str, organisation: str, return_to: str) -> Handover:
+        self._require_no_other_app()
         public_url = _reachable(self.settings.public_url or public_url, is_set=bool(self.settings.public_url))
         organisation = organisation.strip().removeprefix("@")
         if not re.fullmatch(r"[\w-]{0,39}", organisation, re.ASCII):
@@ -87,6 +89,7 @@ class Setup:
         async with self._finishing:
             if not code or state not in self._public_urls:
                 raise SetupError("This answer does not belong to a registration that was started here.")
+            self._require_no_other_app()
             website = website_of(self.settings)
             app = self._apps[code] = self._apps.get(code) or await website.convert_manifest(code)
             secret = app.webhook_secret or secrets.token_hex(32)
@@ -100,6 +103,16 @@ class Setup:
                 log.warning("The App has no webhook secret yet, so its deliveries will be refused. %s", error)
                 return Registration(app, bot, secret)
             return Registration(app, bot, None)
+
+    def _require_no_other_app(self) -> None:
+        """Another server may have been set up on the same folder since this one started."""
+        with suppress(OSError, ValueError):
+            stored = read_credentials(self.settings.data_dir).get("private_key")
+            if stored and all(stored != app.private_key for app in self._apps.values()):
+                raise SetupError(
+                    f"Another server has set up an App in {self.settings.data_dir}, and its key must not be replaced. "
+                    "Restart this one to use that App, and delete any second App on GitHub."
+                )
 
     def _store(self, app: RegisteredApp, webhook_secret: str, public_url: str) -> Settings:
         values = {

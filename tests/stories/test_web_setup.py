@@ -154,6 +154,15 @@ async def test_starting_again_after_a_failed_write_takes_the_new_app(github, own
     assert any(f"/app-manifests/{second.params['code']}/" in request.path for request in github.requests)
 
 
+async def test_a_second_server_on_the_folder_does_not_replace_the_first_ones_key(github, owner, tmp_path):
+    async with awaiting_setup(github, tmp_path / "data") as (url, link), Visitor(url) as other:
+        back = await other.register(link, "https://second.example")
+        await owner.get(await owner.register(owner.link))
+        stored = (tmp_path / "data/credentials.json").read_text()
+        assert "Another server has set up an App" in words(await other.get(back))
+    assert (tmp_path / "data/credentials.json").read_text() == stored
+
+
 async def test_a_code_over_an_hour_old_means_starting_again(github, owner):
     back = await owner.register(owner.link)
     github.clock.advance(timedelta(hours=1))
