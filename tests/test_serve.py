@@ -5,9 +5,10 @@ import base64
 import os
 import re
 import socket
+import sqlite3
 import sys
 from asyncio.subprocess import PIPE, STDOUT
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 from bot.cli.serve import serve
 from bot.cli.serve_run import prepare
 from bot.sandbox import Sandbox
+from bot.service.databases import open_database
 from bot.service.settings import Settings
 from bot.web.app import serving
 from tests.commands import call
@@ -154,6 +156,22 @@ async def test_a_key_that_github_refuses_stops_start_up_with_one_line(checkpoint
     async with checkpoint("serve", private_key=pem(rsa.generate_private_key(65537, 2048))) as server:
         (line,) = (await server.communicate())[0].decode().splitlines()
     assert (server.returncode, line.startswith("checkpoint: GitHub refused this private key")) == (1, True)
+
+
+async def test_a_damaged_database_stops_start_up_with_one_line(here, github, tmp_path):
+    open_database(Settings.isolated(data_dir=tmp_path)).dispose()
+    with closing(sqlite3.connect(tmp_path / "checkpoint.db")) as database:
+        pages = [page for (page,) in database.execute("SELECT rootpage FROM sqlite_master WHERE tbl_name = 'inbox'")]
+        (size,) = database.execute("PRAGMA page_size").fetchone()
+    content = bytearray((tmp_path / "checkpoint.db").read_bytes())
+    for page in pages:
+        content[(page - 1) * size : page * size] = b"\xff" * size
+    (tmp_path / "checkpoint.db").write_bytes(content)
+
+    result = await asyncio.to_thread(call, serve, settings=settings_for(github, data_dir=tmp_path))
+    (line,) = result.output.splitlines()
+    assert result.exit_code == 1
+    assert "malformed" in line and "checkpoint db restore" in line
 
 
 @pytest.mark.slow

@@ -15,6 +15,7 @@ from bot.service.databases import open_database
 from bot.service.settings import Settings, SettingsError
 from bot.service.setup import Setup
 from bot.store.credentials import check_writable
+from bot.store.errors import StoreError
 from bot.web.app import listen, server_config
 
 NO_CREDENTIALS = """
@@ -29,6 +30,8 @@ in the environment or in .env. To see it work first, with no account, run `check
 def run(settings: Settings, host: str, port: int) -> None:
     """Raises `SettingsError`."""
     bot = prepare(settings)
+    if isinstance(bot, Bot):
+        _try_database(bot)
     try:
         listener = listen(host, port)
     except OSError as error:
@@ -55,6 +58,16 @@ def prepare(settings: Settings) -> Bot | Setup:
     except OSError as error:
         raise SettingsError(f"CHECKPOINT_DATA_DIR: cannot write to {settings.data_dir}: {error.strerror}.") from None
     return Setup(settings)
+
+
+def _try_database(bot: Bot) -> None:
+    """Once uvicorn has started, a failure would be a traceback."""
+    try:
+        asyncio.run(bot.make_ready())
+    except StoreError as error:
+        bot.runtime.database.dispose()
+        advice = "If it is damaged, move it aside and run `checkpoint db restore` with a backup."
+        fail(f"cannot use {bot.runtime.database.name}: {str(error).rstrip('.')}. {advice}", BAD_INPUT)
 
 
 def _invitation(setup: Setup, host: str, port: int) -> str:

@@ -41,11 +41,15 @@ class Bot:
             self.worker.nudge()
         return is_stored
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    async def make_ready(self) -> None:
+        """The writes that start-up needs. They can be repeated. Raises `StoreError`."""
         # Made now, so that every backup holds it.
         await self.runtime.database.run(signing_key)
         await schedule_recovery(self.runtime)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self.make_ready()
         working = asyncio.create_task(self.worker.run())
         try:
             yield
