@@ -1,6 +1,7 @@
 """The command line. Each command is a module of the same name, imported only when it is the one asked for."""
 
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 COMMANDS = {
@@ -16,6 +17,8 @@ COMMANDS = {
     "audit": "Verify a record or a receipt, offline.",
     "db": "Back up, restore or move the database.",
 }
+# Each of these modules has a `fail` that prints an error in the command's own JSON shape.
+_PRINT_JSON = ("lint", "verify", "init", "doctor", "audit")
 
 
 def main() -> None:
@@ -34,7 +37,14 @@ def main() -> None:
             app.add_typer(command, name=name, short_help=summary)
         else:
             app.command(name, short_help=summary)(command)
+    as_json = asked in _PRINT_JSON and "--json" in sys.argv
     try:
-        app(prog_name="checkpoint")
+        # Standing alone, Typer reports a wrong call itself, as text.
+        sys.exit(app(prog_name="checkpoint", standalone_mode=not as_json))
     except Exception as error:
-        sys.exit(f"checkpoint: {type(error).__name__}: {error}")
+        message = error.format_message() if hasattr(error, "format_message") else f"{type(error).__name__}: {error}"
+        if not as_json:
+            sys.exit(f"checkpoint: {message}")
+        with suppress(typer.Exit):
+            import_module(f"bot.cli.{asked}").fail(message, 1, as_json)
+        sys.exit(getattr(error, "exit_code", 1))

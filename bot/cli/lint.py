@@ -42,7 +42,7 @@ def lint(
     else:
         policy = read_policy(_text(policy_file, as_json)) if policy_file else PolicyReading()
         for error in policy.errors:
-            _fail(f"The policy {policy_file} cannot be read. Line {error.line}: {error.message}", BAD_INPUT, as_json)
+            fail(f"The policy {policy_file} cannot be read. Line {error.line}: {error.message}", BAD_INPUT, as_json)
         reading = read_contract(text, {str(field): spellings for field, spellings in policy.policy.aliases.items()})
     problems = policy.problems if reads_policy else reading.problems
     scope = Scope(reading.contract, policy.policy)
@@ -77,10 +77,10 @@ def _is_policy(file: str, text: str) -> bool:
 
 
 def _text(file: str, as_json: bool) -> str:
-    return text_or_fail(file, lambda message, exit_code: _fail(message, exit_code, as_json))
+    return text_or_fail(file, lambda message, exit_code: fail(message, exit_code, as_json))
 
 
-def _fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
+def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
     if as_json:
         _print_json(Reading(), {}, (Problem(1, "error", message),), None)
     else:

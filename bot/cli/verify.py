@@ -36,18 +36,18 @@ def verify(
 ) -> None:
     """Apply the gate's rules to the git repository here, without changing it. CI and approvals are not checked."""
     if contract == evidence == "-":
-        _fail("Only one of --contract and --evidence can be standard input.", WRONG_CALL, as_json)
+        fail("Only one of --contract and --evidence can be standard input.", WRONG_CALL, as_json)
     try:
         with _stopping_like_ctrl_c():
             claims = "" if evidence is None else _text(evidence, as_json)
             request = Request(_text(contract, as_json), target, candidate, base, claims)
             is_green = _verify(request, run, as_json)
     except NotFoundError as error:
-        _fail(str(error), WRONG_CALL, as_json)
+        fail(str(error), WRONG_CALL, as_json)
     except (GitError, DirectoryError, OSError) as error:
-        _fail(str(error), BLOCKED, as_json)
+        fail(str(error), BLOCKED, as_json)
     except KeyboardInterrupt:
-        _fail("Interrupted, so there is no verdict.", INTERRUPTED, as_json)
+        fail("Interrupted, so there is no verdict.", INTERRUPTED, as_json)
     raise typer.Exit(0 if is_green else BLOCKED)
 
 
@@ -67,10 +67,10 @@ def _verify(request: Request, run: bool, as_json: bool) -> bool:
 
 
 def _text(file: str, as_json: bool) -> str:
-    return text_or_fail(file, lambda message, exit_code: _fail(message, exit_code, as_json))
+    return text_or_fail(file, lambda message, exit_code: fail(message, exit_code, as_json))
 
 
-def _fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
+def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
     show_error(message, as_json)
     raise typer.Exit(exit_code)
 
