@@ -90,13 +90,14 @@ def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None
 
 def _without_spare_twins(checks: Sequence[Check], runs: Sequence[WorkflowRun], policy: Policy) -> Iterator[Check]:
     """A workflow that runs on both `push` and `pull_request` often cancels or skips one of the two."""
-    testing = [check for check in checks if check.tests_the_commit]
-    passed = {(check.name, check.run.path) for check in testing if check.run and check.state == "success"}
+    passes = [(c.name, c.run.path, c.run.event) for c in checks if c.run and c.state == "success"]
+    passed = {(name, path) for name, path, event in passes if event in TESTING_EVENTS}
     # The two test different trees, so one's pass does not answer the other's failure.
-    failed = {(name, run.path, run.event) for run in runs for name in run.ever_failed}
+    failures = {(name, run.path, run.event) for run in runs for name in run.ever_failed if not policy.ignores(name)}
+    unanswered = {(path, event) for _, path, event in failures.difference(passes)}
     for check in checks:
         run, is_unfinished = check.run, check.state == "cancelled" or _was_spared(check, policy)
-        has_twin = run and (check.name, run.path) in passed and (check.name, run.path, run.event) not in failed
+        has_twin = run and (check.name, run.path) in passed and (run.path, run.event) not in unanswered
         if not (is_unfinished and has_twin):
             yield check
 
@@ -143,9 +144,6 @@ def _jobs_by_name(run: WorkflowRun, newest: WorkflowRun) -> dict[str, list[Check
             found[job.name].append(
                 Check(job.name, newest.result if superseded else job.result, job.url, run=run, steps=job.steps)
             )
-    # An attempt that was cancelled early may not list them.
-    for name in run.failed_before:
-        found.setdefault(name, [Check(name, "cancelled", run.url, run=run)])
     return found
 
 
@@ -203,17 +201,26 @@ def _standing_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Ch
     unlisted = [check for check in heard if not check.is_job and check.could_be(named)]
     if not matches and all(check.state == "failure" for check in unlisted):
         matches = [check for check in heard if check.would_have_run(named)]
-    jobless = [check for check in unlisted if check.never_started]
-    if workflows := {check.run.path for check in matches if check.run}:
+    if any(check.run for check in matches):
         # A job is skipped when one that it needs has failed.
         skipping = [check.run for check in matches if check.state == "skipped"]
         broken = [run for run in skipping if run and run.result in ("failure", "running")]
         causes = [check for check in checks if check.run in broken and check.state == "failure"]
-        # The same workflow's run for another event will have this job too.
-        twins = [check for check in jobless if check.name in workflows and check.state in ("held", "running")]
-        return [*(causes or matches), *twins]
+        return [*(causes or matches), *(check for check in unlisted if _has_yet_to_run(check, matches))]
+    jobless = [check for check in unlisted if check.never_started]
     if matches:
         return [*matches, *(check for check in jobless if check.state != "failure")]
     return [check for check in unlisted if check.state != "failure" or named.workflow or check in jobless] or [
         Check(named.name, "absent")
     ]
+
+
+def _has_yet_to_run(whole: Check, jobs: Sequence[Check]) -> bool:
+    """Whether this is the same workflow's run for another event, and has not come as far as listing these jobs."""
+    run, listing = whole.run, [job.run for job in jobs if job.run]
+    events = {each.event for each in listing if run and each.path == run.path}
+    if run is None or not events or run.event in events:
+        return False
+    if whole.state == "cancelled":
+        return bool(run.failed_before)
+    return whole.state in ("held", "running") or (whole.state == "failure" and whole.never_started)

@@ -143,7 +143,7 @@ class WorkflowRun:
     updated_at: datetime
     jobs: tuple[Job, ...] = ()
     may_skip_drafts: bool = True  # False only once its workflow's text has been read
-    failed_before: tuple[str, ...] = ()  # the jobs that earlier attempts failed; read only after a cancellation
+    failed_before: tuple[str, ...] = ()  # jobs that earlier attempts failed; read only where a twin could hide them
 
     @property
     def file(self) -> str:

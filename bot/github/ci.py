@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Literal
@@ -43,14 +44,16 @@ async def list_runs(api: RepositoryApi, sha: str) -> tuple[WorkflowRun, ...]:
 
 
 async def _runs(api: RepositoryApi, sha: str) -> list[WorkflowRun]:
-    return await asyncio.gather(*(_with_jobs(api, run, sha) for run in await list_runs(api, sha)))
+    runs = await list_runs(api, sha)
+    return await asyncio.gather(*(_with_jobs(api, run, sha, runs) for run in runs))
 
 
-async def _with_jobs(api: RepositoryApi, run: WorkflowRun, sha: str) -> WorkflowRun:
+async def _with_jobs(api: RepositoryApi, run: WorkflowRun, sha: str, runs: Sequence[WorkflowRun]) -> WorkflowRun:
     if run.is_an_agents or run.result == "held":
         return run
     jobs = await _jobs(api, run)
-    if run.attempt > 1 and "cancelled" in (run.result, *(job.result for job in jobs)):
+    has_twin = any(each.path == run.path and each.event != run.event for each in runs)
+    if has_twin and run.attempt > 1 and {"cancelled", "skipped"} & {run.result, *(job.result for job in jobs)}:
         failed = {job.name for job in await _jobs(api, run, {"filter": "all"}) if job.has_failed}
         run = replace(run, failed_before=tuple(sorted(failed)))
     is_in_doubt = run.event == "pull_request" and any(job.result == "skipped" for job in jobs)

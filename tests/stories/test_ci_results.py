@@ -65,6 +65,53 @@ async def test_cancelling_a_second_try_does_not_erase_a_failure_that_the_push_ru
     assert await pr.can_merge()
 
 
+@pytest.mark.parametrize("ending", ["cancelled", "cancelled before it lists a job", "skipped"])
+async def test_nor_does_a_re_run_erase_the_failure_of_a_job_that_the_tests_need(world, ending):
+    await world.set_policy("checks: [test]")
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    await pr.ci_passes("changes", "build", "test", event="push")
+    run = await pr.ci({"changes": "success", "build": "failure", "test": "skipped"})
+    async with world.github.together():
+        await run.rerun()
+        await run.finish(
+            {"changes": "success", "build": ending, "test": ending} if ending == "skipped" else "cancelled"
+        )
+        if "before" in ending:
+            run.state.latest.jobs.clear()
+    assert not await pr.can_merge()
+
+    await run.rerun()
+    await run.finish()
+    assert await pr.can_merge()
+
+
+async def test_a_flake_that_passes_again_leaves_a_job_for_pushes_alone(world):
+    await world.set_policy("checks: [test, image]")
+    pr = await world.agent_finishes()
+    await pr.ci_passes("test", "image", event="push")
+    run = await pr.ci({"test": "failure", "image": "skipped"})
+    await run.rerun()
+    await run.finish({"test": "success", "image": "skipped"})
+    assert await pr.can_merge(), headline(pr)
+
+
+@pytest.mark.parametrize("ending", ["is running", "failed before any job began"])
+async def test_a_named_check_waits_for_a_twin_that_has_not_listed_it(world, ending):
+    await world.set_policy("checks: [test]")
+    pr = await world.agent_finishes()
+    twin = await pr.start_workflow("build", held=True)
+    await pr.ci_passes("build", "test", event="push")
+    await (twin.approve() if ending == "is running" else twin.fail_to_start())
+    assert not await pr.can_merge()
+    assert ending in headline(pr)
+
+    if ending != "is running":
+        await twin.rerun()
+    await twin.finish()
+    assert await pr.can_merge()
+
+
 async def test_a_run_that_never_failed_may_be_cancelled_for_its_twin(world):
     pr = await world.agent_finishes()
     runs = [await pr.start_workflow(held=True, event=event) for event in ("push", "pull_request")]
