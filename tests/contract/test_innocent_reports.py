@@ -114,6 +114,7 @@ def test_a_report_is_no_contract(body):
         "## Scope\nMostly the code around `src/list.tsx`.",
         "> She wrote:\nAllowed: src/**",
         "Allowed: /billing/invoices",
+        "```\nForbidden: src/b/**\n```",
         "```\nFiles in scope:\n- src/a/**\n```",
         "```yaml\nagent:\n  forbidden_paths:\n    - db/schema.rb\n```",
         '```json\n{"allowed_paths": ["src/a/**"]}\n```',

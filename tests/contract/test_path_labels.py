@@ -62,10 +62,10 @@ def test_a_report_in_the_same_words_is_no_contract(body):
     assert not read_contract(body).found
 
 
-def test_a_fenced_list_under_an_unmistakable_key_is_a_record():
-    reading = read_contract("```yaml\nallowed_paths:\n  - src/a/**\n  - b.py\nforbidden_paths:\n  - src/a/gen/\n```")
-    assert (reading.contract.allowed, reading.contract.forbidden) == (("src/a/**", "b.py"), ("src/a/gen/",))
-    assert reading.problems == ()
+def test_a_pasted_configuration_does_not_widen_the_scope():
+    reading = read_contract("Allowed: src/a/**\n\nThis crashes it.\n```yaml\nallowed_paths:\n  - src/b/\n```")
+    assert reading.contract.allowed == ("src/a/**",)
+    assert [(problem.line, problem.severity) for problem in reading.problems] == [(5, "warning")]
 
 
 def test_an_html_table_reads_as_a_markdown_one_does():
@@ -81,12 +81,13 @@ def test_an_html_table_reads_as_a_markdown_one_does():
     </ul></td>
   </tr>
   <tr><td><p>Validation</p></td><td><code>make lint &amp;&amp; make test</code></td></tr>
+  <tr><td><code>Deadline</code></td><td>45 minutes</td></tr>
 </table>
 
 Do not touch: src/a/gen/"""
     )
     assert (reading.contract.allowed, reading.contract.forbidden) == (("src/a/**", "src/__init__.py"), ("src/a/gen/",))
-    assert reading.contract.validation == ("make lint && make test",)
+    assert (reading.contract.validation, reading.contract.deadline_minutes) == (("make lint && make test",), 45)
     assert (reading.lines["allowed"], reading.lines["validation"], reading.problems) == ((4, 4), (11,), ())
 
 
@@ -94,3 +95,22 @@ def test_an_html_table_may_give_each_label_a_column():
     rows = "<tr><th>Allowed</th><th>Forbidden</th></tr><tr><td>src/**</td><td>src/gen/**</td></tr>"
     contract = read_contract(f"<table>{rows}</table>").contract
     assert (contract.allowed, contract.forbidden) == (("src/**",), ("src/gen/**",))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "<tr><td>Forbidden</td><td><p>a/**</p><p>b/**</p></td></tr>",
+        '<tr><td>Forbidden</td><td><ul><li dir="ltr">a/**</li><li dir="ltr">b/**</li></ul></td></tr>',
+        '<tr><td><h3>Forbidden</h3></td><td><a href="#a">a/**</a><br class="x">b/**&nbsp;</td></tr>',
+        "<tr><td rowspan=2>Forbidden</td><td>a/**</td></tr><tr><td>b/**</td></tr>",
+        "<tr><td>Allowed</td><td>Forbidden</td></tr><tr><td>**/*.py</td><td>a/**, b/**</td></tr>",
+        "<tr><td>Scope</td><td>Checkout</td></tr>\n<tr><td>\n\nForbidden: a/**, b/**\n\n</td></tr>",
+        "<tr><td>OS</td></tr>\n\nForbidden: a/**\n\n<table><tr><td>Forbidden</td><td>b/**</td></tr>",
+        "<tr><td>&#" + "1" * 5000 + ";</td></tr><tr><td>Forbidden</td><td>a/**, b/**</td></tr>",
+    ],
+    ids=["paragraphs", "list", "styling", "rowspan", "plain titles", "lines in a cell", "left open", "bad entity"],
+)
+def test_no_layout_of_an_html_table_loses_a_path(rows):
+    reading = read_contract(f'<div dir="ltr"><table>{rows}</table></div>')
+    assert (sorted(reading.contract.forbidden), reading.errors) == (["a/**", "b/**"], ())

@@ -9,7 +9,7 @@ from bot.contract.model import Problem
 from bot.contract.notation.blocks import Code
 from bot.contract.notation.draft import Draft, Problems
 from bot.contract.notation.entries import Entry, Value, read_entries
-from bot.contract.notation.html_tables import as_markdown_tables
+from bot.contract.notation.html_tables import with_markdown_rows
 from bot.contract.notation.inline import leading_sha
 from bot.contract.notation.label_syntax import label_key, split_label
 from bot.contract.notation.labels import Label, Vocabulary
@@ -69,7 +69,7 @@ class LabelledContract:
         self._lines = lines
         self._vocabulary = vocabulary
         if not records_only:
-            lines = break_before_terms(as_markdown_tables(lines, self._is_gating_label), self._is_term)
+            lines = break_before_terms(with_markdown_rows(lines, self._is_gating_label), self._is_term)
         entries = read_entries(lines, vocabulary.knows, self._is_record)
         terms = self._known(entries)
         if records_only:
@@ -131,10 +131,7 @@ class LabelledContract:
             return bool(allowed)
         # Some other program's configuration may have an `allowed` key too.
         keys = [line.text.partition(":")[0] for line in lines if line.text[:1].isalpha()]
-        values = allowed[0].values
-        is_of_a_machine = any(value.text.lstrip("\"'").startswith(("/", "~")) for value in values)
-        is_unmistakable = values[0].form == "inline" or not (allowed[0].label == "allowed" or is_of_a_machine)
-        return is_unmistakable and all(self._vocabulary.knows(label_key(key)) for key in keys)
+        return all(self._vocabulary.knows(label_key(key)) for key in keys) and allowed[0].values[0].form == "inline"
 
     def write(self, draft: Draft) -> None:
         for term in self._terms:
@@ -195,7 +192,10 @@ class LabelledContract:
         for line, below in zip_longest(self._code, self._code[1:]):
             key = _KEY.match(line.text)
             label = self._vocabulary.meaning(label_key(key[1])) if key else None
-            if key and label and label.explicit and label.field in ("allowed", "forbidden"):
+            if not (key and label and label.field in ("allowed", "forbidden")):
+                continue
+            # "Forbidden: /admin/" is a server's answer.
+            if label.explicit or (key[1].lower() == "forbidden" and not line.text[key.end() :].startswith(" /")):
                 value = line.text[key.end() :].strip(" [") or (below.text if below else "")
                 if mentioned_paths(value.strip(" -[]{},").replace('"', "`")):
                     problems.warn(line.number, f"{excerpt(key[1])} is in a code block, and is ignored. {_UNFENCE}")
