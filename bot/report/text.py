@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 _LOGIN = re.compile(r"[A-Za-z0-9][\w.-]*(?:/[\w.-]+)?", re.ASCII)
 # A word that GitHub's Markdown leaves alone. A dot inside one could make a link, and `GH-1` is a reference.
-_PLAIN_WORD = re.compile(r"[(\"“]*(?!gh-\d)[^\W_]+(?:['’-][^\W_]+)*[)\"”.,;:?!]*|[-–—]", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"[(\"“]*(?!\S*gh-\d)[^\W_]+(?:['’-][^\W_]+)*[)\"”.,;:?!]*|[-–—]", re.IGNORECASE)
 _PIECE = re.compile(r'"[^"]{1,200}"(?=[\s.,;:?)]|$)[.,;:?)]*|\S+')
 
 

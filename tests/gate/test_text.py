@@ -22,6 +22,7 @@ def inline_tokens(markdown):
 @settings(derandomize=True, deadline=None, max_examples=400)
 @given(HOSTILE)
 @example('"a" "`b" @maya')
+@example("wordGH-1")
 def test_prose_and_code_let_no_markup_mention_or_link_through(words):
     for shown in (text.prose(words), text.code(words)):
         tokens = inline_tokens(shown)
