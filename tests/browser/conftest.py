@@ -3,7 +3,7 @@ import shutil
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.async_api import async_playwright
+from playwright.async_api import async_playwright, expect
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 # Only these resolve, both to loopback. The name is a site of its own, so cookies cross sites as they do with GitHub.
@@ -23,6 +23,7 @@ def chromium():
 async def page(chromium):
     """It fails the test on a script error, a dialog, a breach of the security policy or a request to another host."""
     faults = []
+    expect.set_options(timeout=30_000)
 
     def on_console(message):
         if "Content Security Policy" in message.text:

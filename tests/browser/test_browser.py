@@ -26,6 +26,7 @@ async def press(page, name):
 
 
 async def fits(page):
+    await page.wait_for_load_state()  # A click does not wait for the stylesheets.
     return await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 

@@ -25,6 +25,7 @@ TOKENS = (
     *("|---|---|\n", "<details>", "<summary>Original prompt</summary>\n", "</details>\n", "<issue_description>", "> "),
     *("Fixes #1", "/checkpoint allow ", "/checkpoint accept ", "&a ", "*a", "{a,b}", "2027-01-31T10:00+01:00", "1h30m"),
     *("\r\n", "\t", "\u00a0", "\ufeff", "“", "”", " — ", "İ", "ſ", "²", "٣", "\\u0000", "\\ud800", "<x>", "npm test"),
+    *("<table>", "</table>", "<tr>", "<td>", "</td>", "<th>", "<td rowspan=2>", "<code>", "&#", "allowed_paths:"),
     *(
         "Only modify ",
         "Do not touch ",
