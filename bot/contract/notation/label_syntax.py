@@ -15,6 +15,7 @@ _BOLD = re.compile(r"[^\w*`]{0,4}(\*\*|__)([^\W_][^*]{0,80}?|[^\w\s/.*][^*]{1,80
 _DASH = re.compile(r"([^-–—=]{1,40}(?:-\w{1,12})?)\s[-–—=→]\s")
 DO_NOT = r"(?:you )?(?:(?:do|must|should|may) [*_]{0,2}not|don['’]t|never)[*_]{0,2}"
 CHANGE = r"(?:touch|modify|edit|change)(?: or (?:touch|modify|edit|change|add|create|delete|remove))?"
+BE_CHANGED = r"(?:change|be (?:changed|modified|edited|touched))"
 COMMANDMENT = re.compile(
     rf"[*_]{{0,2}}(?:please )?({DO_NOT} {CHANGE})[*_]{{0,2}} "
     r"(?=(?:the |(?:any\w* |the )?(?:files )?(?:in|under|inside|outside) )?`?[\w-]*(?:[/*]|\.\w))",

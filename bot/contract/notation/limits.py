@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from bot.contract.notation.entries import Value
-from bot.contract.notation.label_syntax import CHANGE, DO_NOT, sentences
+from bot.contract.notation.label_syntax import BE_CHANGED, CHANGE, DO_NOT, sentences
 from bot.contract.notation.path_lists import Item, read_items
 from bot.contract.notation.path_shapes import Shape, is_bare_file_name, is_folder_name, normalise
 
@@ -46,12 +46,10 @@ _RULES_OUT_THE_REST: dict[Place, re.Pattern[str]] = {
 }
 # "Tests outside src/" rules out less than everything, but surely not src/ itself.
 _RULES_OUT_A_PART = re.compile(rf"{_CLAUSE}[\w '’-]{{1,80}} {_OUTSIDE} ", re.IGNORECASE)
-_IS_RULED_OUT = re.compile(
-    r" (?:(?:is|are) (?:off[- ]limits|out of scope)|must not (?:change|be (?:changed|modified|edited|touched)))$"
-)
+_IS_RULED_OUT = re.compile(rf" (?:(?:is|are) (?:off[- ]limits|out of scope)|must not {BE_CHANGED})$")
 _ONLY_AFTERWARDS = re.compile(
     rf"(?:please )?{CHANGE} (.{{1,300}}) only"
-    rf"|only (.{{1,300}}) (?:should|may|must) (?:change|be (?:changed|modified|edited|touched))",
+    rf"|only (.{{1,300}}) (?:should|may|must) {BE_CHANGED}",
     re.IGNORECASE,
 )
 _POINTS_BELOW = re.compile(r"(?i)(?:(?:files )?(?:in |under )?(?:these|the following)(?: \w+)?)?[:* ]*")

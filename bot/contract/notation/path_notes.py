@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from bot.contract.notation.label_syntax import BE_CHANGED
 from bot.contract.text import words
 
 NO_ENTRY = ("❌", "🚫", "⛔")
 
 _STAYS = r"(?:alone|untouched|unchanged|as[- ]is|read[- ]only|off[- ]limits)"
-_MUST_NOT = r"(?:must|should) not (?:change|be (?:changed|modified|edited|touched))"
+_MUST_NOT = rf"(?:must|should) not {BE_CHANGED}"
 _BAN = rf"(?:do not|don['’]t|never) (?:touch|modify|edit|change)(?: it| this)?|{_MUST_NOT}|off[- ]limits"
 _IS_A_BAN = re.compile(rf"\W*(?:{_BAN})\W*", re.IGNORECASE)
 _HANDS_OFF = re.compile(
