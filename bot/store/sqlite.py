@@ -1,15 +1,19 @@
 """The default database: one file, for one server."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy.exc import OperationalError
 
 from bot.store.database import Database
 from bot.store.errors import InUseError, store_error
+
+SECONDS_TO_WAIT_FOR_A_LOCK = 5.0
 
 
 class SqliteDatabase(Database):
@@ -61,17 +65,20 @@ class SqliteDatabase(Database):
         except sqlite3.Error as error:
             raise store_error(error) from None
         try:
-            holder.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+            # Not EXCLUSIVE, which two servers that start together can each deny to the other.
+            holder.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
         except sqlite3.Error as error:
             holder.close()
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            if _is_busy(error):
                 raise InUseError(f"A server is running on {self.name}.") from None
             raise store_error(error) from None
         return holder
 
 
 def _engine(path: Path) -> Engine:
-    engine = create_engine(URL.create("sqlite", database=str(path)), connect_args={"timeout": 5})
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)), connect_args={"timeout": SECONDS_TO_WAIT_FOR_A_LOCK}
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
@@ -88,7 +95,25 @@ def _engine(path: Path) -> Engine:
             return
         # Set by the first write and not on connecting, so that reading a backup leaves it as it is.
         if not connection.info.get("is_wal"):
-            connection.info["is_wal"] = connection.exec_driver_sql("PRAGMA journal_mode = WAL").scalar()
+            _switch_to_wal(connection)
+            connection.info["is_wal"] = True
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     return engine
+
+
+def _switch_to_wal(connection: Connection) -> None:
+    """SQLite skips its own timeout here, because the switch turns a read into a write."""
+    deadline = time.monotonic() + SECONDS_TO_WAIT_FOR_A_LOCK
+    while True:
+        try:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+            return
+        except OperationalError as error:
+            if not _is_busy(error.orig) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _is_busy(error: BaseException | None) -> bool:
+    return isinstance(error, sqlite3.Error) and error.sqlite_errorname.startswith("SQLITE_BUSY")

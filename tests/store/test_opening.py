@@ -1,8 +1,10 @@
 """Naming, opening and migrating a database."""
 
 import asyncio
+import sqlite3
 import stat
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -98,6 +100,41 @@ async def test_processes_that_start_together_migrate_once(settings):
     database = name_database(settings)
     assert await database.run(schema.revision_of) == schema.revisions()[0]
     await database.close()
+
+
+def half_way_through(path, *statements):
+    """Another process's connection to a new file, stopped at the worst moment."""
+    other = sqlite3.connect(path, isolation_level=None)
+    for statement in statements:
+        other.execute(statement).fetchall()
+    return closing(other)
+
+
+async def test_sqlite_waits_for_the_process_that_is_creating_the_file(tmp_path):
+    settings = Settings.isolated(data_dir=tmp_path)
+    with half_way_through(tmp_path / "checkpoint.db", "BEGIN IMMEDIATE"):
+        opening = asyncio.create_task(asyncio.to_thread(open_database, settings))
+        await asyncio.wait([opening], timeout=0.3)
+        assert not opening.done()
+    database = await opening
+    assert await database.run(lambda each: each.scalar(text("PRAGMA journal_mode"))) == "wal"
+    await database.close()
+
+
+def test_sqlite_does_not_wait_for_ever(tmp_path, monkeypatch):
+    monkeypatch.setattr("bot.store.sqlite.SECONDS_TO_WAIT_FOR_A_LOCK", 0.05)
+    with half_way_through(tmp_path / "checkpoint.db", "BEGIN IMMEDIATE"):
+        assert "database is locked" in refusal(None, tmp_path)
+
+
+def test_a_server_that_is_only_trying_for_the_claim_does_not_block_it(tmp_path):
+    settings = Settings.isolated(data_dir=tmp_path)
+    with half_way_through(tmp_path / "checkpoint.db.lock", "BEGIN", "SELECT * FROM sqlite_master") as other:
+        database = open_database(settings, for_server=True)
+        other.execute("PRAGMA busy_timeout = 0")
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            other.execute("CREATE TABLE claimed (by)")
+    database.dispose()
 
 
 @on_sqlite
