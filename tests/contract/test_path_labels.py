@@ -91,6 +91,43 @@ Do not touch: src/a/gen/"""
     assert (reading.lines["allowed"], reading.lines["validation"], reading.problems) == ((4, 4), (11,), ())
 
 
+@pytest.mark.parametrize(
+    ("row", "forbidden"),
+    [
+        ("Allowed | src/** | Forbidden | src/gen/", ("src/gen/",)),
+        ("**Allowed** | src/** | the parser | **Do not touch** | `src/gen/`", ("src/gen/",)),
+        ("Deadline | 45m | Allowed | src/** | Forbidden: src/gen/", ("src/gen/",)),
+        ("Priority | High | Allowed paths | src/**", ()),
+        ("Allowed | src/** | Do not touch src/gen/", ("src/gen/",)),
+        ("Allowed | src/** | like docs/parser.md", ()),
+        ("Allowed | src/** | Forbidden", ()),
+    ],
+)
+def test_a_table_row_may_hold_several_terms(row, forbidden):
+    for table in (f"| {row} |", f"<table><tr><td>{row.replace(' | ', '</td><td>')}</td></tr></table>"):
+        reading = read_contract(table)
+        assert (reading.contract.allowed, reading.contract.forbidden, reading.problems) == (("src/**",), forbidden, ())
+
+
+def test_a_wide_table_may_give_each_label_a_column():
+    reading = read_contract("| # | **Allowed** | Forbidden | Status |\n|-|-|-|-|\n| 1 | src/** | src/gen/ | open |")
+    assert (reading.contract.allowed, reading.contract.forbidden, reading.problems) == (("src/**",), ("src/gen/",), ())
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| Package | Version | Scope | Owner |\n|-|-|-|-|\n| core | 1.2 | packages/core | @maya |",
+        "| # | Scope | Result |\n|-|-|-|\n| 1 | packages/core | fails |",
+        "| Route | Role | Allowed | Got |\n|-|-|-|-|\n| /admin/users | guest | no | 200 |",
+        "| Path | Method | Allowed | Got |\n|-|-|-|-|\n| api/cart | PUT | GET, POST | 405 |",
+    ],
+)
+def test_a_wide_table_in_a_report_is_no_contract(table):
+    reading = read_contract(table)
+    assert (reading.found, reading.errors) == (False, ())
+
+
 def test_an_html_table_may_give_each_label_a_column():
     rows = "<tr><th>Allowed</th><th>Forbidden</th></tr><tr><td>src/**</td><td>src/gen/**</td></tr>"
     contract = read_contract(f"<table>{rows}</table>").contract

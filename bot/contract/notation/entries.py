@@ -129,8 +129,7 @@ class _Reader:
         bullet = BULLET.match(text)
         text = text[bullet.end() :] if bullet else text
         split = split_label(text, self._is_label)
-        may_be_title = len(text) < 30 and (" " in text or text.lower() == "allowed")
-        if not (split or bullet) and may_be_title and self._is_label(label_key(text)):
+        if not (split or bullet) and self._is_unmistakable_label(text):
             split = text, ""  # a title that was typed with no markup
         if split and self._is_label(label_key(split[0])):
             self._labelled(number, split, indent, bool(bullet), is_sentence=COMMANDMENT.match(text) is not None)
@@ -200,6 +199,10 @@ class _Reader:
         self.entries.append(entry)
         return entry
 
+    def _is_unmistakable_label(self, text: str) -> bool:
+        """A single word, such as "Scope", has too many other uses."""
+        return len(text) < 30 and (" " in text or text.lower() == "allowed") and self._is_label(label_key(text))
+
     def _starts_with_label_cell(self, text: str) -> bool:
         first = text.partition(" | ")[0]
         return len(first) < 60 and (first.lower() in ("field", "key") or self._is_label(label_key(first)))
@@ -216,30 +219,46 @@ class _Reader:
                     self._columns[index].values += _values(number, cell, "item")
         elif len(cells) > 1 and self._is_label(label_key(cells[0][:100])):
             self._open = None
-            self._append(cells[0][:100], number, "table", _TAG.sub("", _BREAK.sub("<br>", cells[1])))
+            self._labelled_cells(number, cells)
         elif entry := self._open or self._heading:
             entry.values.append(Value(number, " | ".join(cells), "row"))
         elif len(cells) == 2:
             self._append(cells[0][:100], number, "table", cells[1])
+        elif len(cells) % 2 == 0 and any(self._is_label(label_key(cell[:100])) for cell in cells[::2]):
+            self._labelled_cells(number, cells)
+
+    def _labelled_cells(self, number: int, cells: list[str]) -> None:
+        """Each label takes the cell after it. The other cells are notes, unless they hold a whole term."""
+        rest = (_TAG.sub("", _BREAK.sub("<br>", cell)) for cell in cells)
+        for cell in rest:
+            if self._is_label(label_key(cell[:100])) and (value := next(rest, None)) is not None:
+                self._append(cell[:100], number, "table", value)
+            elif (split := split_label(cell, self._is_label)) and split[1] and self._is_label(label_key(split[0])):
+                self._add(split[0], number, "sentence" if COMMANDMENT.match(cell) else "table", split[1])
 
     def _header(self, number: int) -> None:
         """The row above was a header. If it is all titles, the ones that are labels own their columns."""
         titles, self._last_row = self._last_row, [""]
         if not all(_is_column_title(title) or self._is_label(label_key(title[:100])) for title in titles):
             return
-        if self.entries and self.entries[-1].line == number:
+        while self.entries and self.entries[-1].line == number:
             self.entries.pop()
         owner = self._open or self._heading
         if owner and owner.values and owner.values[-1].line == number:
             owner.values.pop()
-        elif len(titles) <= 3:
+        elif not _looks_like_data(titles) or any(self._is_unmistakable_label(title.strip("*_")) for title in titles):
             known = {index: title for index, title in enumerate(titles) if self._is_label(label_key(title[:100]))}
             self._columns = {index: self._append(title, number, "table", "") for index, title in known.items()}
 
 
+def _looks_like_data(titles: list[str]) -> bool:
+    return len(titles) > 3 or "#" in titles
+
+
 def _is_column_title(cell: str) -> bool:
     return (
-        re.fullmatch(r"[*_]*(?:[A-Z][A-Za-z ?]*|field|key|value|file|path|change|notes?)?[*_]*", cell[:80]) is not None
+        re.fullmatch(r"[*_]*(?:[A-Z][A-Za-z ?]*|field|key|value|file|path|change|notes?|#)?[*_]*", cell[:80])
+        is not None
     )
 
 
