@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from bot.contract.model import NamedCheck
 from bot.contract.policy import Policy
-from bot.gate.facts import Ci, Posted, Result, Target, WorkflowRun
+from bot.gate.facts import Ci, Job, Posted, Result, Target, WorkflowRun
+from bot.gate.jobs import expands_to, failed_for_being_cancelled, with_expanded_names
 from bot.gate.people import is_agent, is_agent_app
 
 CHECK_NAME = "checkpoint"
 ACTIONS = "github-actions"
 TESTING_EVENTS = ("push", "pull_request", "merge_group")
+TIME_TO_GIVE_WAY = timedelta(minutes=2)
 
 State = Result | Literal["stale", "absent"]
 
@@ -25,9 +27,17 @@ class Check:
     url: str = ""
     apps: tuple[str, ...] = ()  # the App's slug and id
     run: WorkflowRun | None = None
-    steps: tuple[tuple[str, Result], ...] = ()
-    is_job: bool = True  # False for a workflow run that stands for jobs it does not list yet
+    job: Job | None = None
     posted_at: datetime | None = None  # when a check that is no workflow's began
+
+    @property
+    def is_job(self) -> bool:
+        """False for a workflow run that stands for jobs it does not list yet."""
+        return self.run is None or self.job is not None
+
+    @property
+    def steps(self) -> tuple[tuple[str, Result], ...]:
+        return self.job.steps if self.job else ()
 
     @property
     def started_at(self) -> datetime | None:
@@ -49,11 +59,8 @@ class Check:
         return self.is_job and self.name.casefold() == named.name.casefold() and self.could_be(named)
 
     def would_have_run(self, named: NamedCheck) -> bool:
-        """A skipped matrix, or a skipped call to another workflow, is listed once under its unexpanded name."""
-        stem, expression, _ = self.name.casefold().partition("${{")
-        stems = (stem,) if expression else (f"{stem} (", f"{stem} / ")
         is_skipped_job = self.run is not None and self.state == "skipped"
-        return is_skipped_job and named.name.casefold().startswith(stems) and self.could_be(named)
+        return is_skipped_job and expands_to(self.name, named.name) and self.could_be(named)
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None
     workflows: dict[tuple[str, str], list[WorkflowRun]] = defaultdict(list)
     for run in ci.runs:
         if not run.is_an_agents:
-            workflows[run.path, run.event].append(run)
+            workflows[run.path, run.event].append(with_expanded_names(run, ci.runs))
     apps = (ACTIONS, str(ci.actions_app_id))
     checks = [
         replace(check, apps=apps)
@@ -90,16 +97,24 @@ def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None
 
 def _without_spare_twins(checks: Sequence[Check], runs: Sequence[WorkflowRun], policy: Policy) -> Iterator[Check]:
     """A workflow that runs on both `push` and `pull_request` often cancels or skips one of the two."""
-    passes = [(c.name, c.run.path, c.run.event) for c in checks if c.run and c.state == "success"]
-    passed = {(name, path) for name, path, event in passes if event in TESTING_EVENTS}
+    passed = {(c.name, c.run.path): c for c in checks if c.run and c.state == "success" and c.tests_the_commit}
+    twins = [(check, passed.get((check.name, check.run.path)) if check.run else None) for check in checks]
     # The two test different trees, so one's pass does not answer the other's failure.
-    failures = {(name, run.path, run.event) for run in runs for name in run.ever_failed if not policy.ignores(name)}
-    unanswered = {(path, event) for _, path, event in failures.difference(passes)}
-    for check in checks:
-        run, is_unfinished = check.run, check.state == "cancelled" or _was_spared(check, policy)
-        has_twin = run and (check.name, run.path) in passed and (run.path, run.event) not in unanswered
-        if not (is_unfinished and has_twin):
+    failures = {(name, run.path, run.event) for run in runs for name in run.ever_failed}
+    failures -= {(c.name, c.run.path, c.run.event) for c in checks if c.run and c.state == "success"}
+    failures |= {(c.name, c.run.path, c.run.event) for c, twin in twins if c.run and twin and _may_have_hung(c, twin)}
+    unanswered = {(path, event) for name, path, event in failures if not policy.ignores(name)}
+    for check, twin in twins:
+        is_unfinished = check.state == "cancelled" or _was_spared(check, policy)
+        if not (is_unfinished and twin and check.run and (check.run.path, check.run.event) not in unanswered):
             yield check
+
+
+def _may_have_hung(check: Check, twin: Check) -> bool:
+    """GitHub also cancels a job that reaches `timeout-minutes`. One that gives way to its twin does so at once."""
+    ended_at, twin_began_at = check.job and check.job.ended_at, twin.job and twin.job.began_at
+    gave_way = ended_at and twin_began_at and ended_at <= twin_began_at + TIME_TO_GIVE_WAY
+    return check.state == "cancelled" and not gave_way
 
 
 def _was_spared(check: Check, policy: Policy) -> bool:
@@ -118,8 +133,7 @@ def _workflow_checks(runs: Sequence[WorkflowRun], policy: Policy, retargeted_at:
     fresh = [
         run for run in runs if not (retargeted_at and run.event == "pull_request" and run.created_at <= retargeted_at)
     ]
-    # A run that skipped everything, as one for a label may, replaces no other.
-    ordered = sorted(fresh or runs, key=lambda run: (run.result != "skipped", run.started_at, run.id), reverse=True)
+    ordered = sorted(fresh or runs, key=_precedence, reverse=True)
     newest = ordered[0]
     jobs: dict[str, list[Check]] = {}
     for run in ordered:
@@ -131,8 +145,16 @@ def _workflow_checks(runs: Sequence[WorkflowRun], policy: Policy, retargeted_at:
     if newest.result in ("running", "held", "failure", "cancelled"):
         explained = newest.result != "running" and any(check.state == newest.result for check in checks)
         if not explained:
-            checks.append(Check(newest.path, newest.result, newest.url, run=newest, is_job=False))
+            checks.append(Check(newest.path, newest.result, newest.url, run=newest))
     return (check if fresh else replace(check, state="stale") for check in checks)
+
+
+def _precedence(run: WorkflowRun) -> tuple[bool, datetime, int]:
+    # Approving or re-running a draft's run starts it late, but it still skips what a draft skips.
+    has_skips = run.result == "success" and any(job.result == "skipped" for job in run.jobs)
+    may_be_a_drafts = run.event == "pull_request" and run.may_skip_drafts and has_skips
+    # A run that skipped everything, as one for a label may, replaces no other.
+    return run.result != "skipped", run.created_at if may_be_a_drafts else run.started_at, run.id
 
 
 def _jobs_by_name(run: WorkflowRun, newest: WorkflowRun) -> dict[str, list[Check]]:
@@ -141,9 +163,8 @@ def _jobs_by_name(run: WorkflowRun, newest: WorkflowRun) -> dict[str, list[Check
         # Any workflow's token can post a "job" of any name. A real one has steps.
         if job.steps or job.result not in ("success", "failure"):
             superseded = newest.result in ("running", "held") and (run is not newest or job.attempt < run.attempt)
-            found[job.name].append(
-                Check(job.name, newest.result if superseded else job.result, job.url, run=run, steps=job.steps)
-            )
+            result = "cancelled" if failed_for_being_cancelled(job, run) else job.result
+            found[job.name].append(Check(job.name, newest.result if superseded else result, job.url, run=run, job=job))
     return found
 
 

@@ -123,6 +123,8 @@ class Job:
     url: str
     attempt: int
     steps: tuple[tuple[str, Result], ...]
+    began_at: datetime | None = None
+    ended_at: datetime | None = None
 
     @property
     def has_failed(self) -> bool:

@@ -149,7 +149,9 @@ def workflow_run(raw: Json) -> WorkflowRun:
 
 def job(raw: Json) -> Job:
     steps = tuple((step["name"], result(step)) for step in raw.get("steps") or ())
-    return Job(raw["name"], result(raw), raw.get("html_url") or "", raw.get("run_attempt", 1), steps)
+    began_at, ended_at = (moment(raw[key]) if raw.get(key) else None for key in ("started_at", "completed_at"))
+    url, attempt = raw.get("html_url") or "", raw.get("run_attempt", 1)
+    return Job(raw["name"], result(raw), url, attempt, steps, began_at, ended_at)
 
 
 def check_run(raw: Json) -> Posted:

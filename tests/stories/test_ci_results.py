@@ -6,6 +6,7 @@ from tests.world import SKIPS_DRAFTS, headline
 
 pytestmark = pytest.mark.long
 OTHER = ".github/workflows/other.yml"
+EXPANDED = pytest.mark.parametrize("name", ["test (3.12)", "test / unit"], ids=["a matrix", "a called workflow"])
 
 
 @pytest.mark.parametrize("first", ["held", "failed_to_start"])
@@ -120,6 +121,93 @@ async def test_a_run_that_never_failed_may_be_cancelled_for_its_twin(world):
     await runs[0].cancel()
     await runs[1].finish()
     assert await pr.can_merge()
+
+
+@pytest.mark.parametrize("policy", ["", "checks: [test]"], ids=["none named", "named"])
+@pytest.mark.parametrize("hung", [{"build": "success", "test": "cancelled"}, {"build": "cancelled", "test": "skipped"}])
+async def test_a_job_that_hangs_until_its_timeout_was_not_cancelled_for_its_twin(world, policy, hung):
+    await world.set_policy(policy)
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    run = await pr.start_workflow(["build", "test"])
+    await pr.ci_passes("build", "test", event="push")
+    await world.wait(minutes=30)
+    await run.finish(hung)
+    assert not await pr.can_merge()
+
+    await run.rerun()
+    await run.finish()
+    assert await pr.can_merge()
+
+
+@EXPANDED
+@pytest.mark.parametrize("passed_on", ["push", "pull_request"])
+async def test_an_earlier_pass_does_not_hide_a_failed_build_that_left_the_tests_unexpanded(world, name, passed_on):
+    await world.set_policy(f"checks: ['{name}']")
+    pr = await world.agent_finishes()
+    await pr.ci_passes("build", name, event=passed_on)
+    await world.wait(minutes=1)
+    await pr.ci({"build": "failure", "test": "skipped"})
+    assert not await pr.can_merge()
+    assert "`build`" in headline(pr)
+
+
+@EXPANDED
+async def test_a_re_run_cancelled_before_the_tests_expand_does_not_erase_their_failure(world, name):
+    await world.set_policy(f"checks: ['{name}']")
+    pr = await world.agent_finishes()
+    await pr.ci_passes("build", name, event="push")
+    run = await pr.ci({"build": "success", name: "failure"})
+    async with world.github.together():
+        await run.rerun()
+        run.state.latest.jobs[1].name = "test"
+        await run.cancel()
+    assert not await pr.can_merge()
+    assert f"`{name}` was cancelled" in headline(pr)
+
+
+@pytest.mark.parametrize("event", ["push", "pull_request"])
+async def test_a_matrix_cancelled_before_it_expanded_gives_way_to_one_that_passed(world, event):
+    pr = await world.agent_finishes()
+    await pr.ci({"build": "cancelled", "test": "cancelled"}, event=event)
+    await world.wait(minutes=1)
+    await pr.ci_passes("build", "test (3.11)", "test (3.12)")
+    assert await pr.can_merge(), headline(pr)
+
+
+async def test_a_job_with_a_like_name_does_not_stand_for_one_that_was_cancelled(world):
+    pr = await world.agent_finishes()
+    await pr.ci({"test": "skipped", "test (docs)": "success"}, event="push")
+    await pr.ci({"test": "cancelled"})
+    assert "`test` was cancelled" in headline(pr)
+
+
+@pytest.mark.parametrize("ready_run", ["held", "running", "cancelled"])
+async def test_approving_the_drafts_run_does_not_hide_the_run_for_ready(world, ready_run):
+    await world.repo.push(SKIPS_DRAFTS)
+    pr = await world.agent_finishes()
+    drafts = await pr.start_workflow(["lint", "test"], held=True)
+    await world.wait(minutes=1)
+    await pr.mark_ready()
+    ready = await pr.start_workflow(["lint"], held=True)  # `test` needs `lint`, and is not listed yet
+    if ready_run != "held":
+        await ready.approve()
+    await world.wait(minutes=3)
+    await drafts.approve()
+    if ready_run == "cancelled":
+        await ready.cancel()
+    await drafts.finish({"lint": "success", "test": "skipped"})
+    assert not await pr.can_merge(), headline(pr)
+
+
+async def test_a_summary_job_that_fails_because_its_run_was_cancelled_is_no_strike(world):
+    await world.set_policy("checks: [all-green]")
+    pr = await world.agent_finishes()
+    async with world.github.together():
+        run = await pr.ci({"test": "cancelled", "all-green": "failure"})  # if: always()
+        run.state.latest.conclusion = "cancelled"
+    assert not await pr.can_merge()
+    assert "`all-green` was cancelled" in headline(pr) and "ended with CI failing" not in pr.bot_comment
 
 
 async def test_a_named_check_that_passed_on_push_waits_for_its_held_twin(world):

@@ -115,7 +115,7 @@ def _is_from_the_draft(case: Case, run: WorkflowRun) -> bool:
     if case.pull.draft or ready_at is None:
         return case.pull.draft
     # A later run that skipped everything may have been for a label.
-    runs = [each for each in _runs_like(case, run) if each is run or each.result != "skipped"]
+    runs = [each for each in _runs_like(case, run) if each.id == run.id or each.result != "skipped"]
     return all(each.created_at < ready_at for each in runs)
 
 

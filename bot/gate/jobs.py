@@ -1,0 +1,36 @@
+"""Jobs whose listed name or result would mislead."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bot.gate.facts import Job, WorkflowRun
+
+
+def expands_to(listed: str, name: str) -> bool:
+    """A matrix, or a call to another workflow, that never began is listed once under its unexpanded name."""
+    stem, expression, _ = listed.casefold().partition("${{")
+    return name.casefold().startswith((stem,) if expression else (f"{stem} (", f"{stem} / "))
+
+
+def with_expanded_names(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> WorkflowRun:
+    """Names each such job as the workflow's other runs do, so that its results can be compared."""
+    listings = [{job.name for job in each.jobs} for each in runs if each.path == run.path]
+    return replace(run, jobs=tuple(each for job in run.jobs for each in _expanded(job, listings)))
+
+
+def _expanded(job: Job, listings: Sequence[set[str]]) -> Iterator[Job]:
+    if job.result not in ("skipped", "cancelled"):
+        yield job
+        return
+    # Two names that one run lists together are two jobs.
+    beside = {name for names in listings if job.name in names for name in names}
+    others = {name for names in listings for name in names} - beside
+    for name in sorted(name for name in others if expands_to(job.name, name)) or [job.name]:
+        yield replace(job, name=name)
+
+
+def failed_for_being_cancelled(job: Job, run: WorkflowRun) -> bool:
+    """A summary job with `if: always()` begins after the others were cancelled, and fails because they were."""
+    ends = [each.ended_at for each in run.jobs if each.result == "cancelled" and each.ended_at]
+    began_after = job.began_at is not None and any(end <= job.began_at for end in ends)
+    return run.result == "cancelled" and job.result == "failure" and began_after
