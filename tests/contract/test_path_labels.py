@@ -62,8 +62,17 @@ def test_a_report_in_the_same_words_is_no_contract(body):
     assert not read_contract(body).found
 
 
-def test_a_pasted_configuration_does_not_widen_the_scope():
-    reading = read_contract("Allowed: src/a/**\n\nThis crashes it.\n```yaml\nallowed_paths:\n  - src/b/\n```")
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "yaml\nallowed_paths:\n  - src/b/",
+        "yaml\nallowed_paths: [src/b/]",
+        "\nALLOWED_PATHS:\n- src/b/",
+        "yaml\nallowed:\n  - src/b/",
+    ],
+)
+def test_a_pasted_configuration_does_not_widen_the_scope(pasted):
+    reading = read_contract(f"Allowed: src/a/**\n\nThis crashes it.\n```{pasted}\n```")
     assert reading.contract.allowed == ("src/a/**",)
     assert [(problem.line, problem.severity) for problem in reading.problems] == [(5, "warning")]
 
@@ -145,9 +154,36 @@ def test_an_html_table_may_give_each_label_a_column():
         "<tr><td>Scope</td><td>Checkout</td></tr>\n<tr><td>\n\nForbidden: a/**, b/**\n\n</td></tr>",
         "<tr><td>OS</td></tr>\n\nForbidden: a/**\n\n<table><tr><td>Forbidden</td><td>b/**</td></tr>",
         "<tr><td>&#" + "1" * 5000 + ";</td></tr><tr><td>Forbidden</td><td>a/**, b/**</td></tr>",
+        "<tr><th>Forbidden</th></tr><tr><td>a/**</td></tr><tr><td>b/**</td></tr>",
+        "<tr><td>Forbidden: a/**, b/**</td></tr>",
+        "<tr><td>Terms</td><td>Forbidden paths:<br>a/**<br>b/**</td></tr>",
+        "<tr><td><p>Forbidden:<o:p></o:p></p></td><td><font>a/**, b/**</font></td></tr>",
+        "<tr><th>Allowed</th><th>Forbidden</th></tr><tr><td>c/</td><td rowspan=2>a/**, b/**<tr><td>d/",
     ],
-    ids=["paragraphs", "list", "styling", "rowspan", "plain titles", "lines in a cell", "left open", "bad entity"],
+    ids=lambda rows: rows[:60],
 )
 def test_no_layout_of_an_html_table_loses_a_path(rows):
     reading = read_contract(f'<div dir="ltr"><table>{rows}</table></div>')
     assert (sorted(reading.contract.forbidden), reading.errors) == (["a/**", "b/**"], ())
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        "<details><summary>Terms</summary>{}</details>\n\nForbidden: src/a/gen/",
+        "Forbidden: src/a/gen/ {}",
+        "{} Forbidden: src/a/gen/",
+        "## Scope\n\n{}\n\nForbidden: src/a/gen/",
+        "## Out of scope\n- src/a/gen/\n\n{}",
+    ],
+)
+def test_an_html_table_and_the_text_around_it_keep_their_own_terms(around):
+    rows = "<tr>\n<td>Allowed</td>\n<td>\n\n`src/a/**`\n\n</td>\n<tr>\n<td>Relevant files</td>\n<td>\nlib/b.py\n</td>"
+    reading = read_contract(around.format(f"<table>\n{rows}\n</table>"))
+    assert (reading.contract.allowed, reading.contract.forbidden) == (("src/a/**",), ("src/a/gen/",))
+    assert reading.problems == ()
+
+
+def test_configurations_side_by_side_in_an_html_table_are_no_contract():
+    cell = "<td>\n\n```yaml\nallowed_paths: [src/b/]\n```\n\n</td>"
+    assert not read_contract(f"<table>\n<tr><th>Before</th><th>After</th></tr>\n<tr>{cell}{cell}</tr>\n</table>").found

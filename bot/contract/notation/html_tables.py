@@ -3,66 +3,103 @@
 import html
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
-from bot.contract.markdown import Line
+from bot.contract.markdown import Kind, Line
 from bot.contract.text import clean
 
-_OPENING = re.compile(r"\s*(?:<[^<>]*>\s*){0,9}<table\b", re.IGNORECASE)
+_OPENING = re.compile(r"`[^`]*`|(?P<tag><table\b)", re.IGNORECASE)
+_CLOSING = re.compile(r"</table>", re.IGNORECASE)
 _ROW = re.compile(r"<tr\b[^<>]*>", re.IGNORECASE)
-_CELL = re.compile(r"<t[dh]\b[^<>]*>", re.IGNORECASE)
-_CELL_END = re.compile(r"</t(?:[dhr]|able)>", re.IGNORECASE)
+_CELL = re.compile(r"(<t[dh]\b[^<>]*>)", re.IGNORECASE)
+_SPANS_ROWS = re.compile(r"rowspan=[\"']?[2-9]", re.IGNORECASE)
 _CODE = re.compile(r"</?code(?: [^<>]*)?>", re.IGNORECASE)
-_BREAK = re.compile(r"</?(?:p|div|li|br|pre)\b[^<>]*>|\n", re.IGNORECASE)
+_BREAK = re.compile(r"</?(?:p|div|li|br|pre|t[dhr]|table|thead|tbody|tfoot|caption)\b[^<>]*>|\n", re.IGNORECASE)
 # `html.unescape` raises on a very long number.
-_STYLING = re.compile(r"</?(?:a|b|strong|em|i|u|span|ul|ol|h[1-6])(?: [^<>]*)?>|&#\d{8,};?", re.IGNORECASE)
+_STYLING = re.compile(
+    r"</?(?:a|b|strong|em|i|u|span|font|o:p|ul|ol|h[1-6]|col|colgroup)(?:\s[^<>]*)?>|&#\d{8,};?", re.IGNORECASE
+)
+
+_LONGEST_LABEL = 50
+_MOST_SPANS = 4
+
+_Test = Callable[[str], bool]
 
 
 class _Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: list[list[str]]  # each cell's lines
     is_titles: bool
 
 
-def with_markdown_rows(lines: Sequence[Line], is_label: Callable[[str], bool]) -> list[Line]:
-    """Repeats as Markdown each table with a cell that `is_label`. Its own lines stay, as they may hold terms too."""
+def with_markdown_rows(lines: Sequence[Line], is_label: _Test, is_term: _Test) -> list[Line]:
+    """Rewrites as Markdown each table that has a label, or a whole term, in a cell."""
     result: list[Line] = []
     start = None
     for line in lines:
         is_markup = line.kind == "plain" and "<" in line.text
-        if is_markup and _OPENING.match(line.text):
-            start = len(result)
+        if is_markup and (opening := next((each for each in _OPENING.finditer(line.text) if each["tag"]), None)):
+            start = len(result), opening.start()
         result.append(line)
-        if start is not None and is_markup and "</table>" in line.text.lower():
-            rows = list(_rows(result[start:]))
-            if any(is_label(cell) for row in rows for cell in row.cells):
-                result[start:start] = _markdown(rows, is_label)
+        if start and is_markup and _CLOSING.search(line.text):
+            result[start[0] :] = _rewritten(result[start[0] :], start[1], is_label, is_term)
             start = None
     return result
 
 
-def _rows(table: Sequence[Line]) -> Iterator[_Row]:
-    shown = (line.text if line.kind in ("plain", "code", "indented") else "" for line in table)
-    before, *rows = _ROW.split("\n".join(shown))
-    number = table[0].number + before.count("\n")
-    spanning: list[str] = []
-    for row in rows:
-        cells = [_text(cell) for cell in _CELL.split(row)[1:]]
-        cells = [*spanning, *cells] if len(cells) == 1 and "colspan" not in row.lower() else cells
-        spanning = cells[:1] if "rowspan" in row.lower() or cells[:1] == spanning else []
-        yield _Row(number, cells, "<td" not in row.lower())
+def _rewritten(lines: Sequence[Line], column: int, is_label: _Test, is_term: _Test) -> Sequence[Line]:
+    first, last = lines[0], lines[-1]
+    # Code in a cell may be a label's value, but it does not make a table of terms.
+    outside_code = _rows(_text_of(lines, "plain")[column:], first.number)
+    if not any(is_label(text) or is_term(text) for row in outside_code for cell in row.cells for text in cell):
+        return lines
+    *tables, after = _CLOSING.split(_text_of(lines, "plain", "code", "indented")[column:])
+    table = [line for row in _rows("\n".join(tables), first.number) for line in _markdown(row, is_label, is_term)]
+    return [first._replace(text=first.text[:column]), *table, last._replace(text=""), last._replace(text=after)]
+
+
+def _text_of(lines: Sequence[Line], *kinds: Kind) -> str:
+    return "\n".join(line.text if line.kind in kinds else "" for line in lines)
+
+
+def _rows(table: str, number: int) -> Iterator[_Row]:
+    spanning: dict[int, list[str]] = {}
+    width = 0
+    for row in _ROW.split(table):
+        stray, *parts = _CELL.split(row)
+        tags, cells = parts[::2], [_lines_of(cell) for cell in parts[1::2]]
+        if cells and len(cells) + len(spanning) == width and "colspan" not in row.lower():
+            for index, cell in spanning.items():
+                cells.insert(index, cell)
+        else:
+            # Only a label needs repeating, and repeating more would let a small body grow without bound.
+            spanning = {
+                index: cells[index] if index == 0 and len("<br>".join(cells[0])) < _LONGEST_LABEL else []
+                for index, tag in enumerate(tags[:_MOST_SPANS])
+                if _SPANS_ROWS.search(tag)
+            }
+            width = len(cells)
+        yield _Row(number, cells or [_lines_of(stray)], "<td" not in row.lower())
         number += row.count("\n")
 
 
-def _markdown(rows: Sequence[_Row], is_label: Callable[[str], bool]) -> Iterator[Line]:
-    for row in rows:
-        yield Line(row.line, f"| {' | '.join(row.cells)} |", "plain")
-        if len(row.cells) > 1 and (row.is_titles or all(map(is_label, row.cells))):
+def _markdown(row: _Row, is_label: _Test, is_term: _Test) -> Iterator[Line]:
+    if len(row.cells) == 1:
+        below = [f"{text.rstrip(':')}:" if is_label(text) else text for text in row.cells[0]]
+    else:
+        cells, below = [], []
+        for cell in row.cells:
+            is_title = len(cell) == 1 and is_label(cell[0])
+            own = cell if is_title else list(takewhile(lambda text: not is_term(text), cell))
+            cells.append("<br>".join(own).replace("|", "\\|"))
+            below += cell[len(own) :]
+        yield Line(row.line, f"| {' | '.join(cells)} |", "plain")
+        if row.is_titles or all(map(is_label, cells)):
             yield Line(row.line + 1, "|---|", "plain")
-    yield Line(rows[-1].line, "", "plain")
+    yield from (Line(row.line, text, "plain") for text in below)
 
 
-def _text(cell: str) -> str:
-    parts = _BREAK.split(_STYLING.sub("", _CODE.sub("`", _CELL_END.split(cell)[0])))
-    words = (" ".join(clean(html.unescape(part)).split()) for part in parts)
-    return "<br>".join(filter(None, words)).replace("|", "\\|")
+def _lines_of(cell: str) -> list[str]:
+    parts = _BREAK.split(_STYLING.sub("", _CODE.sub("`", cell)))
+    return list(filter(None, (" ".join(clean(html.unescape(part)).split()) for part in parts)))

@@ -28,6 +28,7 @@ _GATING_FIELDS = ("allowed", "forbidden", "validation")
 _LINE_STYLES = ("line", "sentence")
 _ALLOWED_LINE = re.compile(r"(?:[-*] )?\**allowed", re.IGNORECASE)
 _KEY = re.compile(r"[\s{\"'-]{0,40}([A-Za-z][\w '-]{2,40}?)[\"']?:")
+_SETTING_NAME = re.compile(r"\w_\w|[a-z][A-Z]")
 _UNFENCE = "If it is meant for the agent, write it outside the block."
 
 
@@ -69,7 +70,7 @@ class LabelledContract:
         self._lines = lines
         self._vocabulary = vocabulary
         if not records_only:
-            lines = break_before_terms(with_markdown_rows(lines, self._is_gating_label), self._is_term)
+            lines = break_before_terms(with_markdown_rows(lines, self._is_gating_label, self._is_term), self._is_term)
         entries = read_entries(lines, vocabulary.knows, self._is_record)
         terms = self._known(entries)
         if records_only:
@@ -127,8 +128,10 @@ class LabelledContract:
             return False
         entries = read_entries(lines, self._vocabulary.knows, lambda _: False)
         allowed = [term.entry for term in self._known(entries) if term.is_allowed_line()]
-        if not allowed or not (is_yaml or allowed[0].written.islower()):
-            return bool(allowed)
+        if not allowed or _SETTING_NAME.search(allowed[0].written):
+            return False
+        if not (is_yaml or allowed[0].written.islower()):
+            return True
         # Some other program's configuration may have an `allowed` key too.
         keys = [line.text.partition(":")[0] for line in lines if line.text[:1].isalpha()]
         return all(self._vocabulary.knows(label_key(key)) for key in keys) and allowed[0].values[0].form == "inline"
@@ -195,7 +198,7 @@ class LabelledContract:
             if not (key and label and label.field in ("allowed", "forbidden")):
                 continue
             # "Forbidden: /admin/" is a server's answer.
-            if label.explicit or (key[1].lower() == "forbidden" and not line.text[key.end() :].startswith(" /")):
+            if label.explicit or (key[1].lower() == label.field and not line.text[key.end() :].startswith(" /")):
                 value = line.text[key.end() :].strip(" [") or (below.text if below else "")
                 if mentioned_paths(value.strip(" -[]{},").replace('"', "`")):
                     problems.warn(line.number, f"{excerpt(key[1])} is in a code block, and is ignored. {_UNFENCE}")
