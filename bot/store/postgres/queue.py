@@ -7,6 +7,7 @@ migrations: each layout that Procrastinate has had gets a schema of its own.
 import asyncio
 import hashlib
 import logging
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from sqlalchemy import inspect
 
 from bot.store.errors import store_error
 from bot.store.postgres.database import PostgresDatabase
+from bot.store.postgres.pool import Pool
 
 SCHEMA = f"checkpoint_queue_{hashlib.sha256(SchemaManager.get_schema().encode()).hexdigest()[:8]}"
 # Procrastinate can miss a notification that comes while it is fetching.
@@ -48,7 +50,7 @@ class Queue:
         # It would log two lines for every job.
         logging.getLogger("procrastinate").setLevel(logging.WARNING)
         connector = PsycopgConnector(
-            conninfo=database.conninfo, configure=_configure, min_size=1, max_size=3, timeout=3
+            conninfo=database.conninfo, pool_factory=Pool, configure=_configure, min_size=1, max_size=3, timeout=3
         )
         self._app = App(connector=connector)
 
@@ -75,6 +77,7 @@ class Queue:
             delete_jobs="always",
             install_signal_handlers=False,
             fetch_job_polling_interval=FETCH_SECONDS,
+            abort_job_polling_interval=math.inf,  # nothing here aborts a job
             shutdown_graceful_timeout=SECONDS_TO_FINISH,
         )
 
