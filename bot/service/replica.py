@@ -111,13 +111,19 @@ class ReplicaWorker:
     async def _work_on(self, key: str) -> None:
         if task := asyncio.current_task():
             # Procrastinate takes the job off the queue only after this returns.
-            task.add_done_callback(lambda _: self.nudge())
+            task.add_done_callback(self._after_job)
         try:
             async with self._runtime.database.lock(_lock_on(key)):
                 await run_job(self._runtime, key)
         except Exception as error:
             log.error("%s could not be taken from the inbox, or put back: %s", key, error, exc_info=_is_a_bug(error))
             await asyncio.sleep(POLL_SECONDS / 2)
+
+    def _after_job(self, task: asyncio.Task[object]) -> None:
+        # Procrastinate never asks for this error, so asyncio would print it as a crash at some later collection.
+        if not task.cancelled() and (error := task.exception()):
+            log.warning("A job could not be taken off the queue: %s", error.__cause__ or error)
+        self.nudge()
 
 
 def _lock_on(key: str) -> str:

@@ -1,6 +1,7 @@
 """F10: a delivery that cannot be stored gets 503, never 202, and the bot recovers by itself."""
 
 import asyncio
+import gc
 import logging
 
 import pytest
@@ -70,3 +71,22 @@ async def test_f10_the_database_crashes_in_the_middle_of_a_job(world, postgres):
     await world.wait(minutes=1)
     await recovers(world, pr)
     assert "ejected" in pr.bot_comment
+
+
+@on_postgres
+async def test_a_job_that_cannot_be_taken_off_the_queue_is_one_line_in_the_log(world, monkeypatch, caplog):
+    from procrastinate.exceptions import ConnectorException
+    from procrastinate.manager import JobManager
+
+    finish = JobManager.finish_job
+
+    async def finish_but_lose_the_answer(*args, **kwargs):
+        await finish(*args, **kwargs)
+        raise ConnectorException
+
+    with monkeypatch.context() as patch:
+        patch.setattr(JobManager, "finish_job", finish_but_lose_the_answer)
+        await world.green()
+    gc.collect()  # asyncio reports an error that nobody read when its task is collected
+    assert "A job could not be taken off the queue" in caplog.text
+    assert "Traceback" not in caplog.text

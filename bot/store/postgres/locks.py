@@ -117,6 +117,8 @@ class _Session:
     async def close(self) -> None:
         self._pinging.cancel()
         await asyncio.wait([self._pinging, *self._questions])
+        # The session outlives its connection for a moment, in which a restore would still find a server running.
+        await self._answer("SELECT pg_advisory_unlock_all()", ())
         await self._connection.close()
 
     async def _answer(self, query: LiteralString, values: tuple[object, ...]) -> Any:
