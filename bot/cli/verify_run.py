@@ -103,7 +103,9 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
     finally:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+        # Bounded, as a signal can leave `Popen` holding the lock that an unbounded wait needs.
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_SECONDS_TO_STOP)
 
 
 def _relay(output: str) -> None:
