@@ -30,10 +30,11 @@ async def test_a_token_is_made_listed_and_revoked(world, tmp_path):
     assert await agent.denial("README.md")
     listing = (await token("list")).stdout
     assert "acme/shop" in listing and "cloud agent" in listing
-    assert not any(secret.encode() in file.read_bytes() for file in world.settings.data_dir.iterdir())
 
     await token("revoke", listing.split()[0])
     assert (await agent.post("/agent/hook", {}))[0] == 401
+    # Last, as closing one of the database's files drops the locks that the server in this process holds on it.
+    assert not any(secret.encode() in file.read_bytes() for file in world.settings.data_dir.iterdir())
 
 
 def test_in_the_wrong_folder_it_says_so_and_makes_no_database(tmp_path, monkeypatch):

@@ -18,6 +18,8 @@ from bot.sandbox.pacing import Pacer
 from bot.sandbox.recording import Recording
 
 TIMEOUT_SECONDS = 10
+# uvicorn closes an idle connection after five, and a POST that meets the closing is lost.
+IDLE_SECONDS = 2
 FIRST_DELIVERY_ID = 3_700_000_000_000_000_000
 
 
@@ -224,7 +226,10 @@ class Hooks:
             "x-hub-signature-256": self.signature(webhook.body),
             **self.headers,
         }
-        self._client = self._client or aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS))
+        self._client = self._client or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(keepalive_timeout=IDLE_SECONDS),
+            timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS),
+        )
         try:
             async with self._client.post(self.url, data=webhook.body, headers=headers) as response:
                 await response.read()

@@ -14,6 +14,9 @@ def plain_git():
             patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        # A newer git tidies up in the background, while a test copies or compares the repository.
+        for name, value in {"COUNT": "1", "KEY_0": "maintenance.auto", "VALUE_0": "false"}.items():
+            patch.setenv(f"GIT_CONFIG_{name}", value)
         for role in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{role}_NAME", "Maya")
             patch.setenv(f"GIT_{role}_EMAIL", "maya@example.invalid")

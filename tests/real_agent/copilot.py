@@ -66,7 +66,7 @@ async def copilot(agent, *, mcp=True, model_name="scripted"):
     assert CLI.exists(), "The Copilot CLI is not installed. Run `make agent-test`."
     model = ScriptedModel()
     async with model.serving() as url:
-        with tempfile.TemporaryDirectory() as state:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as state:
             process = await asyncio.create_subprocess_exec(
                 *(CLI, "-p", "Do the task", "--trust-folder", "--allow-all-tools"),
                 *(("--additional-mcp-config", _mcp_settings(agent.world.url)) if mcp else ()),
