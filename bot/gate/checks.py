@@ -59,8 +59,9 @@ class Check:
         return self.is_job and self.name.casefold() == named.name.casefold() and self.could_be(named)
 
     def would_have_run(self, named: NamedCheck) -> bool:
-        is_skipped_job = self.run is not None and self.state == "skipped"
-        return is_skipped_job and expands_to(self.name, named.name) and self.could_be(named)
+        if self.job is None or self.state != "skipped":
+            return False
+        return expands_to(self.job.listed_as or self.name, named.name) and self.could_be(named)
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,9 @@ def _may_have_hung(check: Check, twin: Check) -> bool:
 
 def _was_spared(check: Check, policy: Policy) -> bool:
     """Skipped, with no failure in its run that could be the cause and that counts."""
-    jobs = check.run.jobs if check.run else ()
-    has_cause = any(job.has_failed and not policy.ignores(job.name) for job in jobs)
-    return check.state == "skipped" and not has_cause
+    run = check.run
+    failed = [job for job in run.jobs if job.has_failed and not failed_for_being_cancelled(job, run)] if run else []
+    return check.state == "skipped" and all(policy.ignores(job.name) for job in failed)
 
 
 def _all_spared(checks: Sequence[Check], policy: Policy) -> bool:
@@ -133,7 +134,7 @@ def _workflow_checks(runs: Sequence[WorkflowRun], policy: Policy, retargeted_at:
     fresh = [
         run for run in runs if not (retargeted_at and run.event == "pull_request" and run.created_at <= retargeted_at)
     ]
-    ordered = sorted(fresh or runs, key=_precedence, reverse=True)
+    ordered = sorted(fresh or runs, key=lambda run: _precedence(run, runs), reverse=True)
     newest = ordered[0]
     jobs: dict[str, list[Check]] = {}
     for run in ordered:
@@ -149,10 +150,11 @@ def _workflow_checks(runs: Sequence[WorkflowRun], policy: Policy, retargeted_at:
     return (check if fresh else replace(check, state="stale") for check in checks)
 
 
-def _precedence(run: WorkflowRun) -> tuple[bool, datetime, int]:
+def _precedence(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> tuple[bool, datetime, int]:
     # Approving or re-running a draft's run starts it late, but it still skips what a draft skips.
     has_skips = run.result == "success" and any(job.result == "skipped" for job in run.jobs)
-    may_be_a_drafts = run.event == "pull_request" and run.may_skip_drafts and has_skips
+    has_successor = any(each.created_at > run.created_at and each.result != "skipped" for each in runs)
+    may_be_a_drafts = run.event == "pull_request" and run.may_skip_drafts and has_skips and has_successor
     # A run that skipped everything, as one for a label may, replaces no other.
     return run.result != "skipped", run.created_at if may_be_a_drafts else run.started_at, run.id
 

@@ -125,6 +125,7 @@ class Job:
     steps: tuple[tuple[str, Result], ...]
     began_at: datetime | None = None
     ended_at: datetime | None = None
+    listed_as: str = ""  # where `name` was expanded from another run
 
     @property
     def has_failed(self) -> bool:

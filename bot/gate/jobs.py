@@ -26,7 +26,7 @@ def _expanded(job: Job, listings: Sequence[set[str]]) -> Iterator[Job]:
     beside = {name for names in listings if job.name in names for name in names}
     others = {name for names in listings for name in names} - beside
     for name in sorted(name for name in others if expands_to(job.name, name)) or [job.name]:
-        yield replace(job, name=name)
+        yield replace(job, name=name, listed_as=job.name)
 
 
 def failed_for_being_cancelled(job: Job, run: WorkflowRun) -> bool:

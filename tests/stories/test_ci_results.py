@@ -200,6 +200,48 @@ async def test_approving_the_drafts_run_does_not_hide_the_run_for_ready(world, r
     assert not await pr.can_merge(), headline(pr)
 
 
+@pytest.mark.parametrize("drafts_summary", ["failure", "cancelled"])
+async def test_the_run_for_ready_replaces_the_drafts_though_it_skips_a_job(world, drafts_summary):
+    await world.repo.push(SKIPS_DRAFTS)
+    await world.set_policy("checks: [all-green]")
+    pr = await world.agent_finishes()
+    runs = [await pr.start_workflow(["deploy", "all-green"], held=True)]
+    await world.wait(minutes=1)
+    await pr.mark_ready()
+    runs.append(await pr.start_workflow(["deploy", "all-green"], held=True))
+    for run in runs:
+        await world.wait(minutes=1)
+        await run.approve()
+    for run, summary in zip(runs, (drafts_summary, "success"), strict=True):
+        await run.finish({"deploy": "skipped", "all-green": summary})
+    assert await pr.can_merge(), headline(pr)
+
+
+async def test_approve_ci_does_not_cover_a_failed_build_where_the_push_run_has_a_smaller_matrix(world):
+    await world.set_policy("checks: ['test (windows)']")
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    await pr.ci_passes("build", "test (linux)", event="push")
+    await pr.ci({"build": "failure", "test": "skipped"})
+    await world.wait(minutes=3)
+    await pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert not await pr.can_merge(), headline(pr)
+
+
+async def test_a_cancelled_run_with_a_summary_job_does_not_erase_a_failure(world):
+    await world.set_policy("checks: ['test (3.12)']")
+    pr = await world.agent_finishes()
+    await pr.ci({"build": "success", "test (3.12)": "failure", "all-green": "failure"})
+    await world.wait(minutes=1)
+    await pr.mark_ready()
+    async with world.github.together():
+        run = await pr.ci({"build": "cancelled", "test": "skipped", "all-green": "failure"})
+        run.state.latest.conclusion = "cancelled"
+    await world.wait(minutes=3)
+    await pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert not await pr.can_merge(), headline(pr)
+
+
 async def test_a_summary_job_that_fails_because_its_run_was_cancelled_is_no_strike(world):
     await world.set_policy("checks: [all-green]")
     pr = await world.agent_finishes()
