@@ -67,6 +67,7 @@ def test_a_report_in_the_same_words_is_no_contract(body):
     [
         "yaml\nallowed_paths:\n  - src/b/",
         "yaml\nallowed_paths: [src/b/]",
+        "\nallowedPaths: src/b/",
         "\nALLOWED_PATHS:\n- src/b/",
         "yaml\nallowed:\n  - src/b/",
     ],
@@ -128,6 +129,12 @@ def test_a_wide_table_may_give_each_label_a_column():
     [
         "| Package | Version | Scope | Owner |\n|-|-|-|-|\n| core | 1.2 | packages/core | @maya |",
         "| # | Scope | Result |\n|-|-|-|\n| 1 | packages/core | fails |",
+        "| Method | Path | Status | Source |\n|-|-|-|-|\n| GET | /admin | Forbidden | src/auth/session.py |",
+        "| Input | Expected | Actual | File |\n|-|-|-|-|\n| a.exe | Rejected | Allowed | src/upload/check.py |",
+        "| Plan | Max size | Allowed files | Result |\n|-|-|-|-|\n| Free | 5MB | jpg, png | rejected |",
+        "| User | Role | Allowed scope | Got |\n|-|-|-|-|\n| bob | admin | read:user | 403 |",
+        "<table><tr><th>Request</th><th>Response</th></tr><tr><td>GET /a</td><td>Forbidden: config/app.yml</table>",
+        "<table><tr><td>Scope</td><td>Checkout<tr><td>Config</td><td>\n\n```\nallowed_paths:\n- lib/\n```\n\n</table>",
         "| Route | Role | Allowed | Got |\n|-|-|-|-|\n| /admin/users | guest | no | 200 |",
         "| Path | Method | Allowed | Got |\n|-|-|-|-|\n| api/cart | PUT | GET, POST | 405 |",
     ],
@@ -156,6 +163,12 @@ def test_an_html_table_may_give_each_label_a_column():
         "<tr><td>&#" + "1" * 5000 + ";</td></tr><tr><td>Forbidden</td><td>a/**, b/**</td></tr>",
         "<tr><th>Forbidden</th></tr><tr><td>a/**</td></tr><tr><td>b/**</td></tr>",
         "<tr><td>Forbidden: a/**, b/**</td></tr>",
+        "<tr><th>Forbidden<th>Allowed<tr><td>a/**<td>c/<tr><td>b/**<td>",
+        "<tr><td>Forbidden</td></tr><tr><td>\n\n```\na/**\nb/**\n```\n\n</td></tr>",
+        "<tr><td>\n\n**Allowed paths**\n\n- c/\n\n</td><td>\n\n**Forbidden**\n\n- a/**\n- b/**\n\n</td></tr>",
+        "<tr><td>\n\n### Allowed paths\n\n- c/\n\n</td><td>\n\n### Out of scope\n\n- a/**\n- b/**\n\n</td></tr>",
+        "<tr><td>Forbidden</td><td>\n\n```\na/**\nb/**\n```\n\n</td></tr>",
+        "<tr><th>Allowed<th>Forbidden<tr><td>c/<td>Do not touch a/**<tr><td>d/<td>b/**",
         "<tr><td>Terms</td><td>Forbidden paths:<br>a/**<br>b/**</td></tr>",
         "<tr><td><p>Forbidden:<o:p></o:p></p></td><td><font>a/**, b/**</font></td></tr>",
         "<tr><th>Allowed</th><th>Forbidden</th></tr><tr><td>c/</td><td rowspan=2>a/**, b/**<tr><td>d/",
@@ -187,3 +200,9 @@ def test_an_html_table_and_the_text_around_it_keep_their_own_terms(around):
 def test_configurations_side_by_side_in_an_html_table_are_no_contract():
     cell = "<td>\n\n```yaml\nallowed_paths: [src/b/]\n```\n\n</td>"
     assert not read_contract(f"<table>\n<tr><th>Before</th><th>After</th></tr>\n<tr>{cell}{cell}</tr>\n</table>").found
+
+
+def test_a_wide_table_that_may_hold_terms_gets_a_warning():
+    reading = read_contract("| Role | Allowed | Forbidden | Notes |\n|-|-|-|-|\n| guest | docs/* | admin/* | leak |")
+    assert not reading.found
+    assert [(problem.line, problem.severity) for problem in reading.problems] == [(1, "warning")]

@@ -41,7 +41,8 @@ _NEXT_LABEL = re.compile(
     r"(?:(?:[;.]|\s[|·])\s+(?=\**[A-Za-z])|(?:,|\sand|(?<=[*/]))\s+(?=\**[A-Z]))(?=([\w *]{1,45}):)"
 )
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
-_TABLE_RULE = re.compile(r"[\s|:]*-[-\s|:]*")
+_FILLER_TITLES = ("", "#", "status", "note", "notes")
+TABLE_RULE = re.compile(r"[\s|:]*-[-\s|:]*")
 
 
 def read_entries(
@@ -79,6 +80,7 @@ class _Reader:
         self._interrupted: tuple[Entry | None, int, bool] | None = None  # those three, from before a sentence
         self._after_blank = False
         self._last_row: list[str] = []
+        self._has_titles = False
         self._columns: dict[int, Entry] = {}
 
     def start_section(self) -> None:
@@ -98,7 +100,7 @@ class _Reader:
     def line(self, line: Line) -> None:
         text = line.text.strip()
         if "|" not in text:
-            self._last_row, self._columns = [], {}
+            self._last_row, self._has_titles, self._columns = [], False, {}
         if not text:
             self._after_blank = True
             return
@@ -208,7 +210,7 @@ class _Reader:
         return len(first) < 60 and (first.lower() in ("field", "key") or self._is_label(label_key(first)))
 
     def _row(self, number: int, text: str) -> None:
-        if _TABLE_RULE.fullmatch(text):
+        if TABLE_RULE.fullmatch(text):
             self._header(number - 1)
             return
         cells = [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(text.strip("|"))]
@@ -224,7 +226,11 @@ class _Reader:
             entry.values.append(Value(number, " | ".join(cells), "row"))
         elif len(cells) == 2:
             self._append(cells[0][:100], number, "table", cells[1])
-        elif len(cells) % 2 == 0 and any(self._is_label(label_key(cell[:100])) for cell in cells[::2]):
+        elif (
+            not self._has_titles
+            and len(cells) % 2 == 0
+            and any(self._is_label(label_key(cell[:100])) for cell in cells[::2])
+        ):
             self._labelled_cells(number, cells)
 
     def _labelled_cells(self, number: int, cells: list[str]) -> None:
@@ -241,18 +247,22 @@ class _Reader:
         titles, self._last_row = self._last_row, [""]
         if not all(_is_column_title(title) or self._is_label(label_key(title[:100])) for title in titles):
             return
+        self._has_titles = True
         while self.entries and self.entries[-1].line == number:
             self.entries.pop()
         owner = self._open or self._heading
         if owner and owner.values and owner.values[-1].line == number:
             owner.values.pop()
-        elif not _looks_like_data(titles) or any(self._is_unmistakable_label(title.strip("*_")) for title in titles):
+        elif self._may_title_terms([title.strip("*_") for title in titles]):
             known = {index: title for index, title in enumerate(titles) if self._is_label(label_key(title[:100]))}
             self._columns = {index: self._append(title, number, "table", "") for index, title in known.items()}
 
-
-def _looks_like_data(titles: list[str]) -> bool:
-    return len(titles) > 3 or "#" in titles
+    def _may_title_terms(self, titles: list[str]) -> bool:
+        """A wide or numbered table is usually a report's data."""
+        if len(titles) <= 3 and "#" not in titles:
+            return True
+        named = [title for title in titles if title.lower() not in _FILLER_TITLES]
+        return all(self._is_label(label_key(t[:100])) for t in named) and any(map(self._is_unmistakable_label, named))
 
 
 def _is_column_title(cell: str) -> bool:

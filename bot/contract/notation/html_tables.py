@@ -3,10 +3,10 @@
 import html
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import takewhile
+from itertools import groupby
 from typing import NamedTuple
 
-from bot.contract.markdown import Kind, Line
+from bot.contract.markdown import Line
 from bot.contract.text import clean
 
 _OPENING = re.compile(r"`[^`]*`|(?P<tag><table\b)", re.IGNORECASE)
@@ -21,6 +21,7 @@ _STYLING = re.compile(
     r"</?(?:a|b|strong|em|i|u|span|font|o:p|ul|ol|h[1-6]|col|colgroup)(?:\s[^<>]*)?>|&#\d{8,};?", re.IGNORECASE
 )
 
+_FENCED = "\ue000"  # marks a line of code, which may be a label's value but is never a term
 _LONGEST_LABEL = 50
 _MOST_SPANS = 4
 
@@ -50,17 +51,22 @@ def with_markdown_rows(lines: Sequence[Line], is_label: _Test, is_term: _Test) -
 
 def _rewritten(lines: Sequence[Line], column: int, is_label: _Test, is_term: _Test) -> Sequence[Line]:
     first, last = lines[0], lines[-1]
-    # Code in a cell may be a label's value, but it does not make a table of terms.
-    outside_code = _rows(_text_of(lines, "plain")[column:], first.number)
-    if not any(is_label(text) or is_term(text) for row in outside_code for cell in row.cells for text in cell):
+    *tables, after = _CLOSING.split("\n".join(map(_shown, lines))[column:])
+    rows = list(_rows("\n".join(tables), first.number))
+    if not any(_opens_terms(text, is_label, is_term) for row in rows for cell in row.cells for text in cell):
         return lines
-    *tables, after = _CLOSING.split(_text_of(lines, "plain", "code", "indented")[column:])
-    table = [line for row in _rows("\n".join(tables), first.number) for line in _markdown(row, is_label, is_term)]
+    table = _markdown(rows, is_label, is_term)
     return [first._replace(text=first.text[:column]), *table, last._replace(text=""), last._replace(text=after)]
 
 
-def _text_of(lines: Sequence[Line], *kinds: Kind) -> str:
-    return "\n".join(line.text if line.kind in kinds else "" for line in lines)
+def _shown(line: Line) -> str:
+    if line.kind == "code":
+        return f"{_FENCED}{html.escape(line.text.strip())}"
+    return line.text if line.kind in ("plain", "indented") else ""
+
+
+def _opens_terms(text: str, is_label: _Test, is_term: _Test) -> bool:
+    return not text.startswith(_FENCED) and (is_label(text) or is_term(text))
 
 
 def _rows(table: str, number: int) -> Iterator[_Row]:
@@ -84,20 +90,38 @@ def _rows(table: str, number: int) -> Iterator[_Row]:
         number += row.count("\n")
 
 
-def _markdown(row: _Row, is_label: _Test, is_term: _Test) -> Iterator[Line]:
-    if len(row.cells) == 1:
-        below = [f"{text.rstrip(':')}:" if is_label(text) else text for text in row.cells[0]]
-    else:
-        cells, below = [], []
-        for cell in row.cells:
-            is_title = len(cell) == 1 and is_label(cell[0])
-            own = cell if is_title else list(takewhile(lambda text: not is_term(text), cell))
-            cells.append("<br>".join(own).replace("|", "\\|"))
-            below += cell[len(own) :]
-        yield Line(row.line, f"| {' | '.join(cells)} |", "plain")
-        if row.is_titles or all(map(is_label, cells)):
-            yield Line(row.line + 1, "|---|", "plain")
-    yield from (Line(row.line, text, "plain") for text in below)
+def _markdown(rows: Sequence[_Row], is_label: _Test, is_term: _Test) -> list[Line]:
+    """A cell that holds terms of its own goes below the table, where it cannot be taken for a value."""
+    table: list[Line] = []
+    below: list[Line] = []
+    titles: list[str] = []
+    for row in rows:
+        if len(row.cells) == 1:
+            table += _as_text(row.line, row.cells[0], is_label)
+            continue
+        cells = ["<br>".join(cell).replace(_FENCED, "").replace("|", "\\|") for cell in row.cells]
+        labels = [len(cell) == 1 and is_label(cell[0]) for cell in row.cells]
+        for index, cell in enumerate(row.cells):
+            is_value = (index > 0 and labels[index - 1]) or any(map(is_label, titles[index : index + 1]))
+            is_data = labels[index] or (bool(titles) and len(cell) == 1)
+            if not (is_value or is_data) and any(_opens_terms(text, is_label, is_term) for text in cell):
+                below += [Line(row.line, "***", "plain"), *_as_text(row.line, cell, is_label)]
+                cells[index] = ""
+        if any(cells):
+            table.append(Line(row.line, f"| {' | '.join(cells)} |", "plain"))
+        if row.is_titles or all(labels):
+            table.append(Line(row.line + 1, "|---|", "plain"))
+            titles = cells
+    return table + below
+
+
+def _as_text(number: int, cell: Sequence[str], is_label: _Test) -> Iterator[Line]:
+    fence = Line(number, "```", "fence")
+    for is_code, texts in groupby(cell, lambda text: text.startswith(_FENCED)):
+        if is_code:
+            yield from (fence, *(Line(number, text.removeprefix(_FENCED), "code") for text in texts), fence)
+        else:
+            yield from (Line(number, f"{text.strip('#*_: ')}:" if is_label(text) else text, "plain") for text in texts)
 
 
 def _lines_of(cell: str) -> list[str]:

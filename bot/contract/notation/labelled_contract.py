@@ -198,7 +198,11 @@ class LabelledContract:
             if not (key and label and label.field in ("allowed", "forbidden")):
                 continue
             # "Forbidden: /admin/" is a server's answer.
-            if label.explicit or (key[1].lower() == label.field and not line.text[key.end() :].startswith(" /")):
+            if (
+                label.explicit
+                or label.misspelling_of
+                or (key[1].lower() == label.field and not line.text[key.end() :].startswith(" /"))
+            ):
                 value = line.text[key.end() :].strip(" [") or (below.text if below else "")
                 if mentioned_paths(value.strip(" -[]{},").replace('"', "`")):
                     problems.warn(line.number, f"{excerpt(key[1])} is in a code block, and is ignored. {_UNFENCE}")

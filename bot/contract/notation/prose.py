@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 from bot.contract.markdown import Line
 from bot.contract.notation.blocks import indent_of
-from bot.contract.notation.entries import Entry, Value
+from bot.contract.notation.entries import TABLE_RULE, Entry, Value
 from bot.contract.notation.inline import unwrap
 from bot.contract.notation.label_syntax import BULLET, COMMANDMENT, DO_NOT, label_key, sentences
 from bot.contract.notation.limits import Limit, cut_limits, rejoined
@@ -46,6 +46,7 @@ class Prose:
         values = [_value(line) for line in lines if line.kind == "plain" and line.text.strip()]
         self.story = _story(values)
         self.unread += _in_alerts(lines)
+        self.unread += (each for each in _restrictive_headers(values) if each[0] not in listed)
         own = list(rejoined([value for value in values if value.line not in listed], "prose"))
         for value, below in zip_longest(own, own[1:]):
             if _may_head_a_ban(value, below):
@@ -85,6 +86,15 @@ def _in_alerts(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
         is_alert = line.kind == "quote" and (is_alert or _ALERT.match(line.text) is not None)
         if is_alert and _is_restrictive(text := line.text.lstrip("> ")) and mentioned_paths(text):
             yield line.number, text
+
+
+def _restrictive_headers(values: Sequence[Value]) -> Iterator[tuple[int, str]]:
+    """A table's header with a title such as "Allowed paths" over a path."""
+    for header, rule, row in zip(values, values[1:], values[2:], strict=False):
+        if "|" in rule.text and TABLE_RULE.fullmatch(rule.text):
+            columns = zip(header.text.split("|"), row.text.split("|"), strict=False)
+            if any(_is_restrictive(title.strip()) and mentioned_paths(cell) for title, cell in columns):
+                yield header.line, header.text
 
 
 def _ban(sentence: str, line: int) -> Entry | None:
