@@ -52,7 +52,7 @@ def with_markdown_rows(lines: Sequence[Line], is_label: _Test, is_term: _Test) -
 def _rewritten(lines: Sequence[Line], column: int, is_label: _Test, is_term: _Test) -> Sequence[Line]:
     first, last = lines[0], lines[-1]
     *tables, after = _CLOSING.split("\n".join(map(_shown, lines))[column:])
-    rows = list(_rows("\n".join(tables), first.number))
+    rows = list(_rows("<br>".join(tables), first.number))
     if not any(_opens_terms(text, is_label, is_term) for row in rows for cell in row.cells for text in cell):
         return lines
     table = _markdown(rows, is_label, is_term)
