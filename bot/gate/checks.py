@@ -9,7 +9,7 @@ from typing import Literal
 from bot.contract.model import NamedCheck
 from bot.contract.policy import Policy
 from bot.gate.facts import Ci, Job, Posted, Result, Target, WorkflowRun
-from bot.gate.jobs import expands_to, failed_for_being_cancelled, with_expanded_names
+from bot.gate.jobs import expands_to, with_corrected_jobs
 from bot.gate.people import is_agent, is_agent_app
 
 CHECK_NAME = "checkpoint"
@@ -85,7 +85,7 @@ def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None
     workflows: dict[tuple[str, str], list[WorkflowRun]] = defaultdict(list)
     for run in ci.runs:
         if not run.is_an_agents:
-            workflows[run.path, run.event].append(with_expanded_names(run, ci.runs))
+            workflows[run.path, run.event].append(with_corrected_jobs(run, ci.runs))
     apps = (ACTIONS, str(ci.actions_app_id))
     checks = [
         replace(check, apps=apps)
@@ -120,9 +120,8 @@ def _may_have_hung(check: Check, twin: Check) -> bool:
 
 def _was_spared(check: Check, policy: Policy) -> bool:
     """Skipped, with no failure in its run that could be the cause and that counts."""
-    run = check.run
-    failed = [job for job in run.jobs if job.has_failed and not failed_for_being_cancelled(job, run)] if run else []
-    return check.state == "skipped" and all(policy.ignores(job.name) for job in failed)
+    jobs = check.run.jobs if check.run else ()
+    return check.state == "skipped" and all(policy.ignores(job.name) for job in jobs if job.has_failed)
 
 
 def _all_spared(checks: Sequence[Check], policy: Policy) -> bool:
@@ -165,8 +164,8 @@ def _jobs_by_name(run: WorkflowRun, newest: WorkflowRun) -> dict[str, list[Check
         # Any workflow's token can post a "job" of any name. A real one has steps.
         if job.steps or job.result not in ("success", "failure"):
             superseded = newest.result in ("running", "held") and (run is not newest or job.attempt < run.attempt)
-            result = "cancelled" if failed_for_being_cancelled(job, run) else job.result
-            found[job.name].append(Check(job.name, newest.result if superseded else result, job.url, run=run, job=job))
+            state = newest.result if superseded else job.result
+            found[job.name].append(Check(job.name, state, job.url, run=run, job=job))
     return found
 
 

@@ -12,13 +12,15 @@ def expands_to(listed: str, name: str) -> bool:
     return name.casefold().startswith((stem,) if expression else (f"{stem} (", f"{stem} / "))
 
 
-def with_expanded_names(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> WorkflowRun:
-    """Names each such job as the workflow's other runs do, so that its results can be compared."""
+def with_corrected_jobs(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> WorkflowRun:
     listings = [{job.name for job in each.jobs} for each in runs if each.path == run.path]
-    return replace(run, jobs=tuple(each for job in run.jobs for each in _expanded(job, listings)))
+    named = (each for job in run.jobs for each in _expanded(job, listings))
+    jobs = (replace(job, result="cancelled") if _failed_for_being_cancelled(job, run) else job for job in named)
+    return replace(run, jobs=tuple(jobs))
 
 
 def _expanded(job: Job, listings: Sequence[set[str]]) -> Iterator[Job]:
+    """Names a job that never began as the workflow's other runs do, so that its results can be compared."""
     if job.result not in ("skipped", "cancelled"):
         yield job
         return
@@ -29,8 +31,8 @@ def _expanded(job: Job, listings: Sequence[set[str]]) -> Iterator[Job]:
         yield replace(job, name=name, listed_as=job.name)
 
 
-def failed_for_being_cancelled(job: Job, run: WorkflowRun) -> bool:
+def _failed_for_being_cancelled(job: Job, run: WorkflowRun) -> bool:
     """A summary job with `if: always()` begins after the others were cancelled, and fails because they were."""
-    ends = [each.ended_at for each in run.jobs if each.result == "cancelled" and each.ended_at]
-    began_after = job.began_at is not None and any(end <= job.began_at for end in ends)
-    return run.result == "cancelled" and job.result == "failure" and began_after
+    if not (run.result == "cancelled" and job.has_failed and job.began_at):
+        return False
+    return any(each.ended_at <= job.began_at for each in run.jobs if each.result == "cancelled" and each.ended_at)
