@@ -1,7 +1,6 @@
 """What `checkpoint verify` prints. Everything goes through `Text`, so no file name or note acts as markup."""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 import typer
@@ -69,7 +68,8 @@ def _as_json(line: Line) -> dict[str, Any]:
         "paths": line.paths,
         "code": line.code,
         "proof": line.proof,
-        "next": [asdict(step) for step in line.steps],
+        "next": [{"do": step.do, "paste": step.paste} for step in line.steps],
+        "review_item": line.is_review_item,
     }
 
 

@@ -20,6 +20,7 @@ class Finding:
     fails: bool = False  # the check reads `failure`, not `action_required`
     asks: str | None = None  # the checkpoint for which a person is notified, once an attempt
     is_deferred: bool = False  # it holds the merge, but is no call on anyone yet
+    is_review_item: bool = False  # a note that gives the acceptance checkpoint a reason to apply
 
     @property
     def rule(self) -> str:
@@ -36,6 +37,11 @@ def met(code: str, *, proof: Proof | None = None, paths: Sequence[str] = (), **d
 
 def note(code: str, *, paths: Sequence[str] = (), **data: Any) -> Finding:
     return Finding(code, "note", data, tuple(paths))
+
+
+def review_item(code: str, *, paths: Sequence[str] = (), **data: Any) -> Finding:
+    """What a careful reviewer would want pointed out. The approving review that they give anyway clears it."""
+    return Finding(code, "note", data, tuple(paths), is_review_item=True)
 
 
 def waiting(code: str, **data: Any) -> Finding:

@@ -86,12 +86,7 @@ def _summary(report: Report, verdict: Verdict | None) -> str:
 
 def _buttons(report: Report) -> tuple[Button, ...]:
     """A button does what a command offered in the report would. GitHub shows them only on a completed run."""
-    offered = {
-        step.slash_command.split()[1]
-        for line in report.having("blocked")
-        for step in line.steps
-        if step.slash_command and line.rule != "hygiene"
-    }
+    offered = {step.verb for line in report.having("blocked") for step in line.steps if line.rule != "hygiene"}
     words = engine.wording("buttons")
     verbs = [verb for verb in words if verb in offered or verb == "recheck"] if report.outcome != "waiting" else []
     return tuple(Button(verb, **words[verb]) for verb in verbs[:MAX_BUTTONS])

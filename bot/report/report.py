@@ -27,12 +27,13 @@ _ABOUT_A_CHECKPOINT = (
 
 @dataclass(frozen=True)
 class Step:
+    """One way forward. In the wording it has a `command` with `arguments`, an `ask` of the agent, or a `paste`."""
+
     do: str
     paste: str | None = None
-
-    @property
-    def slash_command(self) -> str | None:
-        return self.paste if self.paste and self.paste.startswith("/checkpoint ") else None
+    verb: str | None = None  # of the slash command that it pastes
+    subject: str | None = None  # what that command approves
+    ask: str | None = None  # what it asks of the agent, without the mention
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Line:
     # What it is about, masked like the words.
     checkpoint: str | None = None  # its name, or in an approval its handle
     command: str | None = None  # a validation command, redacted
+    is_review_item: bool = False
 
     @property
     def rule(self) -> str:
@@ -74,7 +76,7 @@ class Report:
     @property
     def commands(self) -> list[str]:
         """The first step of each block, where that is a command. One comment can give them all."""
-        firsts = (line.steps[0].slash_command for line in self.having("blocked") if line.steps)
+        firsts = (line.steps[0].paste for line in self.having("blocked") if line.steps and line.steps[0].verb)
         return list(dict.fromkeys(filter(None, firsts)))
 
 
@@ -88,8 +90,8 @@ def report_on(case: Case, verdict: Verdict) -> Report:
 def _addressed(case: Case, finding: Finding, context: Mapping[str, Any]) -> Line:
     """Nobody is offered a first step that would be refused them."""
     line = word(finding, context, case.people)
-    command = line.steps[0].slash_command if line.steps else None
-    if command and needs_an_owner(*command.split()[1:3]) and not case.terms.confirmed.receivers:
+    first = line.steps[0] if line.steps else None
+    if first and first.verb and needs_an_owner(first.verb, first.subject) and not case.terms.confirmed.receivers:
         return word(finding, context, union(owner_groups(case)) or case.people)
     return line
 
@@ -106,7 +108,7 @@ def word(
     words = {**engine.wording(rule).get(situation, {}), **(own or {})}
     context = {**shared, "paths": finding.paths, "status": finding.status, **finding.data}
     steps = [
-        Step(do, engine.paste(step["paste"], context) if "paste" in step else None)
+        _step(do, step, context)
         for step in words.get("steps", ())
         if not finding.is_deferred and (do := engine.say(step["do"], context))
     ]
@@ -123,7 +125,19 @@ def word(
         is_routine=words.get("routine", False),
         checkpoint=finding.data["name"] if finding.code in _ABOUT_A_CHECKPOINT else None,
         command=redact(finding.data["command"]) if rule == "evidence" and "command" in finding.data else None,
+        is_review_item=finding.is_review_item,
     )
+
+
+def _step(do: str, words: Mapping[str, str], context: Mapping[str, Any]) -> Step:
+    if "command" in words:
+        verb, _, subject = words["command"].partition(" ")
+        arguments = engine.paste(words.get("arguments", ""), context)
+        return Step(do, f"/checkpoint {words['command']} {arguments}".strip(), verb, subject or None)
+    if "ask" in words:
+        ask = engine.paste(words["ask"], context)
+        return Step(do, f"{context['agent']} {ask}", ask=ask)
+    return Step(do, engine.paste(words["paste"], context) if "paste" in words else None)
 
 
 def _report(verdict: Verdict, lines: Sequence[Line], context: Mapping[str, Any]) -> Report:

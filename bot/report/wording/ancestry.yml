@@ -6,12 +6,13 @@ unrelated:
   message: "{{ sha | short }} does not descend from {{ base | short }}. It branched from {{ actual | short }}."
   steps:
     - do: send it back
-      paste: "{{ agent }} Merge commit {{ base }} into this branch and run the tests again."
+      ask: "Merge commit {{ base }} into this branch and run the tests again."
     - &correct
       do: correct the base in the contract
     - &drop
       do: "{% if drop %}drop that term, which no person confirmed{% endif %}"
-      paste: /checkpoint approve contract {{ drop }}
+      command: approve contract
+      arguments: "{{ drop }}"
 unknown:
   title: the declared base is no commit here
   message: The contract's base {{ base }} is not in this repository. This branch started from {{ actual[:12] }}.

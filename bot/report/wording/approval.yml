@@ -9,10 +9,12 @@ accept_needed:
     {% if is_only_owner %}As no other owner is named, that must be an admin.{% endif %}
   steps:
     - do: approve it in a review, or post
-      paste: /checkpoint accept {{ sha }}
+      command: accept
+      arguments: "{{ sha }}"
     - &rework
       do: send it back
-      paste: /checkpoint rework <what must change>
+      command: rework
+      arguments: "<what must change>"
 accept_given:
   title: "Accepted by {{ by | names }}{% if carried %} at {{ carried | short }}, with the same content, and so carried over{% endif %}"
 approve_needed:
@@ -22,7 +24,8 @@ approve_needed:
     {% if lapsed %}Its approval at {{ lapsed | short }} lapsed when the change or its terms did.{% endif %}
   steps:
     - do: approve it
-      paste: /checkpoint approve {{ name }} {{ sha }}
+      command: approve
+      arguments: "{{ name }} {{ sha }}"
     - *rework
 approve_given:
   title: "{{ name }} approved by {{ by | names }}{% if carried %} at {{ carried | short }}, with the same content, and so carried over{% endif %}"

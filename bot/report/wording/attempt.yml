@@ -9,6 +9,6 @@ failed:
   message: "What it pushed may be unfinished.{% if log %} {{ log | link('Read its log') }}.{% endif %}"
   steps:
     - do: start a new run
-      paste: "{{ agent }} Your last run ended in an error. Carry on from where it stopped."
+      ask: "Your last run ended in an error. Carry on from where it stopped."
     - do: judge the work as it stands
-      paste: /checkpoint retry
+      command: retry

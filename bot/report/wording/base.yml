@@ -10,7 +10,7 @@ moved:
   steps: &update
     - do: press **Update branch** below, and let CI run on the new commit. A re-run would test the old base again.
     - do: ask the agent
-      paste: "{{ agent }} Merge {{ target | code }} into this branch and run the tests again."
+      ask: "Merge {{ target | code }} into this branch and run the tests again."
 overlap:
   title: "{{ target }} has moved in a way that bears on this change"
   message: Since this branched, {{ target }} changed {{ overlap }}. That combination was not tested.
@@ -20,4 +20,4 @@ conflict:
   message: GitHub runs no `pull_request` workflow until the conflict is resolved.
   steps:
     - do: send it back
-      paste: "{{ agent }} Merge {{ target | code }} into this branch, resolve the conflicts and run the tests again."
+      ask: "Merge {{ target | code }} into this branch, resolve the conflicts and run the tests again."

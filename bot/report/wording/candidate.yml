@@ -6,5 +6,5 @@ empty:
   message: The branch holds no change to {{ target }}, so there is nothing to test or to merge.
   steps:
     - do: send it back
-      paste: "{{ agent }} This pull request changes nothing. Make the change, or say why none is needed."
+      ask: "This pull request changes nothing. Make the change, or say why none is needed."
     - do: close this pull request

@@ -21,7 +21,8 @@ stuck:
     - do: open {{ url | link('it') }}, and run it again.
     - do: if it is no test, list it under `ignore_checks` in `.github/checkpoint.yml`.
     - do: have an admin or maintainer waive it
-      paste: /checkpoint override {{ sha }} <reason>
+      command: override
+      arguments: "{{ sha }} <reason>"
 expected:
   title: "{% if names %}{{ names }}{% else %}CI{% endif %} has not yet reported on {{ sha | short }}"
   message: >-
@@ -32,12 +33,13 @@ failed:
   message: "{{ url | link('Read the log') }}."
   steps:
     - do: send it back
-      paste: "{{ agent }} CI failed on {{ sha }}: {{ names }}. Find the cause and fix it."
+      ask: "CI failed on {{ sha }}: {{ names }}. Find the cause and fix it."
     - do: "{% if not was_skipped_since %}if the failure is a flake, press **Re-run** on the check.{% endif %}"
     - do: >-
         {% if was_skipped_since %}a later run skipped it, which does not undo a failure. If it is excused, push a commit,
         list it under `ignore_checks` in `.github/checkpoint.yml`, or have an admin or maintainer post{% endif %}
-      paste: /checkpoint override {{ sha }} <reason>
+      command: override
+      arguments: "{{ sha }} <reason>"
 never_started:
   title: "{{ names }} failed before any job began"
   message: GitHub fails a run that is still held when its pull request closes, and one whose workflow it cannot read.
@@ -65,7 +67,8 @@ absent:
   steps:
     - &vouch
       do: test this commit yourself, then vouch for it
-      paste: /checkpoint approve ci {{ sha }}
+      command: approve ci
+      arguments: "{{ sha }}"
     - do: get CI to run on it; its result is picked up by itself.
 skipped:
   title: "{{ names }} was skipped on {{ sha | short }}"
@@ -77,14 +80,16 @@ skipped_in_draft:
   steps:
     - do: press **Ready for review** below, so that it can run.
     - do: if it is not meant to run, vouch for this commit
-      paste: /checkpoint approve ci {{ sha }}
+      command: approve ci
+      arguments: "{{ sha }}"
 not_since_draft:
   title: "{{ names }} was skipped in the draft, and has not run since"
   message: A workflow starts on **Ready for review** only if it lists `ready_for_review` among its `types`.
   steps:
     - do: close and reopen this pull request, which starts new runs.
     - do: if it is not meant to run, vouch for this commit
-      paste: /checkpoint approve ci {{ sha }}
+      command: approve ci
+      arguments: "{{ sha }}"
     - do: if it never runs on pull requests, list it under `ignore_checks` in `.github/checkpoint.yml`.
 stale:
   title: "{{ names }} ran against the earlier base branch"

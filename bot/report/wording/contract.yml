@@ -32,14 +32,16 @@ broken:
   steps:
     - do: edit that line. The contract is read again as soon as you save.
     - do: "{% if offered %}if the line is gone or already mended, confirm what can be read now{% endif %}"
-      paste: /checkpoint approve contract {{ offered }}
+      command: approve contract
+      arguments: "{{ offered }}"
 broken_unconfirmed:
   title: "the contract in the {{ {'issue': 'issue', 'pull': 'description', 'prompt': 'prompt'}[place] | safe }} cannot be read"
   message: *problems
   steps:
     - do: "{% if place != 'prompt' %}edit that line{% endif %}"
     - do: set that text aside
-      paste: /checkpoint approve contract {{ drop }}
+      command: approve contract
+      arguments: "{{ drop }}"
 broken_policy:
   title: "`.github/checkpoint.yml` cannot be read"
   message: *problems
@@ -56,20 +58,23 @@ edit_ignored:
     - do: >-
         {% if offered %}Nothing is needed. To adopt the issue as it now reads, which would allow
         {{ allowed | in_full or "any unprotected path" | safe }}, post:{% endif %}
-      paste: /checkpoint approve contract {{ offered }}
+      command: approve contract
+      arguments: "{{ offered }}"
 unconfirmed:
   title: >-
     No person confirmed the contract in the {{ {'issue': 'issue', 'pull': 'description', 'prompt': 'prompt'}[place] | safe }},
     so its limits apply and it grants nothing
   steps:
     - do: "Nothing is needed. To make it the task's contract{% if allowed %}, which would allow {{ allowed | in_full }}{% endif %}, post:"
-      paste: /checkpoint approve contract {{ offered }}
+      command: approve contract
+      arguments: "{{ offered }}"
 required:
   title: this repository requires a contract
   message: The policy sets `require_contract`, and no person has confirmed one for this task.
   steps:
     - do: "{% if offered %}confirm the one that was written{% endif %}"
-      paste: /checkpoint approve contract {{ offered }}
+      command: approve contract
+      arguments: "{{ offered }}"
     - do: "add the allowed paths to the {{ 'issue' | safe if has_issue else 'description' | safe }}"
       paste: "Allowed: <paths, such as src/**, tests/**>"
 source:
@@ -77,7 +82,8 @@ source:
   message: This one's source is {{ source }}. The policy allows {{ sources }}.
   steps:
     - do: open an issue for the work, with an allowed `source` in its contract if `github_issue` is not one, and link it
-      paste: /checkpoint link <issue>
+      command: link
+      arguments: "<issue>"
 unlinked:
   title: which task is this?
   message: >-
@@ -85,6 +91,8 @@ unlinked:
     {% if issues | length > 1 %}any of them{% else %}it{% endif %}.
   steps:
     - do: link it
-      paste: "/checkpoint link #{{ issues[0] }}"
+      command: link
+      arguments: "#{{ issues[0] }}"
     - do: say that it is other work
-      paste: /checkpoint link none
+      command: link
+      arguments: "none"

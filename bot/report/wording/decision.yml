@@ -4,7 +4,7 @@ rejected:
   steps: &steps
     - do: close this pull request
     - do: take it up again
-      paste: /checkpoint retry
+      command: retry
 expired:
   title: marked expired by {{ by | names }}
   message: *reason
@@ -14,9 +14,9 @@ rework:
   message: "The reason: “{{ reason | prose }}”. This stands until the change itself is different; **Update branch** does not clear it."
   steps:
     - do: tell the agent, which does not hear bots
-      paste: "{{ agent }} Rework this: {{ reason }}"
+      ask: "Rework this: {{ reason }}"
     - do: withdraw the request
-      paste: /checkpoint retry
+      command: retry
 reworking:
   title: the agent is reworking this for {{ by | names }}
   message: "The reason: “{{ reason | prose }}”. If the agent has already stopped, {% if is_draft %}press **Ready for review**{% else %}request a review yourself{% endif %}."
@@ -27,4 +27,4 @@ damaged:
     What was lost may have been a refusal.
   steps:
     - do: read the conversation, then let the rules apply again
-      paste: /checkpoint retry
+      command: retry

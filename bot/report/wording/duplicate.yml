@@ -4,7 +4,8 @@ second:
   steps:
     - do: close whichever of the two you do not want
     - do: say that this one is other work
-      paste: /checkpoint link none
+      command: link
+      arguments: "none"
 same_id:
   title: "{{ [first] | numbers }} is already doing the task {{ task_id }}"
   message: Both contracts declare that id, and a task has one active pull request.

@@ -28,11 +28,12 @@ incomplete:
     {% endfor %}
   steps:
     - do: "{% if drafts | length == gaps | length %}if that holds for this commit too, adopt it and accept{% endif %}"
-      paste: /checkpoint accept {{ sha }}
+      command: accept
+      arguments: "{{ sha }}"
     - &ask
       do: "{% if not distrusts %}ask the agent{% endif %}"
-      paste: >-
-        {{ agent }} Do not commit. Reply with these lines, each on its own line and filled in for commit {{ sha }}:
+      ask: >-
+        Do not commit. Reply with these lines, each on its own line and filled in for commit {{ sha }}:
         {% for line in wanted_lines %}{{ line | code(2000) }} {% endfor %}
     - &attest
       do: >-
@@ -63,7 +64,7 @@ run_failed:
   steps:
     - &fix
       do: send it back
-      paste: "{{ agent }} {{ command | code }} fails on {{ sha }}. Find the cause and fix it."
+      ask: "{{ command | code }} fails on {{ sha }}. Find the cause and fix it."
     - *attest
 run_failed_in_ci:
   title: the validation failed in CI

@@ -7,7 +7,7 @@ unreadable:
     - do: >-
         {% if is_permission %}have an admin accept the App's permissions, under Settings › GitHub Apps.
         {% else %}wait, or{% endif %} ask for another try
-      paste: /checkpoint recheck
+      command: recheck
 group_unreadable:
   title: GitHub could not be read
   message: "{{ cause | prose }} Until it can be, this merge group is not green. Checkpoint keeps trying."
@@ -20,7 +20,7 @@ saving_quota:
   message: Something changed. Checkpoint will look then, and keeps the calls that are left for more urgent work.
   steps:
     - do: wait, or go ahead of the queue
-      paste: /checkpoint recheck
+      command: recheck
 rechecking:
   title: checking again
   message: Something changed, so the last verdict is withdrawn until GitHub answers.

@@ -3,9 +3,10 @@ conflict_markers:
   message: "{{ paths }}."
   steps:
     - do: send it back
-      paste: "{{ agent }} Resolve the conflict markers left in {{ paths }}."
+      ask: "Resolve the conflict markers left in {{ paths }}."
     - do: if they are meant to be there, allow them
-      paste: /checkpoint allow {{ sha }} {{ paths | files }}
+      command: allow
+      arguments: "{{ sha }} {{ paths | files }}"
 tests_deleted:
   title: "Tests deleted: {{ paths }}"
 tests_skipped:

@@ -9,10 +9,11 @@ aborted:
     The scene is preserved, and a new commit does not revive the task.
   steps:
     - do: once you know the cause, let the work go on, with strikes and budgets counted afresh
-      paste: /checkpoint retry
+      command: retry
     - &reject
       do: end it
-      paste: /checkpoint reject <reason>
+      command: reject
+      arguments: "<reason>"
 expired:
   title: the attempt expired
   message: >-
@@ -23,9 +24,9 @@ expired:
     The scene is preserved, and a late commit does not revive it.
   steps:
     - do: judge the work as it stands
-      paste: /checkpoint retry
+      command: retry
     - do: start a new run
-      paste: "{{ agent }} Your last run expired. Carry on from where it stopped."
+      ask: "Your last run expired. Carry on from where it stopped."
 strikes:
   title: "{{ count | counted('attempt') }} ended with CI failing. The task aborts at {{ limit }}"
 cost_unmeasured:

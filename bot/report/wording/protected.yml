@@ -10,9 +10,10 @@ path:
     {% if allowed_at %}It was allowed at {{ allowed_at | short }}, and has changed since.{% endif %}
   steps: &steps
     - do: "read the change, then allow {% if paths | length > 50 %}the first 50 files, or name their folders instead{% else %}it{% endif %}"
-      paste: /checkpoint allow {{ sha }} {{ paths | files }}
+      command: allow
+      arguments: "{{ sha }} {{ paths | files }}"
     - do: send it back
-      paste: "{{ agent }} Revert your changes to {{ paths }}."
+      ask: "Revert your changes to {{ paths }}."
 surface:
   title: "{{ paths | counted('file') }} changed in {{ surface }}"
   message: >-

@@ -9,9 +9,10 @@ outside:
   steps:
     - &allow
       do: "allow {% if paths | length > 50 %}the first 50, or name their folders instead{% elif paths | length > 1 %}them{% else %}it{% endif %}"
-      paste: /checkpoint allow {{ sha }} {{ paths | files }}
+      command: allow
+      arguments: "{{ sha }} {{ paths | files }}"
     - do: send it back
-      paste: "{{ agent }} Revert your changes to {{ paths }}, and stay within {{ allowed }}."
+      ask: "Revert your changes to {{ paths }}, and stay within {{ allowed }}."
 forbidden:
   title: "{{ paths | counted('forbidden file') }} changed"
   message: >-
@@ -20,12 +21,13 @@ forbidden:
   steps:
     - *allow
     - do: send it back
-      paste: "{{ agent }} Revert your changes to {{ paths }}, which the contract forbids."
+      ask: "Revert your changes to {{ paths }}, which the contract forbids."
 incomplete:
   title: too many files to check
   message: GitHub will not list them all, so the rest could be anything.
   steps:
     - do: send it back
-      paste: "{{ agent }} This change is too large to check. Split it into smaller pull requests."
+      ask: "This change is too large to check. Split it into smaller pull requests."
     - do: have an admin or maintainer take it unchecked
-      paste: /checkpoint override {{ sha }} <reason>
+      command: override
+      arguments: "{{ sha }} <reason>"

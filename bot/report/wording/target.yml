@@ -8,7 +8,8 @@ repository:
     - do: close this pull request, or add this repository to the contract
     - &drop
       do: "{% if drop %}drop that term, which no person confirmed{% endif %}"
-      paste: /checkpoint approve contract {{ drop }}
+      command: approve contract
+      arguments: "{{ drop }}"
 branch:
   title: wrong target branch
   message: The contract names {{ wanted }}, and this would merge into {{ target }}.
