@@ -25,8 +25,10 @@ if TYPE_CHECKING:
         Check,
         Commands,
         Deadline,
+        Enforcement,
         FailureLimit,
         OnBaseMoved,
+        OnPlans,
         Owner,
         Pattern,
         Retention,
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
     )
 
 Meaning = Literal["allowed", "forbidden", "hints", "validation", "behavior"]
+Mode = Literal["observe", "enforce"]
+Plans = Literal["review", "limit"]
 
 MAX_PROBLEMS = 20
 CONFIG: ConfigDict = {"extra": "forbid", "populate_by_name": True, "use_attribute_docstrings": True}
@@ -68,6 +72,8 @@ class Policy:
 
     __pydantic_config__ = CONFIG
 
+    mode: Enforcement = "enforce"
+    """With observe, everything is judged and recorded, and nothing is blocked or posted."""
     checks: tuple[Check, ...] = ()
     """The CI checks that must pass on the candidate."""
     commands: Commands = field(default_factory=dict)
@@ -80,6 +86,8 @@ class Policy:
     """The surfaces to guard in every task, by name."""
     base_moved: OnBaseMoved | None = None
     """What happens when the target branch moves past the candidate."""
+    plans: OnPlans = "review"
+    """Whether a file beyond a plan, such as "Files to modify", is pointed out for review or blocked as by a limit."""
     require_contract: bool = False
     """Whether every agent task needs a declared contract."""
     trust_claims: bool = True

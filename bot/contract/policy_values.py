@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdap
 from bot.contract.durations import MAX_MINUTES, parse_minutes
 from bot.contract.model import BaseMoved, NamedCheck, TaskClass
 from bot.contract.patterns import choices_of, pattern_problem
-from bot.contract.policy_model import CONFIG, Meaning, Policy, SurfacePolicy, did_you_mean
+from bot.contract.policy_model import CONFIG, Meaning, Mode, Plans, Policy, SurfacePolicy, did_you_mean
 from bot.contract.text import excerpt, snake_case
 
 _MINUTES_A_DAY = 24 * 60
@@ -111,6 +111,8 @@ Surfaces = Annotated[Mapping[str, SurfacePolicy], _EMPTY]
 Aliases = Annotated[Mapping[Meaning, tuple[Text, ...]], _EMPTY]
 Burden = Annotated[TaskClass, _choice(TaskClass)]
 OnBaseMoved = Annotated[BaseMoved, _choice(BaseMoved)]
+Enforcement = Annotated[Mode, _choice(Mode)]
+OnPlans = Annotated[Plans, _choice(Plans)]
 Account = Annotated[int | str, BeforeValidator(_agent)]
 FailureLimit = Annotated[int, Field(ge=1, le=1000)]
 Deadline = Annotated[int, Field(ge=1, le=MAX_MINUTES), _duration(1, "90 minutes")]
