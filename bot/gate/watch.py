@@ -14,7 +14,6 @@ from bot.gate.facts import Ci, digest, is_coding_path
 from bot.gate.lifecycle import RUNNING, fold_life
 from bot.gate.observations import BranchMoved, CiReported, Observation
 from bot.gate.record import Record
-from bot.gate.rules.base import affects_every_change
 from bot.gate.rules.ci import appears_by
 from bot.gate.terms import Terms
 from bot.gate.trips import deadlines
@@ -62,9 +61,7 @@ class Watch:
         if push.paths is None or self.target == "any_move":
             return True
         own, declared = set(self.paths), PatternSet(self.patterns)
-        return self.target == "overlap" and any(
-            path in own or declared.matches(path) or affects_every_change(path) for path in push.paths
-        )
+        return self.target == "overlap" and any(path in own or declared.matches(path) for path in push.paths)
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,9 @@ def test_the_default_contract_blocks_only_on_overlap_or_conflict(project):
     assert outcome.blocks == []
     assert "holds no contract" in outcome.finding("contract.default")["message"]
     project.move_main({"package.json": "{}\n"})
-    assert project.verify("").blocks == ["base.overlap"]
+    outcome = project.verify("")
+    assert outcome.blocks == []
+    assert "`package.json`" in outcome.finding("base.untested")["message"]
     project.move_main({"config.txt": "timeout=20\n"})
     before = project.every_byte()
     assert project.verify("").blocks == ["base.conflict"]

@@ -162,8 +162,8 @@ async def test_b8_a_moved_target_withdraws_green_under_a_declared_contract(world
     [
         (ELSEWHERE, True),
         ({"src/checkout/cart.py": "first\n" + "".join(f"line {n}\n" for n in range(30))}, False),
-        ({"package.json": '{"x": 1}\n'}, False),
-        ({".github/workflows/ci.yml": "on: push\n"}, False),
+        ({"package.json": '{"x": 1}\n'}, True),
+        ({".github/workflows/ci.yml": "on: push\n"}, True),
     ],
 )
 async def test_b8_under_the_default_contract_only_an_overlap_does(world, moved, still_green):

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from bot.report.engine import wording
-from tests.world import FIX, NO_CONTRACT, SCOPED, SKIPS_DRAFTS, VALIDATED, contract, pastes, receipt
+from tests.world import FILES, FIX, NO_CONTRACT, SCOPED, SKIPS_DRAFTS, VALIDATED, contract, pastes, receipt
 
 pytestmark = pytest.mark.long
 STRAY = {"src/search/index.py": "index = 2\n"}
@@ -203,9 +203,9 @@ async def ask_for_the_change(world, block):
 
 
 @way("base.moved")
-async def update_the_branch(world, block, body=SCOPED, moved=STRAY):
-    pr = await world.green(body)
-    await world.repo.push(moved)
+async def update_the_branch(world, block):
+    pr = await world.green(SCOPED)
+    await world.repo.push(STRAY)
     await block.at(pr, "press **Update branch**")
     await pr.update_branch()
     await pr.ci_passes()
@@ -214,7 +214,13 @@ async def update_the_branch(world, block, body=SCOPED, moved=STRAY):
 
 @way("base.overlap")
 async def update_after_an_overlap(world, block):
-    return await update_the_branch(world, block, NO_CONTRACT, {"package.json": "[]\n"})
+    cart = FILES["src/checkout/cart.py"]
+    pr = await world.green(files={"src/checkout/cart.py": "first\n" + cart})
+    await world.repo.push({"src/checkout/cart.py": cart + "last\n"})
+    await block.at(pr, "press **Update branch**")
+    await pr.update_branch()
+    await pr.ci_passes()
+    return pr
 
 
 @way("base.conflict")

@@ -18,17 +18,16 @@ def check(case: Case) -> Iterator[Finding]:
         yield note("base.queued")
     elif mode == "ignore":
         yield note("base.untested")
-    elif mode == "block" or moved is None or not moved.complete:
-        yield blocked("base.moved")
+    elif mode == "block":
+        yield blocked("base.moved", is_by_contract="block" in case.terms.values("base_moved"))
+    elif moved is None or not moved.complete:
+        yield blocked("base.moved", is_unlisted=True)
     elif overlap := [path for path in sorted(moved.blobs) if _overlaps(path, case)]:
         yield blocked("base.overlap", overlap=overlap)
     else:
-        yield note("base.untested")
-
-
-def affects_every_change(path: str) -> bool:
-    return is_dependency_manifest(path) or is_ci_file(path)
+        shared = [path for path in sorted(moved.blobs) if is_dependency_manifest(path) or is_ci_file(path)]
+        yield note("base.untested", shared=shared)
 
 
 def _overlaps(path: str, case: Case) -> bool:
-    return path in case.diff.blobs or case.terms.scope.declares(path) or affects_every_change(path)
+    return path in case.diff.blobs or case.terms.scope.declares(path)

@@ -1,20 +1,27 @@
 current:
   title: "Base: up to date with {{ target }}"
 untested:
-  title: "Base: {{ target }} has moved on; the combination was not tested"
+  title: "Base: {{ target }} has moved on{% if shared %}, and changed {{ shared }}{% endif %}; the combination was not tested"
 queued:
   title: "Base: {{ target }} has moved on; the merge queue will test the combination"
 moved:
   title: "{{ target }} has moved"
   message: "{{ sha | short }} does not hold the latest {{ target }}, so its tests do not cover what would be merged."
-  steps: &update
-    - do: press **Update branch** below, and let CI run on the new commit. A re-run would test the old base again.
-    - do: ask the agent
+  steps:
+    - &update
+      do: press **Update branch** below, and let CI run on the new commit. A re-run would test the old base again.
+    - &ask
+      do: ask the agent
       ask: "Merge {{ target | code }} into this branch and run the tests again."
+    - do: >-
+        to stop this for good, use a merge queue, or
+        {% if is_by_contract %}change `base_moved` to `overlap` in the contract.
+        {% elif is_unlisted %}set `base_moved: ignore` in `.github/checkpoint.yml`. GitHub will not list all that changed.
+        {% else %}set `base_moved: overlap` in `.github/checkpoint.yml`, which blocks only when the same files changed.{% endif %}
 overlap:
   title: "{{ target }} has moved in a way that bears on this change"
   message: Since this branched, {{ target }} changed {{ overlap }}. That combination was not tested.
-  steps: *update
+  steps: [*update, *ask]
 conflict:
   title: this conflicts with {{ target }}
   message: GitHub runs no `pull_request` workflow until the conflict is resolved.
