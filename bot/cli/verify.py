@@ -38,7 +38,7 @@ def verify(
     if contract == evidence == "-":
         fail("Only one of --contract and --evidence can be standard input.", WRONG_CALL, as_json)
     try:
-        with _stopping_like_ctrl_c():
+        with stopping_like_ctrl_c():
             claims = "" if evidence is None else _text(evidence, as_json)
             request = Request(_text(contract, as_json), target, candidate, base, claims)
             is_green = _verify(request, run, as_json)
@@ -61,7 +61,7 @@ def _verify(request: Request, run: bool, as_json: bool) -> bool:
         case, remarks = with_evidence(case, [Evidence(case.pull.head, runs=runs)]), [*remarks, *about_runs]
         handoff = None if case.reading.errors else handoff_record(case, runs)
     verdict = Verdict((*evaluate(case).findings, *remarks))
-    report = local_report(case, verdict, request)
+    report = local_report(case, verdict, request.target)
     (show_json if as_json else show_report)(case, report, handoff)
     return verdict.is_green
 
@@ -76,7 +76,7 @@ def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
 
 
 @contextmanager
-def _stopping_like_ctrl_c() -> Iterator[None]:
+def stopping_like_ctrl_c() -> Iterator[None]:
     """By default these signals end the process at once, and would leave the worktree and its command behind."""
     heeded = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) == signal.SIG_DFL]
     for each in heeded:

@@ -9,7 +9,7 @@ from functools import cached_property
 from bot.cli.verify_names import name_branch, name_repository
 from bot.contract.evidence import read_evidence
 from bot.contract.model import Evidence, EvidenceReading, Reading
-from bot.contract.policy import POLICY_PATH, Policy, read_policy
+from bot.contract.policy import POLICY_PATH, Policy, PolicyReading, read_policy
 from bot.gate import trips
 from bot.gate.case import Case
 from bot.gate.entries import EvidenceSeen, HeadSeen, Opened
@@ -21,7 +21,7 @@ from bot.gate.redaction import cleaned
 from bot.gate.terms import Terms
 from bot.gate.versions import Contracts, Version, read
 from bot.git.history import History
-from bot.git.repository import LocalRepository
+from bot.git.repository import LocalRepository, Revision
 
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
 
@@ -50,10 +50,19 @@ def build_case(request: Request, repository: LocalRepository, history: History) 
     target, candidate = repository.resolve(request.target), repository.resolve(request.candidate)
     policy_file = read_policy(history.read(target.sha, POLICY_PATH) or "")
     reading = _with_base(read(request.contract, "issue", policy_file.policy), request.base, repository)
-    contract, evidence, now = reading.contract, read_evidence(request.evidence), datetime.now(UTC)
+    contract, evidence = reading.contract, read_evidence(request.evidence)
     name, about_name = name_repository(contract, repository)
     branch, about_branch = name_branch(contract, target, repository, history)
+    case = case_between(history, name, replace(target, branch=branch), candidate, policy_file, reading)
+    remarks = [*about_name, *about_branch, *_about_input(reading, evidence, repository.uncommitted())]
+    return with_evidence(case, evidence.records), remarks
 
+
+def case_between(
+    history: History, name: str, target: Revision, candidate: Revision, policy_file: PolicyReading, reading: Reading
+) -> LocalCase:
+    """The candidate as a pull request to the target, in the repository of that name, with no evidence yet."""
+    contract, branch, now = reading.contract, target.branch or target.given, datetime.now(UTC)
     fork = history.merge_base(target.sha, candidate.sha)
     is_behind = fork != target.sha
     diff = history.diff(fork, candidate.sha)
@@ -71,10 +80,10 @@ def build_case(request: Request, repository: LocalRepository, history: History) 
         updated_at=now,
         conflicted=is_behind and history.conflicts(target.sha, candidate.sha),
     )
-    case = LocalCase(
+    return LocalCase(
         pull=pull,
         diff=diff,
-        target=Target(is_behind, history.diff(fork, target.sha) if is_behind else None),
+        target=Target(is_behind, history.touched(fork, target.sha) if is_behind else None),
         ci=None,
         task=_task(pull, policy_file.policy),
         policy_file=policy_file,
@@ -83,8 +92,6 @@ def build_case(request: Request, repository: LocalRepository, history: History) 
         proposed_policy=None if proposed is None else read_policy(proposed),
         reading=reading,
     )
-    remarks = [*about_name, *about_branch, *_about_input(reading, evidence, repository.uncommitted())]
-    return with_evidence(case, evidence.records), remarks
 
 
 def with_evidence(case: LocalCase, records: Iterable[Evidence]) -> LocalCase:

@@ -48,7 +48,7 @@ def _show_line(console: Console, line: Line) -> None:
 
 
 def show_json(case: Case, report: Report, handoff: str | None) -> None:
-    findings = [_as_json(line) for line in report.lines]
+    findings = [finding_as_json(line) for line in report.lines]
     _print_json(report.outcome == "passed", case.pull.head, findings, handoff, None)
 
 
@@ -59,7 +59,7 @@ def show_error(message: str, as_json: bool) -> None:
         typer.echo(printable(message), err=True)
 
 
-def _as_json(line: Line) -> dict[str, Any]:
+def finding_as_json(line: Line) -> dict[str, Any]:
     separator = "\n" if line.title.endswith(":") else ". "
     return {
         "rule": line.rule,

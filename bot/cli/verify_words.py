@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from bot.cli.verify_case import Request
 from bot.gate.case import Case
 from bot.gate.findings import Finding
 from bot.gate.verdict import Verdict
@@ -13,12 +12,12 @@ from bot.report.context import context_of
 from bot.report.report import Line, Report, word
 
 
-def local_report(case: Case, verdict: Verdict, request: Request) -> Report:
+def local_report(case: Case, verdict: Verdict, target_given: str) -> Report:
     codes = [finding.code for finding in verdict.findings]
     context = {
         **context_of(case, verdict.findings),
         "codes": codes,
-        "target_given": request.target,
+        "target_given": target_given,
         "fork": case.diff.base[:12],
         "has_validation": bool(case.terms.confirmed.validation),
         "quoted": shlex.quote,
@@ -30,7 +29,7 @@ def local_report(case: Case, verdict: Verdict, request: Request) -> Report:
 
 
 def _word(finding: Finding, shared: Mapping[str, Any]) -> Line:
-    local = engine.wording("local")
+    local = {**engine.wording("local"), **engine.wording("backtest")}
     # The shared steps are buttons and slash commands, so they are never the fallback.
     steps = local["any_block"]["steps"] if finding.holds else ()
     return word(finding, shared, own={"steps": steps, **local.get(finding.code, {})})

@@ -23,6 +23,11 @@ def changed_files(git: Git, base: str, commit: str) -> tuple[ChangedFile, ...]:
     )
 
 
+def touched_files(git: Git, base: str, commit: str) -> tuple[ChangedFile, ...]:
+    listed = git.fields(*_DIFF, "--no-renames", "--raw", "-z", "--no-abbrev", base, commit)
+    return tuple(ChangedFile(*entry) for entry in _entries(listed))
+
+
 def _entries(fields: list[str]) -> Iterator[tuple[str, str | None, str | None]]:
     """Each file's path, what it now holds, and the path it was renamed from."""
     rest = iter(fields)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bot.gate.facts import Diff
-from bot.git.diffs import changed_files
+from bot.git.diffs import changed_files, touched_files
 from bot.git.process import Git, GitError, decode, failure
 from bot.git.repository import LocalRepository
 from bot.git.scratch import borrow, temporary_folder
@@ -47,6 +47,10 @@ class History:
 
     def diff(self, base: str, commit: str) -> Diff:
         return Diff(base, changed_files(self.git, base, commit))
+
+    def touched(self, base: str, commit: str) -> Diff:
+        """A diff without lines or renames. It reads no file, so it is quick however far apart the commits are."""
+        return Diff(base, touched_files(self.git, base, commit))
 
     def conflicts(self, target: str, candidate: str) -> bool:
         """False also where git cannot tell: before 2.38 it merges only in a work tree."""

@@ -19,6 +19,7 @@ _READ_ONLY = {
 }
 _SETTINGS = ("core.fsmonitor=false",)
 _REF_FOLDERS = ("refs/heads/", "refs/tags/", "refs/remotes/")
+_PULL_HEAD = re.compile(r"^refs/(?:remotes/\S+/)?(?:pull|pr)/([0-9]{1,9})(?:/head)? (\w+)$", re.MULTILINE)
 _HOSTED = re.compile(r"(?:(?!file:)[a-z][a-z0-9+.-]*://[^/]+/|[^/:]{2,}:(?!//))(?P<path>[^?#]+)", re.IGNORECASE)
 
 
@@ -59,6 +60,16 @@ class LocalRepository:
     def refs(self) -> dict[str, str]:
         listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", *_REF_FOLDERS)
         return {name: sha for name, _, sha in (line.partition(" ") for line in listed.split("\n") if line)}
+
+    @cached_property
+    def pull_heads(self) -> list[tuple[int, str]]:
+        """The number and the head of each pull request that has been fetched. Two remotes may share a number."""
+        listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/pull/", "refs/remotes/")
+        return [(int(number), sha) for number, sha in _PULL_HEAD.findall(listed)]
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.git.text("rev-parse", "--is-shallow-repository") == "true"
 
     @cached_property
     def remotes(self) -> dict[str, str]:

@@ -1,0 +1,136 @@
+"""Cuts a branch into the changes that were merged to it, and finds those that an agent had a hand in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from bot.cli.backtest.authors import credits_agent, is_by_agent, merges_agents_branch, pull_number
+from bot.cli.backtest.graph import Graph, Head, authorship
+from bot.contract.policy import Policy
+from bot.git.commits import Commit
+from bot.git.history import History
+from bot.git.process import GitError
+
+_SECONDS_WITHIN_A_REBASE = 5  # from one commit to the next
+_MOST_HEADS_TRIED = 10
+
+
+@dataclass(frozen=True)
+class Change:
+    landed: tuple[Commit, ...]  # on the branch, newest first. Only a rebase leaves several
+    pull: int | None
+    head: str | None = None  # of the pull request, where the clone holds it
+    is_co_authored: bool = False  # a person's change, to which an agent only contributed
+
+    @property
+    def commit(self) -> Commit:
+        return self.landed[0]
+
+    @property
+    def target(self) -> str:
+        """The branch just before the merge."""
+        return self.landed[-1].parents[0]
+
+
+@dataclass(frozen=True)
+class Search:
+    graph: Graph
+    history: History
+    policy: Policy
+
+    def changes(self, since: float | None) -> Iterator[Change]:
+        """Newest first. The branch's first commit was merged into nothing, and is no change."""
+        place, line = 0, self.graph.line
+        while place < len(line) - 1:
+            if since is not None and line[place].committed_at < since:
+                place += 1
+                continue
+            change = self._merge(place) or self._rebase(place) or self._squash(place) or self._run(place)
+            is_nothing = change.pull is None and change.commit.tree == line[place + len(change.landed)].tree
+            if not is_nothing and (found := self._attributed(change, place)):
+                yield found
+            place += len(change.landed)
+
+    def _merge(self, place: int) -> Change | None:
+        commit = self.graph.line[place]
+        if len(commit.parents) < 2:
+            return None
+        fetched = (number for number, _ in self.graph.heads_at(commit.parents[1]))
+        return Change((commit,), pull_number(commit) or next(fetched, None), commit.parents[1])
+
+    def _rebase(self, place: int) -> Change | None:
+        """The commits of a fetched pull request, under new ids."""
+        line = self.graph.line
+        for number, head in self.graph.heads_rebased_as(line[place])[:_MOST_HEADS_TRIED]:
+            originals = self.graph.proposed(head, place)
+            kept, end = set(map(authorship, originals)), place + 1
+            while end < len(line) - 1 and len(line[end].parents) == 1 and authorship(line[end]) in kept:
+                end += 1
+            change = Change(tuple(line[place:end]), number, head)
+            if not self._involves_agent([*change.landed, *originals]):
+                return replace(change, head=None)
+            if self._is_what_landed(head, change):
+                return change
+        return None
+
+    def _squash(self, place: int) -> Change | None:
+        commit = self.graph.line[place]
+        if (number := pull_number(commit)) is None:
+            return None
+        change = Change((commit,), number)
+        for _, head in self.graph.heads_numbered(number):
+            # Most changes are people's, and are not worth a call to git.
+            is_wanted = self._involves_agent([commit, *self.graph.proposed(head, place)])
+            if is_wanted and self._is_what_landed(head, change):
+                return replace(change, head=head)
+        return change
+
+    def _run(self, place: int) -> Change:
+        """With no pull request to go by, commits that one person rebased at one moment are one change."""
+        line, end = self.graph.line, place + 1
+        while end < len(line) - 1 and _rebased_together(line[end - 1], line[end]):
+            end += 1
+        fast_forwarded: Sequence[Head] = self.graph.heads_at(line[place].sha)
+        number, head = fast_forwarded[0] if fast_forwarded else (None, None)
+        return Change(tuple(line[place:end]), number, head)
+
+    def _is_what_landed(self, head: str, change: Change) -> bool:
+        """A subject may name another repository's pull request, and a ref may be from before the last push."""
+        try:
+            fork = self.history.merge_base(change.target, head)
+            proposed = self.history.touched(fork, head).blobs
+            landed = self.history.touched(change.target, change.commit.sha).blobs
+            if proposed == landed:
+                return True
+            moved = self.history.touched(fork, change.target).blobs
+        except GitError:
+            return False
+        differing = {path for path, _ in proposed.items() ^ landed.items()}
+        return differing <= moved.keys() and not proposed.keys().isdisjoint(landed)
+
+    def _attributed(self, change: Change, place: int) -> Change | None:
+        """The gate goes by who opened a pull request. Here that is whoever made its first commit."""
+        proposed = self.graph.proposed(change.head, place) if change.head else []
+        own = {commit.sha for commit in proposed}
+        trunk = list(takewhile(lambda commit: commit.sha in own, self.graph.first_parents(change.head or "")))
+        oldest = change.landed[-1]
+        is_merge = len(oldest.parents) > 1
+        # A release branch that is merged back starts with some other pull request's squash.
+        firsts = [commit for commit in trunk[-1:] if pull_number(commit) in (None, change.pull) or len(trunk) == 1]
+        firsts += [] if is_merge else [oldest]  # a merge commit's author is whoever pressed the button
+        if merges_agents_branch(oldest) or any(is_by_agent(commit, self.policy) for commit in firsts):
+            return change
+        return replace(change, is_co_authored=True) if self._involves_agent([*change.landed, *trunk]) else None
+
+    def _involves_agent(self, commits: Sequence[Commit]) -> bool:
+        return any(is_by_agent(commit, self.policy) or credits_agent(commit, self.policy) for commit in commits)
+
+
+def _rebased_together(newer: Commit, older: Commit) -> bool:
+    return (
+        len(older.parents) == 1
+        and pull_number(older) is None
+        and older.committer_email == newer.committer_email
+        and 0 <= newer.committed_at - older.committed_at <= _SECONDS_WITHIN_A_REBASE
+        and all(commit.authored_at < commit.committed_at for commit in (newer, older))
+    )

@@ -1,0 +1,108 @@
+"""The figures of a backtest. The text and the JSON both show this one value."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import chain, zip_longest
+
+from bot.cli.backtest.replay import Judged
+from bot.report.report import Line
+
+_MOST_WORTH_OPENING = 10
+
+
+@dataclass(frozen=True)
+class CodeCount:
+    rule: str
+    code: str
+    result: str  # `blocked` or `pointed_out`
+    changes: int
+    commonest_paths: dict[str, int]  # with the number of changes that each is named in
+
+
+@dataclass(frozen=True)
+class Summary:
+    branch: str
+    policy: str | None  # where it was read from; None for the default one
+    changes: int
+    first_day: str
+    last_day: str
+    has_more: bool  # `--limit` left older changes out
+    silent: int
+    pointed_out: int
+    blocked: int
+    unreadable: int
+    errors: dict[str, str]  # why each unreadable one is, by commit
+    by_code: list[CodeCount]
+    worth_opening: list[str]
+    co_authored: int
+    includes_co_authored: bool
+    not_judged: dict[str, int]  # changes, by rule. CI and approvals, which never are, are left out
+    fetch: str | None  # the command that would bring the missing heads
+
+
+def summarise(
+    judged: Sequence[Judged],
+    *,
+    branch: str,
+    policy: str | None,
+    has_more: bool,
+    co_authored: int,
+    includes_co_authored: bool,
+    fetch: str,
+) -> Summary:
+    results = Counter(each.result for each in judged)
+    days = sorted(_day(each.change.commit.committed_at) for each in judged)
+    codes = Counter(line.code for each in judged for line in each.lines)
+    not_judged = {rule: count for rule in ("base", "contract", "evidence") if (count := codes[f"{rule}.not_checked"])}
+    groups = _by_code(judged)
+    return Summary(
+        branch=branch,
+        policy=policy,
+        changes=len(judged),
+        first_day=days[0],
+        last_day=days[-1],
+        has_more=has_more,
+        silent=results["silent"],
+        pointed_out=results["pointed_out"],
+        blocked=results["blocked"],
+        unreadable=results["unreadable"],
+        errors={each.change.commit.sha: each.error for each in judged if each.error},
+        by_code=[_counted(code, result, changes) for (result, code), changes in groups.items()],
+        worth_opening=_worth_opening(groups),
+        co_authored=co_authored,
+        includes_co_authored=includes_co_authored,
+        not_judged=not_judged,
+        fetch=fetch if "base" in not_judged else None,
+    )
+
+
+def result_of(line: Line) -> str:
+    return "pointed_out" if line.is_review_item else "blocked"
+
+
+def _by_code(judged: Sequence[Judged]) -> dict[tuple[str, str], list[Judged]]:
+    """Blocks first, then the commonest."""
+    groups: dict[tuple[str, str], list[Judged]] = {}
+    for each in judged:
+        for key in {(result_of(line), line.code) for line in each.raised}:
+            groups.setdefault(key, []).append(each)
+    return dict(sorted(groups.items(), key=lambda group: (group[0][0], -len(group[1]), group[0][1])))
+
+
+def _counted(code: str, result: str, changes: Sequence[Judged]) -> CodeCount:
+    paths = Counter(path for each in changes for line in each.raised if line.code == code for path in line.paths)
+    return CodeCount(code.partition(".")[0], code, result, len(changes), dict(paths.most_common(3)))
+
+
+def _worth_opening(groups: dict[tuple[str, str], list[Judged]]) -> list[str]:
+    """One of each code in turn, so that a common block does not hide a rare one. Those that raise most lead."""
+    ranked = [sorted(changes, key=lambda each: -len(each.raised)) for changes in groups.values()]
+    in_turn = (each.change.commit.sha for each in chain.from_iterable(zip_longest(*ranked)) if each)
+    return list(dict.fromkeys(in_turn))[:_MOST_WORTH_OPENING]
+
+
+def _day(seconds: int) -> str:
+    # Git takes any number for a date.
+    return datetime.fromtimestamp(min(seconds, 2**37), UTC).date().isoformat()

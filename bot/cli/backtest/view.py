@@ -1,0 +1,64 @@
+"""What `checkpoint backtest` prints. Subjects and paths are other people's text, and stay text."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import typer
+
+from bot.cli.backtest.replay import Judged
+from bot.cli.backtest.summary import Summary, result_of
+from bot.cli.console import plain_console
+from bot.cli.verify_view import finding_as_json
+from bot.report.console import render
+from bot.report.report import Line
+
+_CHANGES_TO_A_LINE_OF_PROGRESS = 25
+
+
+def with_progress(judged: Iterable[Judged], total: int) -> Iterator[Judged]:
+    """On standard error: one line that is rewritten on a terminal, and a line now and then in a log."""
+    is_terminal = sys.stderr.isatty()
+    for done, each in enumerate(judged, 1):
+        if is_terminal:
+            typer.echo(f"\rJudged {done} of {total}", err=True, nl=done == total)
+        elif done == total or done % _CHANGES_TO_A_LINE_OF_PROGRESS == 0:
+            typer.echo(f"Judged {done} of {total}", err=True)
+        yield each
+
+
+def show_text(judged: Sequence[Judged], summary: Summary) -> None:
+    by_sha = {each.change.commit.sha: each for each in judged}
+    page = render(
+        "backtest.txt",
+        summary=summary,
+        worth_opening=[by_sha[sha] for sha in summary.worth_opening],
+        unreadable=[each for each in judged if each.error],
+        result_of=result_of,
+        gist=_gist,
+    )
+    plain_console().print(page, end="")
+
+
+def _gist(line: Line) -> str:
+    return " ".join((line.in_brief if line.title.endswith(":") else line.message or line.title).split("\n"))
+
+
+def show_json(judged: Sequence[Judged], summary: Summary) -> None:
+    typer.echo(json.dumps({"changes": list(map(_as_json, judged)), "summary": asdict(summary)}, indent=2))
+
+
+def show_json_error(message: str) -> None:
+    typer.echo(json.dumps({"changes": [], "summary": None, "error": message}, indent=2))
+
+
+def _as_json(judged: Judged) -> dict[str, Any]:
+    return {
+        "commit": judged.change.commit.sha,
+        "pull": judged.change.pull,
+        "subject": judged.change.commit.subject,
+        "outcome": judged.report.outcome if judged.report else "unreadable",
+        "findings": [finding_as_json(line) for line in judged.lines],
+    }
