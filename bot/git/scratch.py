@@ -12,7 +12,8 @@ from bot.git.process import Git
 from bot.git.repository import LocalRepository
 
 _NO_CONFIGURATION = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
-_SETTINGS = (f"core.attributesFile={os.devnull}",)
+# GitHub merges a file that was added to a folder which the other side renamed. Git alone calls that a conflict.
+_SETTINGS = (f"core.attributesFile={os.devnull}", "merge.directoryRenames=false")
 
 
 @contextmanager

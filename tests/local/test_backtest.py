@@ -172,6 +172,28 @@ def test_a_number_that_names_some_other_pull_request_is_not_trusted(team):
     assert blocks() == {merged: []}
 
 
+def test_a_head_that_was_meant_for_another_branch_is_not_judged_against_this_one(team):
+    team.open(7, {"config.txt": "timeout=1\n"}, {"src/app.py": "app = 2\n"})
+    team.push({"config.txt": "timeout=2\n"})
+    ported = team.push({"src/app.py": "app = 2\n"}, "Mend the app (#7)", COPILOT)
+    assert (blocks(), run("--json").json["summary"]["not_judged"]) == ({ported: []}, {"base": 1})
+
+
+def test_a_pull_request_whose_edit_the_target_made_too_is_not_called_empty(team):
+    team.open(7, {"src/app.py": "app = 2\n"})
+    team.push({"src/app.py": "app = 2\n"})
+    merged = team.squash(7)
+    assert blocks() == {merged: ["base.overlap"]}
+
+
+def test_a_file_added_to_a_renamed_folder_is_no_conflict(team):
+    team.open(7, {"src/app.py": None, "lib/app.py": "app = 1\n"})
+    team.push({"src/new.py": "new = 1\n"})
+    team.git("config", "merge.directoryRenames", "false")
+    merged = team.squash(7)
+    assert blocks() == {merged: []}
+
+
 def test_commits_rebased_together_are_one_change_with_no_pull_request_to_go_by(team):
     team.open(7, {WORKFLOW: "on: push\n"}, {"src/app.py": "app = 2\n"}, fetched=False)
     merged = team.rebase(7)

@@ -15,7 +15,7 @@ from bot.cli.backtest.changes import Change, Search
 from bot.cli.backtest.graph import Graph
 from bot.cli.backtest.replay import Replay
 from bot.cli.backtest.summary import summarise
-from bot.cli.backtest.view import show_json, show_json_error, show_text, with_progress
+from bot.cli.backtest.view import searching, show_json, show_json_error, show_text, with_progress
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, text_or_fail
 from bot.cli.verify import INTERRUPTED, stopping_like_ctrl_c
 from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
@@ -72,9 +72,10 @@ def _backtest(given: str, limit: int, since: float | None, file: str | None, co_
     name = branch.branch if branch.branch and given == "HEAD" else given
     with history_of(repository) as history:
         source, policy_file = _policy(file, history, branch, name, as_json)
-        graph = Graph(commits_behind(history.git, [branch.sha, *(sha for _, sha in heads)]), branch.sha, heads)
-        found = Search(graph, history, policy_file.policy).changes(since)
-        changes, credited, has_more = _newest(found, limit, co_authored)
+        with searching():
+            graph = Graph(commits_behind(history.git, [branch.sha, *(sha for _, sha in heads)]), branch.sha, heads)
+            found = Search(graph, history, policy_file.policy).changes(since)
+            changes, credited, has_more = _newest(found, limit, co_authored)
         if not changes:
             raise NothingToJudgeError(_none_found(name, since, credited))
         replay = Replay(history, next(iter(repository.names), ""), branch, policy_file)

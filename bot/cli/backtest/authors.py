@@ -11,6 +11,9 @@ _NOREPLY = re.compile(r"(?:([0-9]{1,18})\+)?([^@]+)@users\.noreply\.github\.com"
 _TOOL_ADDRESSES = (
     "223556219+copilot@users.noreply.github.com",
     "copilot@github.com",
+    "copilot@users.noreply.github.com",
+    "noreply@openai.com",
+    "codex@openai.com",
     "noreply@anthropic.com",
     "cursoragent@cursor.com",
 )

@@ -106,7 +106,10 @@ class Search:
         except GitError:
             return False
         differing = {path for path, _ in proposed.items() ^ landed.items()}
-        return differing <= moved.keys() and not proposed.keys().isdisjoint(landed)
+        if not differing <= moved.keys() or (landed and proposed.keys().isdisjoint(landed)):
+            return False
+        # An edit can vanish in a clean merge, if the target made it too. Otherwise this head was for another branch.
+        return proposed.keys() <= landed.keys() or not self.history.conflicts(change.target, head)
 
     def _attributed(self, change: Change, place: int) -> Change | None:
         """The gate goes by who opened a pull request. Here that is whoever made its first commit."""

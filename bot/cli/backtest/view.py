@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -16,6 +17,17 @@ from bot.report.console import render
 from bot.report.report import Line
 
 _CHANGES_TO_A_LINE_OF_PROGRESS = 25
+
+
+@contextmanager
+def searching() -> Iterator[None]:
+    """Only on a terminal, where it can be wiped, so that an error is still the only line."""
+    words = "Looking for agents' changes" if sys.stderr.isatty() else ""
+    typer.echo(words, err=True, nl=False)
+    try:
+        yield
+    finally:
+        typer.echo(words and f"\r{' ' * len(words)}\r", err=True, nl=False)
 
 
 def with_progress(judged: Iterable[Judged], total: int) -> Iterator[Judged]:
