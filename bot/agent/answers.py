@@ -35,6 +35,8 @@ def answer_hook(voice: Voice, call: HookCall, findings: Sequence[Finding] | None
     if call.event == "start":
         context = {"additionalContext": voice.brief()}
         return Answer({**context, "hookSpecificOutput": {"hookEventName": "SessionStart", **context}}, heartbeat(case))
+    if case.policy.observes:
+        return Answer({}, heartbeat(case))
     if call.event == "stop":
         return _at_stop(voice, call)
     findings = judge_action(case, call.edits, call.shell_command) if findings is None else findings
@@ -81,6 +83,8 @@ def claims(case: Case, records: Sequence[Evidence]) -> list[Entry]:
 
 
 def what_is_left(voice: Voice) -> str:
+    if voice.case.policy.observes:
+        return "Recorded as your claim."
     if stops := list(aborted(voice.case)):
         return voice.denial(stops)
     if pending := list(open_checkpoints(voice.case)):

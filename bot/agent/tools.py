@@ -52,7 +52,7 @@ async def get_task(number: Number, context: Context) -> str:
 async def check_action(number: Number, context: Context, paths: Paths | None = None, command: str | None = None) -> str:
     """Ask before you edit `paths` or run a risky shell `command`. If the answer is no, do what it says."""
     voice = await _desk(context).read(Whereabouts((number,)))
-    findings = judge_action(voice.case, _plain(paths or ()), command)
+    findings = [] if voice.case.policy.observes else judge_action(voice.case, _plain(paths or ()), command)
     return f"No. {voice.denial(findings)}" if findings else "Nothing in the task's terms stands against that."
 
 
@@ -97,6 +97,8 @@ async def request_scope(number: Number, paths: Paths, reason: str, context: Cont
             raise BadCallError("Name files inside the repository.")
         wanted = tuple(path for path in _plain(paths) if not case.grants.may_edit(path))
         earlier = case.record.all(ScopeRequested)
+        if case.policy.observes:
+            return "Checkpoint is only observing here, and denies nothing. Nobody was asked.", []
         if not wanted:
             return "Those paths are already in scope.", []
         if any(set(wanted) <= set(each.paths) for each in earlier) or len(earlier) >= MAX_SCOPE_REQUESTS:

@@ -16,6 +16,7 @@ class Demands:
     target: str | None = None
     allow_override: bool = False
     allow_bypass: bool = False
+    allow_observed: bool = False
 
     def unmet_by(self, merges: Sequence[Merge]) -> Iterator[str]:
         asked_about = [each for each in merges if self._fits(each)]
@@ -25,6 +26,9 @@ class Demands:
             if merge.outcome == "overridden":
                 if not self.allow_override:
                     yield f"{merge.name} was merged on an override. To pass it anyway, add --allow-override."
+            elif merge.outcome == "observed":
+                if not self.allow_observed:
+                    yield f"{merge.name} was merged in observe mode. To pass it anyway, add --allow-observed."
             elif merge.outcome != "accepted" and not self.allow_bypass:
                 yield f"{merge.name} was merged past a shut gate. To pass it anyway, add --allow-bypass."
 

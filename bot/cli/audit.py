@@ -33,6 +33,7 @@ def audit(
     target: Annotated[str | None, typer.Option(metavar="BRANCH", help="Require a merge into this branch.")] = None,
     allow_override: Annotated[bool, typer.Option("--allow-override", help="Pass a merge on an override.")] = False,
     allow_bypass: Annotated[bool, typer.Option("--allow-bypass", help="Pass a merge past a shut gate.")] = False,
+    allow_observed: Annotated[bool, typer.Option("--allow-observed", help="Pass a merge in observe mode.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Verify a record or a receipt, offline. Only a key given with --key is trusted."""
@@ -45,7 +46,8 @@ def audit(
         verified = verify_file(_read(file, as_json), keys)
     except AuditError as error:
         fail(f"The audit failed. {error}", BAD_INPUT, as_json)
-    problems = list(Demands(commit, repository, target, allow_override, allow_bypass).unmet_by(verified.merges))
+    demands = Demands(commit, repository, target, allow_override, allow_bypass, allow_observed)
+    problems = list(demands.unmet_by(verified.merges))
     if as_json:
         typer.echo(json.dumps({"ok": not problems, "problems": problems, **asdict(verified)}, indent=2))
     else:

@@ -114,6 +114,10 @@ class Policy:
         object.__setattr__(self, "checks", tuple(map(_as_check, self.checks)))
         object.__setattr__(self, "surfaces", {name: _as_surface(each) for name, each in self.surfaces.items()})
 
+    @property
+    def observes(self) -> bool:
+        return self.mode == "observe"
+
     def check_for(self, command: str) -> str | None:
         """The check that proves a validation command: the exact entry, else the first wildcard that fits.
 

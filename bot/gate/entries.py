@@ -190,6 +190,7 @@ class Said:
     code: str | None = None
     checkpoint: str | None = None
     command: str | None = None
+    is_review_item: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,12 +202,13 @@ class Judged(Stamped):
     outcome: str
     contract: str
     findings: tuple[Said, ...]
+    is_observed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Closed(Stamped):
     kind: Literal["closed"] = "closed"
-    outcome: Literal["accepted", "overridden", "bypassed", "rejected"]
+    outcome: Literal["accepted", "overridden", "bypassed", "rejected", "observed"]
     sha: str
     by: str | None = None
     merge_commit: str | None = None

@@ -50,7 +50,7 @@ def judge_group(
     passed = met(
         "group.passed", proof="verified" if deciding else "attested", names=names_of(deciding), numbers=numbers
     )
-    return Verdict(tuple(findings or [passed]))
+    return Verdict(tuple(findings or [passed]), is_observed=policy.observes)
 
 
 def _needed_by(member: Member, checks: Sequence[Check], target: Target, policy: Policy, is_early: bool) -> list[Check]:

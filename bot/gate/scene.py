@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
+from typing import Literal
 
+from bot.contract.policy import Policy
 from bot.contract.redact import redact
 from bot.gate.case import Case
 from bot.gate.checks import TESTING_EVENTS
@@ -53,22 +55,23 @@ def _ci(case: Case) -> Iterator[Entry]:
         yield CiSeen(at=case.now, sha=case.pull.head, failed=failed, checks=checks, runs=runs)
 
 
-def note_closing(record: Record, pull: Pull, now: datetime) -> Record:
+def note_closing(record: Record, pull: Pull, policy: Policy, now: datetime) -> Record:
     if pull.closed_at is None:
         return record.plus([Reopened(at=now)] if record.closed else [])
     if record.closed and (record.closed.outcome != "rejected" or not pull.merged_by):
         return record
     closing = Closed(at=pull.closed_at, outcome="rejected", sha=pull.head)
     if pull.merged_by:
-        judged = verdict_at_closing(record, closing)
-        outcome = judged.outcome if judged else None
-        closing = replace(
-            closing,
-            outcome="accepted" if outcome == "passed" else "overridden" if outcome == "overridden" else "bypassed",
-            by=pull.merged_by.login,
-            merge_commit=pull.merge_commit,
-        )
+        outcome = _merge_outcome(verdict_at_closing(record, closing), policy)
+        closing = replace(closing, outcome=outcome, by=pull.merged_by.login, merge_commit=pull.merge_commit)
     return record.plus([closing])
+
+
+def _merge_outcome(judged: Judged | None, policy: Policy) -> Literal["accepted", "overridden", "bypassed", "observed"]:
+    if judged.is_observed if judged else policy.observes:
+        return "observed"
+    outcome = judged.outcome if judged else None
+    return "accepted" if outcome == "passed" else "overridden" if outcome == "overridden" else "bypassed"
 
 
 def verdict_at_closing(record: Record, closed: Closed) -> Judged | None:

@@ -46,7 +46,6 @@ RULES: tuple[Callable[[Case], Iterator[Finding]], ...] = (
     ci.check,
     evidence.check,
     hygiene.check,
-    approval.check,
 )
 # What the agent may yet put right before its attempt ends is no reason to call a person.
 _PATIENT = ("candidate", "base", "ci", "evidence", "hygiene", "approval")
@@ -56,6 +55,7 @@ _PATIENT = ("candidate", "base", "ci", "evidence", "hygiene", "approval")
 class Verdict:
     findings: tuple[Finding, ...]
     override: Decided | None = None
+    is_observed: bool = False  # the outcome is recorded and shown, and holds nothing
 
     @property
     def outcome(self) -> Outcome:
@@ -75,12 +75,17 @@ class Verdict:
 def evaluate(case: Case) -> Verdict:
     if case.assisted:
         held = (*decision.damage(case), *scope.unlisted_files(case), *protected.check(case))
-        return Verdict((*held, *contract.proposal(case.proposed_policy)), _override(case))
+        return Verdict((*held, *contract.proposal(case.proposed_policy)), _override(case), case.policy.observes)
     findings = [finding for rule in RULES for finding in rule(case)]
+    findings += list(approval.check(case, findings))
     # Nobody is asked to approve or vouch for work that has been sent back or has ended.
     is_refused = any(finding.rule in ("decision", "limits") and finding.holds for finding in findings)
     patient = _PATIENT if case.life.state is RUNNING else ("approval", "evidence") if is_refused else ()
-    return Verdict(tuple(_deferred(each) if each.rule in patient else each for each in findings), _override(case))
+    return Verdict(
+        tuple(_deferred(each) if each.rule in patient else each for each in findings),
+        _override(case),
+        case.policy.observes,
+    )
 
 
 def _deferred(finding: Finding) -> Finding:

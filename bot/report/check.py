@@ -7,15 +7,16 @@ from typing import Literal
 from bot.gate.case import Case
 from bot.gate.verdict import Outcome, Verdict
 from bot.report import engine, text
+from bot.report.next_steps import way_forward
 from bot.report.records import decision_record, handoff_record
 from bot.report.report import Report
 
-Conclusion = Literal["success", "failure", "action_required"]
+Conclusion = Literal["success", "failure", "action_required", "neutral"]
 
 MAX_OUTPUT_BYTES = 65_000
 MAX_ANNOTATIONS = 50
 MAX_BUTTONS = 3
-# `neutral` and `skipped` would satisfy a required check, so neither is ever used.
+# `neutral` and `skipped` would satisfy a required check, so neither is used where the policy enforces.
 _CONCLUSIONS: dict[Outcome, Conclusion | None] = {
     "waiting": None,
     "blocked": "action_required",
@@ -45,15 +46,16 @@ class CheckRun:
     buttons: tuple[Button, ...] = ()
     number: int | None = None  # the pull request that its buttons act on
     details_url: str | None = None
+    is_observed: bool = False
 
     @property
     def conclusion(self) -> Conclusion | None:
         """None while the run is in progress."""
-        return _CONCLUSIONS[self.outcome]
+        return "neutral" if self.is_observed else _CONCLUSIONS[self.outcome]
 
 
 def check_for(case: Case, verdict: Verdict, report: Report, details_url: str | None) -> CheckRun:
-    blocks = report.having("blocked") if not verdict.is_green else []
+    blocks = report.having("blocked") if not (verdict.is_green or report.is_observed) else []
     handoff = None if case.assisted else handoff_record(case, report)
     body = engine.page("check.md", report=report, handoff=handoff, decision=decision_record(case, report))
     return CheckRun(
@@ -65,13 +67,15 @@ def check_for(case: Case, verdict: Verdict, report: Report, details_url: str | N
         buttons=_buttons(report),
         number=case.pull.number,
         details_url=details_url,
+        is_observed=report.is_observed,
     )
 
 
 def bare_check(report: Report, number: int | None = None) -> CheckRun:
     """For a verdict with no task behind it: a person's pull request, a merge group, or a read that failed."""
     buttons = () if report.outcome == "passed" or number is None else _buttons(report)
-    return CheckRun(report.outcome, plain(report.headline), _summary(report, None), buttons=buttons, number=number)
+    title, summary = plain(report.headline), _summary(report, None)
+    return CheckRun(report.outcome, title, summary, buttons=buttons, number=number, is_observed=report.is_observed)
 
 
 def plain(markdown: str) -> str:
@@ -80,7 +84,7 @@ def plain(markdown: str) -> str:
 
 
 def _summary(report: Report, verdict: Verdict | None) -> str:
-    summary = engine.page("findings.md", report=report, override=verdict.override if verdict else None)
+    summary = engine.page("findings.md", report=report, way=way_forward(report), override=verdict and verdict.override)
     return text.within_bytes(summary, MAX_OUTPUT_BYTES)
 
 

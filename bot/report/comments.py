@@ -16,6 +16,7 @@ from bot.gate.facts import digest
 from bot.gate.inside import MAX_SCOPE_REQUESTS
 from bot.gate.lifecycle import RUNNING
 from bot.gate.record import Record, Task
+from bot.gate.rules.approval import REVIEW_NEEDED
 from bot.gate.rules.contract import readable
 from bot.gate.scene import verdict_at_closing
 from bot.gate.strikes import spent
@@ -25,13 +26,22 @@ from bot.gate.verdict import Verdict
 from bot.gate.versions import contract_approvals
 from bot.report import engine, text
 from bot.report.context import label, task_name
+from bot.report.next_steps import way_forward
 from bot.report.report import Line, Report, word
 
 MAIN = "verdict"
 MAX_COMMENT_BYTES = 60_000
 MAX_REPLIES_TO_A_STRANGER = 5
 # While the agent works, only the check shows these. An edit of the comment also spoils the ETags of the next reads.
-_PER_PUSH = ("candidate.", "scope.within", "base.", "ci.", "evidence.awaits_ci", "evidence.run_awaits_ci")
+_PER_PUSH = (
+    "candidate.",
+    "scope.within",
+    "base.",
+    "ci.",
+    "evidence.awaits_ci",
+    "evidence.run_awaits_ci",
+    REVIEW_NEEDED,
+)
 _MARKER = re.compile(r"<!-- checkpoint: ([\w:. -]+) -->\r?\n")
 
 
@@ -58,10 +68,12 @@ def verdict_comment(case: Case, verdict: Verdict, report: Report, details_url: s
     name = text.Markdown(task.name_of(task.origin)) if shows_issue else text.prose(task_name(case))
     is_mid_run = report.outcome == "waiting" and not case.assisted and case.life.state is RUNNING
     if is_mid_run:
-        report = replace(report, lines=tuple(line for line in report.lines if not line.code.startswith(_PER_PUSH)))
+        lasting = (line for line in report.lines if not (line.is_review_item or line.code.startswith(_PER_PUSH)))
+        report = replace(report, lines=tuple(lasting))
     body = engine.page(
         "comment.md",
         report=report,
+        way=way_forward(report),
         override=verdict.override,
         task=name if task.issue or case.terms.confirmed.task_id else None,
         attempt=None if case.assisted else case.life.attempt.number,
@@ -72,7 +84,7 @@ def verdict_comment(case: Case, verdict: Verdict, report: Report, details_url: s
 
 
 def held_comment(report: Report) -> Comment:
-    return Comment((MAIN,), engine.page("held.md", report=report))
+    return Comment((MAIN,), engine.page("held.md", report=report, way=way_forward(report)))
 
 
 def released_comment(report: Report) -> Comment:

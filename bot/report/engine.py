@@ -62,6 +62,7 @@ _FILTERS: Mapping[str, Callable[..., Any]] = {
     "numbers": lambda numbers: text.listed([f"#{number:d}" for number in numbers]),
     "prose": text.prose,
     "safe": Markdown,
+    "sentence": lambda words: Markdown(words[:1].upper() + words[1:]),
     "short": lambda sha: str(sha)[:7],
     "words": lambda name: text.prose(str(name).replace("_", " ")),
 }

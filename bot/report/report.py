@@ -10,7 +10,7 @@ from bot.gate.decide import needs_an_owner
 from bot.gate.entries import Proof
 from bot.gate.findings import Finding, Status
 from bot.gate.ordered import union
-from bot.gate.rules.approval import owner_groups
+from bot.gate.rules.approval import REVIEW_NEEDED, owner_groups
 from bot.gate.verdict import Outcome, Verdict
 from bot.report import engine
 from bot.report.context import context_of, masked, private_text
@@ -33,7 +33,9 @@ class Step:
     paste: str | None = None
     verb: str | None = None  # of the slash command that it pastes
     subject: str | None = None  # what that command approves
+    arguments: str = ""
     ask: str | None = None  # what it asks of the agent, without the mention
+    ask_last: str | None = None  # the same, worded to follow requests that will make a new commit
 
 
 @dataclass(frozen=True)
@@ -69,15 +71,29 @@ class Report:
     outcome: Outcome
     headline: str
     lines: tuple[Line, ...]
+    agent: str = ""  # the mention that it answers to
+    is_observed: bool = False
 
     def having(self, *statuses: Status) -> list[Line]:
         return [line for line in self.lines if line.status in statuses]
 
     @property
-    def commands(self) -> list[str]:
-        """The first step of each block, where that is a command. One comment can give them all."""
-        firsts = (line.steps[0].paste for line in self.having("blocked") if line.steps and line.steps[0].verb)
-        return list(dict.fromkeys(filter(None, firsts)))
+    def blocks(self) -> list[Line]:
+        """Less the review that only review items call for."""
+        return [line for line in self.having("blocked") if line.code != REVIEW_NEEDED]
+
+    @property
+    def review_items(self) -> list[Line]:
+        return [line for line in self.lines if line.is_review_item]
+
+    @property
+    def problems(self) -> list[Line]:
+        """What stands in the way, in the order that it is shown: blocks, then review items with their review."""
+        blocked = self.having("blocked")
+        reviews = [line for line in blocked if line.code in (REVIEW_NEEDED, "approval.accept_needed")]
+        if not (reviews and self.review_items):
+            return blocked or self.having("waiting")[:1]
+        return [*(line for line in blocked if line not in reviews), *self.review_items, *reviews]
 
 
 def report_on(case: Case, verdict: Verdict) -> Report:
@@ -133,24 +149,23 @@ def _step(do: str, words: Mapping[str, str], context: Mapping[str, Any]) -> Step
     if "command" in words:
         verb, _, subject = words["command"].partition(" ")
         arguments = engine.paste(words.get("arguments", ""), context)
-        return Step(do, f"/checkpoint {words['command']} {arguments}".strip(), verb, subject or None)
+        return Step(do, f"/checkpoint {words['command']} {arguments}".strip(), verb, subject or None, arguments)
     if "ask" in words:
-        ask = engine.paste(words["ask"], context)
-        return Step(do, f"{context['agent']} {ask}", ask=ask)
+        ask, last = engine.paste(words["ask"], context), engine.paste(words.get("ask_last", ""), context) or None
+        return Step(do, f"{context['agent']} {ask}", ask=ask, ask_last=last)
     return Step(do, engine.paste(words["paste"], context) if "paste" in words else None)
 
 
 def _report(verdict: Verdict, lines: Sequence[Line], context: Mapping[str, Any]) -> Report:
-    blocks = [line for line in lines if line.status == "blocked"]
-    holding = blocks or [line for line in lines if line.status == "waiting"]
-    headline = engine.say(
-        engine.wording("headline")[verdict.outcome],
-        {
-            **context,
-            "first": holding[0].title if holding else None,
-            "more": max(len(blocks) - 1, 0),
-            "override": verdict.override,
-            "codes": [line.code for line in lines],
-        },
-    )
-    return Report(verdict.outcome, headline, tuple(lines))
+    report = Report(verdict.outcome, "", tuple(lines), context.get("agent", ""), verdict.is_observed)
+    needs_only_review = report.outcome == "blocked" and not report.blocks
+    counted = report.review_items if needs_only_review else report.blocks
+    context = {
+        **context,
+        "first": report.problems[0].title if report.problems else None,
+        "more": max(len(counted) - 1, 0),
+        "override": verdict.override,
+        "codes": [line.code for line in lines],
+    }
+    words = engine.wording("headline")["observe" if verdict.is_observed else "enforce"]
+    return replace(report, headline=engine.say(words["review" if needs_only_review else verdict.outcome], context))

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from bot.contract.policy import Policy
 from bot.gate import scene
 from bot.gate.entries import Judged
 from bot.gate.facts import Pull
@@ -11,8 +12,10 @@ from bot.github.repository import RepositoryApi
 from bot.report.check import OVERRIDDEN
 
 
-async def note_closing(api: RepositoryApi, record: Record, pull: Pull, now: datetime, *, is_gated: bool) -> Record:
-    noted = scene.note_closing(record, pull, now)
+async def note_closing(
+    api: RepositoryApi, record: Record, pull: Pull, policy: Policy, now: datetime, *, is_gated: bool
+) -> Record:
+    noted = scene.note_closing(record, pull, policy, now)
     if noted is record or not (is_gated and noted.closed and noted.closed.outcome == "bypassed"):
         return noted
     # A restore loses the verdicts since its backup. Only a check that is newer than the ledger can be one of those.
@@ -23,4 +26,4 @@ async def note_closing(api: RepositoryApi, record: Record, pull: Pull, now: date
     lost = Judged(
         at=at, sha=pull.head, outcome="overridden" if OVERRIDDEN in title else "passed", contract="", findings=()
     )
-    return scene.note_closing(record.plus([lost]), pull, now)
+    return scene.note_closing(record.plus([lost]), pull, policy, now)

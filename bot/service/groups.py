@@ -50,7 +50,9 @@ async def reconcile_group(runtime: Runtime, job: Job) -> datetime | None:
             return None
         # A completed check would throw the group out of the queue, so it stays in progress.
         finding = holds.unreadable_group(error)
-        view = View(bare_check(report_without_case(Verdict((finding,)))), queued=queued)
+        last = runtime.policies.last_read(job.repository)
+        verdict = Verdict((finding,), is_observed=bool(last and last.policy.observes))
+        view = View(bare_check(report_without_case(verdict)), queued=queued)
         await holds.hold(runtime, api, Known(job.subject, True, True, sha, queued.target, None, queued.at, view), sha)
         raise
 

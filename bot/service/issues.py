@@ -93,7 +93,8 @@ async def _look(runtime: Runtime, job: Job) -> datetime | None:
             task, next_look = task.plus([deadline]), None
     await database.run(_save, job, task, issue.is_open, runtime.now())
     main = issue_comment(task, policy, runtime.now())
-    await publish_comments(runtime, api, task.own, conversation, main, only_edit=not terms.contracts.is_attempted)
+    only_edit = not terms.contracts.is_attempted
+    await publish_comments(runtime, api, task.own, conversation, main, only_edit=only_edit, quiet=policy.observes)
     return next_look
 
 

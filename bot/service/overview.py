@@ -101,7 +101,8 @@ def _title(connection: Connection, known: Known) -> str:
 def _of_pull(repository: Repository, known: Known, title: str) -> OpenTask:
     report, outcome = known.view.report, known.outcome or "waiting"
     groups = [line.people for line in report.having("blocked")] if report else [()]
-    awaited = tuple(dict.fromkeys(groups)) if outcome in ("blocked", "failed") else ()
+    is_observed = known.view.check is not None and known.view.check.is_observed
+    awaited = tuple(dict.fromkeys(groups)) if outcome in ("blocked", "failed") and not is_observed else ()
     return OpenTask(repository, known.subject.number, title, outcome, headline_of(known), known.since, awaited)
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from cachetools import LRUCache
 
 from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
-from bot.gate.facts import Diff
+from bot.gate.facts import Diff, Repository
 from bot.github.repository import RepositoryApi, read_file
 
 OWNER_REPOSITORY = ".github"
@@ -17,6 +17,7 @@ class Policies:
     def __init__(self) -> None:
         self._at_commit: LRUCache[tuple[int, str], str | None] = LRUCache(1000)
         self._readings: LRUCache[str, PolicyReading] = LRUCache(100)
+        self._last: LRUCache[int, PolicyReading] = LRUCache(10_000)
         self._absent_until: LRUCache[int, datetime] = LRUCache(1000)
 
     async def read(self, api: RepositoryApi, tip: str, now: datetime) -> PolicyReading:
@@ -28,7 +29,12 @@ class Policies:
         text = await self._of_owner(api, now) if text is None else text
         if text not in self._readings:
             self._readings[text] = read_policy(text)
+        self._last[api.repository.id] = self._readings[text]
         return self._readings[text]
+
+    def last_read(self, repository: Repository) -> PolicyReading | None:
+        """For when GitHub cannot be read."""
+        return self._last.get(repository.id)
 
     def forget_owner(self, installation: int) -> None:
         self._absent_until.pop(installation, None)

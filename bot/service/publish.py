@@ -52,7 +52,8 @@ def _wanted_and_published(connection: Connection, commit: Subject) -> tuple[list
 
 def _worst(sharers: list[Known]) -> CheckRun | None:
     voices = [each for each in sharers if each.is_open] or [each for each in sharers if each.view.check]
-    checks = [(each.view.check or _unjudged(each.subject), each) for each in voices]
+    is_observed = any(each.view.check and each.view.check.is_observed for each in voices)
+    checks = [(each.view.check or _unjudged(each.subject, is_observed), each) for each in voices]
     if not checks:
         return None
     check, known = min(checks, key=lambda pair: (WORST_FIRST.index(pair[0].outcome), not pair[1].is_gated))
@@ -60,8 +61,9 @@ def _worst(sharers: list[Known]) -> CheckRun | None:
     return replace(check, title=f"#{known.subject.name} has this commit: {check.title}") if is_shared else check
 
 
-def _unjudged(subject: Subject) -> CheckRun:
-    return bare_check(report_without_case(Verdict((waiting("gate.unjudged", number=subject.name),))))
+def _unjudged(subject: Subject, is_observed: bool) -> CheckRun:
+    verdict = Verdict((waiting("gate.unjudged", number=subject.name),), is_observed=is_observed)
+    return bare_check(report_without_case(verdict))
 
 
 async def publish_comments(
@@ -94,7 +96,7 @@ async def publish_comments(
     last = published.get(MAIN, Published())
     main_id = last.remote_id or (found[MAIN].id if MAIN in found else None)
     due = {key: line for key, line in (calls or {}).items() if is_new(key)}
-    if due and main_id is None:
+    if due and main_id is None and not quiet:
         # A new comment notifies people by itself.
         await remember(tuple(due))
         due = {}

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from bot.contract.policy import PolicyReading
@@ -69,7 +69,7 @@ class _Look:
     known: Known
     head: str | None = None
     target_tip: str = ""
-    policy_file: PolicyReading = field(default_factory=PolicyReading)
+    policy_file: PolicyReading | None = None
     saved: Known | None = None
 
     async def wait_for_quota(self, share_to_leave: float) -> None:
@@ -147,10 +147,10 @@ class _Look:
         head = self.head or next(reversed(pushed), known.head)
         may_be_gated = known.is_gated or await parsing(gating.could_gate, self.job.observations, known.head)
         if head and known.is_open and (may_be_gated or head != known.head or known.outcome not in GREEN):
-            report = report_without_case(Verdict((finding,)))
+            report = report_without_case(Verdict((finding,), is_observed=self._observes))
             view = View(bare_check(report, known.subject.number), task_id=known.view.task_id)
             await holds.hold(self.runtime, self.api, replace(known, head=head, view=view), head)
-            if known.is_gated and finding.status == "blocked":
+            if known.is_gated and finding.status == "blocked" and not self._observes:
                 await holds.say_so(self.runtime, self.api, known.subject, report)
 
     async def _read(self) -> Reading:
@@ -168,7 +168,9 @@ class _Look:
         people = await look_up(self.api, await parsing(gating.opting_out, seen), policy_file.policy)
         record = await parsing(gating.sight, record, pull, seen, people, runtime.now())
         is_gated = gating.is_gated(record, policy_file.policy)
-        record = await note_closing(self.api, record, pull, runtime.now(), is_gated=is_gated or self.known.is_gated)
+        record = await note_closing(
+            self.api, record, pull, policy_file.policy, runtime.now(), is_gated=is_gated or self.known.is_gated
+        )
         if pull.closed_at:
             return Reading(pull, record)
         builder = CaseBuilder(runtime, self.api, pull, policy_file, tip, seen, self.job.attempts)
@@ -180,6 +182,16 @@ class _Look:
             self._rivals(pull, policy_file),
         )
         return replace(reading, rivals=rivals)
+
+    @property
+    def _policy_file(self) -> PolicyReading:
+        return self.policy_file or self.runtime.policies.last_read(self.api.repository) or PolicyReading()
+
+    @property
+    def _observes(self) -> bool:
+        is_known = self.policy_file or self.runtime.policies.last_read(self.api.repository)
+        check = self.known.view.check
+        return self._policy_file.policy.observes if is_known else bool(check and check.is_observed)
 
     @property
     def _last_judged_head(self) -> str | None:
@@ -212,7 +224,7 @@ class _Look:
         main = comments.verdict_comment(case, verdict, report, self._details_url)
         calls = comments.calls_for_a_person(case, verdict, report)
         only_edit = case.assisted and verdict.is_green
-        quiet = self._is_dormant(case)
+        quiet = verdict.is_observed or self._is_dormant(case)
         await publish_comments(
             self.runtime, self.api, record, reading.conversation, main, calls, only_edit=only_edit, quiet=quiet
         )
@@ -230,26 +242,28 @@ class _Look:
         record = reading.record
         # A person's pull request leaves no history, and rests on no policy, unless an agent had a hand in it.
         has_history = record.sequence or any(head.by_agent for head in record.all(HeadSeen))
-        basis = Basis(reading.pull.updated_at, self.target_tip, fingerprint(self.policy_file)) if has_history else None
+        basis = Basis(reading.pull.updated_at, self.target_tip, fingerprint(self._policy_file)) if has_history else None
         view = View(bare_check(report), report, basis=basis)
         known = self._now_known(reading.pull, view, is_gated=False, task=None)
         await self._save_and_publish(reading, known, [record] if has_history else [])
         if self.known.is_gated:
             main = comments.released_comment(report)
-            await publish_comments(self.runtime, self.api, record, reading.conversation, main, only_edit=True)
+            await publish_comments(
+                self.runtime, self.api, record, reading.conversation, main, only_edit=True, quiet=self._observes
+            )
 
     async def _close(self, reading: Reading) -> None:
         record, view = reading.record, self.known.view
         closed = record.closed
         if self.known.is_gated and closed and closed.outcome == "rejected":
             # Green must not be waiting here when the pull request is reopened.
-            report = report_without_case(Verdict((blocked("gate.closed", fails=True),)))
+            report = report_without_case(Verdict((blocked("gate.closed", fails=True),), is_observed=self._observes))
             view = View(bare_check(report), report)
         elif reading.pull.head != self.known.head:
             view = View()
         # One that opened and merged unseen is still owed its receipt.
         is_gated = self.known.is_gated or bool(
-            reading.pull.merged_by and gating.is_gated(record, self.policy_file.policy)
+            reading.pull.merged_by and gating.is_gated(record, self._policy_file.policy)
         )
         known = self._now_known(reading.pull, view, is_gated=is_gated, task=self.known.task)
         has_history = is_gated or record.sequence or record.opened.by_agent
@@ -258,7 +272,9 @@ class _Look:
             if closed.outcome != "rejected":
                 await issue_receipt(self.runtime, record.subject)
             main = comments.closing_comment(record, closed, self._details_url)
-            await publish_comments(self.runtime, self.api, record, reading.conversation, main, only_edit=True)
+            await publish_comments(
+                self.runtime, self.api, record, reading.conversation, main, only_edit=True, quiet=self._observes
+            )
 
     @property
     def _details_url(self) -> str:
@@ -288,11 +304,25 @@ class _Look:
 
 def _judged(case: Case, report: Report) -> list[Judged]:
     said = tuple(
-        Said(line.rule, line.status, line.in_brief, line.proof, line.code, line.checkpoint, line.command)
+        Said(
+            line.rule,
+            line.status,
+            line.in_brief,
+            line.proof,
+            line.code,
+            line.checkpoint,
+            line.command,
+            line.is_review_item,
+        )
         for line in report.lines
     )
     judged = Judged(
-        at=case.now, sha=case.pull.head, outcome=report.outcome, contract=case.terms.contracts.digest, findings=said
+        at=case.now,
+        sha=case.pull.head,
+        outcome=report.outcome,
+        contract=case.terms.contracts.digest,
+        findings=said,
+        is_observed=report.is_observed,
     )
     last = case.record.last(Judged)
     return [] if last and replace(last, at=case.now) == judged else [judged]

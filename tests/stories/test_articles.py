@@ -140,9 +140,9 @@ async def test_risk_unsafe_continuation(world):
     await pr.agent_pushes({"db/migrations/0002_drop.sql": "DROP TABLE carts;\n"})
     await pr.agent_finishes(receipt(pr.head) + "Rollback: restore the backup\n")
     await pr.ci_passes()
-    await pr.comment(pastes(pr.bot_comment)[-1], by="maya")
+    await pr.comment(pastes(pr.bot_comment)[0], by="maya")
     assert not await pr.can_merge()
-    await pr.comment(pastes(pr.bot_comment)[-1], by="lee")
+    await pr.comment(pastes(pr.bot_comment)[0], by="lee")
     assert await pr.can_merge()
 
 

@@ -22,44 +22,21 @@ async def test_every_unmet_checkpoint_shows_at_once_and_one_comment_can_pass_the
 ### 🛑 Blocked: 1 file outside scope (and 2 other problems)
 `src/search/index.py` (+1 −1). Allowed: `src/checkout/**` and `tests/checkout/**`.
 
-**Next, @maya:** allow it
-```
-/checkpoint allow a9371b84fcd1 src/search/index.py
-```
-or send it back
-```
-@copilot Revert your changes to `src/search/index.py`, and stay within `src/checkout/**` and `tests/checkout/**`.
-```
-
 **Also: a person must accept this**  \n\
 Read the change and what it leaves untested.
-
-**Next, @maya:** approve it in a review, or post
-```
-/checkpoint accept a9371b84fcd1
-```
-or send it back
-```
-/checkpoint rework <what must change>
-```
 
 **Also: `irreversible_action` needs its own approval**  \n\
 A review or an acceptance does not pass this checkpoint.
 
-**Next, @maya:** approve it
-```
-/checkpoint approve irreversible_action a9371b84fcd1
-```
-or send it back
-```
-/checkpoint rework <what must change>
-```
-
-**To give every command at once,** post:
+**Next, @maya:** read the changes and, if you agree to each of these, post
 ```
 /checkpoint allow a9371b84fcd1 src/search/index.py
 /checkpoint accept a9371b84fcd1
 /checkpoint approve irreversible_action a9371b84fcd1
+```
+or send it back
+```
+@copilot Revert your changes to `src/search/index.py`, and stay within `src/checkout/**` and `tests/checkout/**`.
 ```
 
 ✅ Base: up to date with `main` (verified)  \n\
@@ -73,7 +50,7 @@ or send it back
 
 <sub>#1 · attempt 1 · `a9371b8` · [Details](https://github.com/acme/shop/pull/2/checks)</sub>\
 """)
-    await pr.comment(pastes(pr.bot_comment)[-1])
+    await pr.comment(pastes(pr.bot_comment)[0])
     assert await pr.can_merge()
 
 
@@ -130,7 +107,7 @@ async def test_a_touched_surface_raises_the_burden_and_needs_its_owners(world):
     await world.set_policy(PAYMENTS)
     pr = await with_receipt(world, SCOPED)
     assert "**Next, @acme/payments:**" in pr.bot_comment
-    everything = pastes(pr.bot_comment)[-1]
+    everything = pastes(pr.bot_comment)[0]
 
     await pr.comment(everything, by="maya")
     assert not await pr.can_merge()
@@ -254,7 +231,7 @@ async def test_checkpoints_named_in_any_script_each_need_their_own_approval(worl
     listed = ", ".join(f"{{name: {name}, before: merge, continue_if: an_owner_agrees}}" for name in names)
     pr = await world.agent_finishes(contract(f"checkpoints: [{listed}]"))
     await pr.ci_passes()
-    await pr.comment(pastes(pr.bot_comment)[0])
+    await pr.comment(pastes(pr.bot_comment)[0].splitlines()[0])
     assert not await pr.can_merge()
     await pr.comment(f"/checkpoint approve {names[1]} {pr.head}")
     assert await pr.can_merge()

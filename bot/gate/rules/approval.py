@@ -1,6 +1,7 @@
 """Every checkpoint that needs a person has one, for this candidate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.gate import checkpoints
 from bot.gate.case import Case
@@ -8,8 +9,11 @@ from bot.gate.entries import Decided
 from bot.gate.findings import Finding, blocked, met, note
 from bot.gate.ordered import union
 
+REVIEW_NEEDED = "approval.review_needed"
 
-def check(case: Case) -> Iterator[Finding]:
+
+def check(case: Case, earlier: Sequence[Finding] = ()) -> Iterator[Finding]:
+    """A review item among the `earlier` findings makes the acceptance checkpoint apply."""
     wanted = [(need, checkpoint) for checkpoint in case.checkpoints for need in sorted(checkpoints.needs(checkpoint))]
     if case.ci is None:
         yield note("approval.not_checked", names=union([checkpoint.name] for _, checkpoint in wanted))
@@ -17,6 +21,10 @@ def check(case: Case) -> Iterator[Finding]:
     acceptances = case.record.decisions("accept")
     if any(need == "accept" for need, _ in wanted):
         yield from _judge(case, acceptances, "approval.accept", "acceptance")
+    elif any(finding.is_review_item for finding in earlier):
+        # The agent has already asked for the review that clears these, so nobody is called.
+        for finding in _judge(case, acceptances, "approval.accept", "acceptance"):
+            yield replace(finding, code=REVIEW_NEEDED, asks=None) if finding.holds else finding
     elif standing := [each for each in acceptances if case.still_covers(each)]:
         yield _given(case, standing, "approval.accept", "acceptance")
     for name in union([checkpoints.handle(checkpoint)] for need, checkpoint in wanted if need == "approve"):

@@ -8,13 +8,21 @@ accept_needed:
     {% if barred %}The policy wants someone other than {{ barred | names }}, who started the task.{% endif %}
     {% if is_only_owner %}As no other owner is named, that must be an admin.{% endif %}
   steps:
-    - do: approve it in a review, or post
+    - &accept
+      do: approve it in a review, or post
       command: accept
       arguments: "{{ sha }}"
     - &rework
       do: send it back
       command: rework
       arguments: "<what must change>"
+review_needed:
+  title: a person must review what is pointed out
+  message: >-
+    {% if lapsed %}The review of {{ lapsed | short }} lapsed when the change or its terms did.{% endif %}
+    {% if barred %}The policy wants someone other than {{ barred | names }}, who started the task.{% endif %}
+    {% if is_only_owner %}As no other owner is named, that must be an admin.{% endif %}
+  steps: [*accept]
 accept_given:
   title: "Accepted by {{ by | names }}{% if carried %} at {{ carried | short }}, with the same content, and so carried over{% endif %}"
 approve_needed:

@@ -35,6 +35,9 @@ incomplete:
       ask: >-
         Do not commit. Reply with these lines, each on its own line and filled in for commit {{ sha }}:
         {% for line in wanted_lines %}{{ line | code(2000) }} {% endfor %}
+      ask_last: >-
+        Then reply with these lines, each on its own line and filled in for your last commit:
+        {% for line in wanted_lines %}{{ line | replace(sha, "<sha>") | code(2000) }} {% endfor %}
     - &attest
       do: >-
         {% set record = wanted_lines | join | replace("<code>", "") %}

@@ -13,7 +13,13 @@ from bot.report.report import Line, Step
 from bot.service.dossier import Dossier
 from bot.service.overview import OpenTask, headline_of
 
-_CLOSINGS = {"accepted": "passed", "overridden": "overridden", "bypassed": "overridden", "rejected": "failed"}
+_CLOSINGS = {
+    "accepted": "passed",
+    "overridden": "overridden",
+    "bypassed": "overridden",
+    "rejected": "failed",
+    "observed": "closed",
+}
 _STOP_OF_RULE = {
     **dict.fromkeys(("contract", "target", "ancestry", "duplicate"), "Contract"),
     **dict.fromkeys(("attempt", "candidate", "limits", "decision", "hygiene"), "Work"),
@@ -59,8 +65,7 @@ def banner_of(dossier: Dossier) -> Banner:
         return Banner(outcome, report.headline, known.since, waived)
     if outcome == "passed":
         return Banner(outcome, report.headline, known.since, "Every rule is met. **Next:** review it and merge.")
-    holding = report.having("blocked") or report.having("waiting")[:1]
-    return Banner(outcome, report.headline, known.since, holding=tuple(holding))
+    return Banner(outcome, report.headline, known.since, holding=tuple(report.problems))
 
 
 def issue_banner(dossier: Dossier, awaited: OpenTask | None) -> Banner:

@@ -1,0 +1,83 @@
+"""Joins the ways forward from several problems into one command for a person and one message to the agent."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.gate.ordered import union
+from bot.report import engine
+from bot.report.report import Line, Report, Step
+
+# The commands that let a change through without waiving every rule.
+_PASSING = ("allow", "approve", "accept", "retry", "link", "recheck")
+
+
+@dataclass(frozen=True)
+class NextStep:
+    people: tuple[str, ...]
+    step: Step
+    is_alternative: bool = False  # to the one before; otherwise both are needed
+
+
+@dataclass(frozen=True)
+class WayForward:
+    problems: tuple[Line, ...]  # each with the steps that are its alone
+    steps: tuple[NextStep, ...]  # for them all
+
+
+def way_forward(report: Report) -> WayForward:
+    problems = report.problems
+    if len({(line.steps, line.people) for line in problems}) <= 1:
+        shared = [NextStep(line.people, step, True) for line in problems[:1] for step in line.steps]
+        return WayForward(tuple(replace(line, steps=()) for line in problems), tuple(shared))
+    commands, ask = _commands(problems), _ask(problems, report.agent)
+    blocks = [line for line in problems if not line.is_review_item]
+    if all(map(_command_of, blocks)):
+        steps = [*commands, *(replace(each, is_alternative=True) for each in ask)]
+    else:
+        steps = [*ask, *commands]
+    rest = [replace(line, steps=_own_steps(line, has_ask=bool(ask))) for line in problems]
+    # Several findings may ask for the same record, which is shown once.
+    for index, line in enumerate(rest[:-1]):
+        rest[index] = replace(line, steps=()) if line.steps == rest[index + 1].steps else line
+    return WayForward(tuple(rest), tuple(steps))
+
+
+def _command_of(line: Line) -> Step | None:
+    return next((step for step in line.steps if step.verb in _PASSING), None)
+
+
+def _own_steps(line: Line, *, has_ask: bool) -> tuple[Step, ...]:
+    joined = _command_of(line)
+    return tuple(step for step in line.steps if not (step is joined or step.ask or (has_ask and step.verb == "rework")))
+
+
+def _commands(problems: Sequence[Line]) -> list[NextStep]:
+    """One comment can hold several commands. Each group of owners gets its own."""
+    theirs: dict[tuple[str, ...], list[Step]] = defaultdict(list)
+    for line in problems:
+        if step := _command_of(line):
+            theirs[line.people].append(step)
+    return [NextStep(people, _as_one(union([steps]))) for people, steps in theirs.items()]
+
+
+def _as_one(steps: Sequence[Step]) -> Step:
+    allows = [step for step in steps if step.verb == "allow"]
+    if len(allows) > 1:
+        # Each one's arguments are the commit, and then its files.
+        files = " ".join(step.arguments.partition(" ")[2] for step in allows[1:])
+        allow = replace(allows[0], do=engine.wording("steps")["allow_all"], paste=f"{allows[0].paste} {files}")
+        steps = [allow, *(step for step in steps if step not in allows)]
+    do = steps[0].do if len(steps) == 1 else engine.wording("steps")["pass_all"]
+    return Step(do, "\n".join(step.paste or "" for step in steps))
+
+
+def _ask(problems: Sequence[Line], agent: str) -> list[NextStep]:
+    steps = [step for line in problems for step in line.steps if step.ask]
+    changes = union([step.ask] for step in steps if step.ask and not step.ask_last)
+    reports = union([step.ask_last if changes else step.ask] for step in steps if step.ask_last)
+    if not steps:
+        return []
+    people = next(line.people for line in problems if steps[0] in line.steps)
+    do = steps[0].do if len((*changes, *reports)) == 1 else engine.wording("steps")["ask_all"]
+    return [NextStep(people, Step(do, " ".join(filter(None, (agent, *changes, *reports)))))]
