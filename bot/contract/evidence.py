@@ -3,10 +3,11 @@
 import re
 
 from bot.contract.commands import addresses_agent
-from bot.contract.model import EvidenceReading, Problem
+from bot.contract.model import Evidence, EvidenceReading, Problem
 from bot.contract.notation.copilot_quote import own_lines
 from bot.contract.notation.draft import Problems
 from bot.contract.notation.labelled_evidence import read_labelled_evidence
+from bot.contract.notation.run_sentences import read_run_sentences
 from bot.contract.notation.yaml_blocks import OPENS_CONTRACT, OPENS_EVIDENCE, find_blocks
 from bot.contract.notation.yaml_evidence import read_yaml_evidence
 from bot.contract.text import MAX_TEXT_BYTES, is_too_large
@@ -16,7 +17,7 @@ MAX_RECORDS = 50
 _OPENING_MENTION = re.compile(r"\s*(?:(?:hey|hi|hello|please|ok|thanks)[ ,]+)?[*`]*(@[\w/-]+)", re.IGNORECASE)
 
 
-def read_evidence(text: str) -> EvidenceReading:
+def read_evidence(text: str, *, sentences: bool = True) -> EvidenceReading:
     """The YAML records, then the ones in lines. A comment addressed to an agent asks for evidence, and holds none."""
     if is_too_large(text):
         message = f"The text is larger than {MAX_TEXT_BYTES // 1024} KiB. Shorten it."
@@ -32,6 +33,8 @@ def read_evidence(text: str) -> EvidenceReading:
     problems = Problems()
     records = [record for block in blocks[:MAX_RECORDS] for record in read_yaml_evidence(block, problems)]
     records += read_labelled_evidence(lines, problems)
+    if sentences and (told := tuple(read_run_sentences(lines, [run for each in records for run in each.runs]))):
+        records.append(Evidence(runs=told))
     if max(len(blocks), len(records)) > MAX_RECORDS:
         # Reading only some could miss the one that reports a failure.
         message = f"There are more than {MAX_RECORDS} evidence records. Keep the newest."

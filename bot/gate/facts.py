@@ -9,6 +9,7 @@ from typing import Literal
 
 from bot.contract.model import NamedCheck
 from bot.gate.people import Actor
+from bot.workflows.steps import Step
 
 SHA_DIGITS = 12  # in a command to paste
 _AGENTS_RUNS = ("dynamic/copilot-swe-agent/", "dynamic/agents/")  # the paths of hosted agents' own runs
@@ -126,6 +127,7 @@ class Job:
     began_at: datetime | None = None
     ended_at: datetime | None = None
     listed_as: str = ""  # where `name` was expanded from another run
+    scripts: tuple[tuple[Step, Result], ...] = ()  # known only once its workflow has been read
 
     @property
     def has_failed(self) -> bool:

@@ -106,7 +106,7 @@ def note_comments(record: Record, seen: Sequence[Observation], people: People) -
             proof: Proof = "attested" if is_person and not _is_edited(comment) else "claimed"
             entries += [
                 EvidenceSeen(at=comment.at, source=f"{source}{index or ''}", by=login, proof=proof, evidence=evidence)
-                for index, evidence in enumerate(_evidence_in(comment.body))
+                for index, evidence in enumerate(_evidence_in(comment.body, comment.by.is_bot))
             ]
     return record.plus(entries)
 
@@ -114,7 +114,9 @@ def note_comments(record: Record, seen: Sequence[Observation], people: People) -
 def is_news(record: Record, comment: Commented | Reviewed) -> bool:
     """Whether the comment holds evidence or an instruction that is not yet recorded."""
     is_instruction = not comment.by.is_bot and not _is_edited(comment) and addresses_agent(comment.body)
-    return (is_instruction or bool(_evidence_in(comment.body))) and not record.has(_source_of(comment))
+    return (is_instruction or bool(_evidence_in(comment.body, comment.by.is_bot))) and not record.has(
+        _source_of(comment)
+    )
 
 
 def _is_edited(comment: Commented | Reviewed) -> bool:
@@ -126,8 +128,9 @@ def _source_of(comment: Commented | Reviewed) -> str:
 
 
 @lru_cache(maxsize=512)
-def _evidence_in(text: str) -> tuple[Evidence, ...]:
-    return tuple(map(cleaned, read_evidence(text).records))
+def _evidence_in(text: str, sentences: bool = True) -> tuple[Evidence, ...]:
+    """A person's sentence is left out: it may only repeat what the agent said, and would count as attested."""
+    return tuple(map(cleaned, read_evidence(text, sentences=sentences).records))
 
 
 def _edits(seen: Sequence[Observation], place: Place, people: People) -> Iterator[Entry]:

@@ -156,10 +156,14 @@ class RepositoryApi:
             raise
 
 
-async def read_file(installation: Installation, repository: str, path: str, sha: str | None = None) -> str | None:
+async def read_file(
+    installation: Installation, repository: str, path: str, sha: str | None = None, *, immutable: bool = False
+) -> str | None:
     """A text file at a commit, or on the default branch. None if there is none."""
     try:
-        raw = await installation.get(f"/repos/{repository}/contents/{quote(path)}", {"ref": sha} if sha else None)
+        raw = await installation.get(
+            f"/repos/{repository}/contents/{quote(path)}", {"ref": sha} if sha else None, immutable=immutable
+        )
     except NotFoundError as error:
         # A replica that has yet to hear of the commit says nothing about the file.
         if sha and "No commit found" in str(error):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Literal
 
 from bot.contract.notation.shell import as_command
-from bot.onboarding.job_names import fill_in
-from bot.onboarding.workflow_yaml import Node, as_text, items, mapping
+from bot.workflows.document import Node, as_text, items, mapping
+from bot.workflows.scripts import lines_of
+from bot.workflows.steps import steps_of
 
 Purpose = Literal["tests", "checks", "other"]
 
@@ -24,13 +25,11 @@ _CHECKS = re.compile(
 _SETS_UP = re.compile(
     r"sudo apt|echo |test |\[|(?:npm ci|(?!mvn|\./mvn|make )(?:[^\s&;]+ ){1,3}(?:install|sync|add))(?: [^&;]*)?$"
 )
-# Anything that could hide a failure, or make the words mean something else than they do in an issue.
-_NOT_PLAIN = re.compile(r"[|;$`*<>\\#]|(?<!&)&(?!&)|^(?:cd|pushd|set|export|source|if|for|while|case|exit|trap|\.|!) ")
 
 
 def purpose_of(job_id: str, job: Node) -> Purpose:
     steps = [mapping(step) for step in items(job.get("steps"))]
-    work = [line for step in steps for line in _lines(step.get("run")) if not _SETS_UP.match(line)]
+    work = [line for step in steps for line in lines_of(as_text(step.get("run")) or "") if not _SETS_UP.match(line)]
     actions = [as_text(each.get("uses")) or "" for each in (job, *steps)]
     words = "\n".join([job_id, as_text(job.get("name")) or "", *work, *(each.partition("@")[0] for each in actions)])
     return "tests" if _TESTS.search(words) else "checks" if _CHECKS.search(words) else "other"
@@ -38,34 +37,11 @@ def purpose_of(job_id: str, job: Node) -> Purpose:
 
 def proven_commands(job: Node, workflow: Node, context: Node) -> Iterator[str]:
     """The commands that must have passed, from the repository's root, if the job did."""
-    defaults = [mapping(mapping(each.get("defaults")).get("run")) for each in (workflow, job)]
-    steps = [mapping(step) for step in items(job.get("steps"))]
-    if any(mapping(step.get("with")).keys() & {"ref", "repository"} for step in steps if _is_checkout(step)):
-        return
-    runner = fill_in(as_text(job.get("runs-on")) or "", context) or ""
-    for step in ({**defaults[0], **defaults[1], **each} for each in steps):
-        lines = _lines(fill_in(as_text(step.get("run")) or "", context))
-        is_bash = step.get("shell") in ("bash", "sh") or ("shell" not in step and re.match("ubuntu|macos", runner))
-        is_certain = "if" not in step and not step.get("continue-on-error") and (is_bash or len(lines) == 1)
-        if is_certain and step.get("working-directory", ".") in (".", "./") and _fails_with_each(lines):
-            yield from (line for line in lines if _verifies(line))
-
-
-def _fails_with_each(lines: list[str]) -> bool:
-    """`bash -e` goes on after a failure on the left of `&&`, unless that is the last line."""
-    return not any(map(_NOT_PLAIN.search, lines)) and not any("&&" in line for line in lines[:-1])
+    calls = (call for step in steps_of(job, workflow, context) if not step.is_conditional for call in step.calls)
+    return filter(_verifies, dict.fromkeys(call.line for call in calls if call.directory == "."))
 
 
 def _verifies(line: str) -> bool:
     command = as_command(line)
     is_named = _TESTS.search(line) or _CHECKS.search(line)
     return bool(command and command.certain and is_named and not _SETS_UP.match(line))
-
-
-def _is_checkout(step: Node) -> bool:
-    return (as_text(step.get("uses")) or "").startswith("actions/checkout")
-
-
-def _lines(script: object) -> list[str]:
-    lines = (" ".join(line.split()) for line in (as_text(script) or "").splitlines())
-    return [line for line in lines if line and not line.startswith("#")]

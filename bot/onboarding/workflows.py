@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.gate.checks import CHECK_NAME
-from bot.onboarding.job_names import Leg, fill_in, legs_of
 from bot.onboarding.steps import Purpose, proven_commands, purpose_of
-from bot.onboarding.triggers import events_of, when_job_runs, when_workflow_runs
-from bot.onboarding.workflow_yaml import Node, as_text, load_workflow, mapping
+from bot.workflows.document import Node, as_text, load_workflow, mapping
+from bot.workflows.job_names import Leg, fill_in, legs_of
+from bot.workflows.steps import MAX_NESTING, called_path, inputs_for
+from bot.workflows.triggers import events_of, when_job_runs, when_workflow_runs
 
 Doubt = Literal["paths", "events", "condition", "name", "remote", "queue", "unreadable", "other_ci"]
-
-MAX_NESTING = 4
 
 
 @dataclass(frozen=True)
@@ -62,10 +61,8 @@ def _jobs_of(path: str, workflows: Mapping[str, Node], inputs: Node, depth: int)
 
 def _called_by(job: Node, leg: Leg, workflows: Mapping[str, Node], depth: int) -> list[Job]:
     """A reusable workflow's jobs report as `caller / job`."""
-    path = (as_text(job["uses"]) or "").removeprefix("./")
+    path = called_path(job) or ""
     if path not in workflows or depth >= MAX_NESTING:
         return []
-    declared = mapping(mapping(events_of(workflows[path]).get("workflow_call")).get("inputs"))
-    given = {name: mapping(each).get("default") for name, each in declared.items()} | dict(mapping(job.get("with")))
-    inputs = {name: fill_in(value, leg.context) if isinstance(value, str) else value for name, value in given.items()}
+    inputs = inputs_for(workflows[path], job, leg)
     return [replace(each, name=f"{leg.name} / {each.name}") for each in _jobs_of(path, workflows, inputs, depth + 1)]

@@ -28,6 +28,7 @@ from bot.service.parsing import parsing
 from bot.service.people import look_up
 from bot.service.policies import proposed_policy
 from bot.service.runtime import Runtime
+from bot.service.scripts import with_scripts
 from bot.service.tasks import TaskFinder, load_namesakes, load_task, subject_of
 
 
@@ -100,6 +101,7 @@ class CaseBuilder:
             case = replace(case, namesakes=await self.runtime.database.run(load_namesakes, task, task_id, now))
         case = case.plus([*scene.note_scene(case), *trips.inherited_expiry(case)])
         case = await self._obey(case, seen, reviews)
+        case = await with_scripts(api, case, tip)
         case = case.plus(trips.tripped(case))
         if not with_ci and not can_do_without_ci(case.record, case.terms, pull.head):
             raise ReadAgainError(case.record)

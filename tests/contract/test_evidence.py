@@ -167,3 +167,31 @@ def test_a_candidate_that_is_no_commit_binds_nothing(candidate):
 def test_broken_yaml_names_its_line():
     reading = read_evidence(f"Hi\n```yaml\ncheckpoint_evidence:\n  candidate: {SHA}\n  candidate: {OTHER}\n```")
     assert (reading.records, [(each.line, each.severity) for each in reading.problems]) == ((), [(5, "error")])
+
+
+@pytest.mark.parametrize(
+    ("text", "runs"),
+    [
+        (f"I ran `npm test -- a` on {SHA} and it exited 0.", [("npm test -- a", 0)]),
+        (f"Fixed `total.ts`. At commit `{SHA}`, `npm test` passes (exit code 0). Not much else.", [("npm test", 0)]),
+        (f"- Ran npm test -- a at {SHA}, exit 0", [("npm test -- a", 0)]),
+        (f"Ran `pytest -k 'not slow'` at {SHA}. Exit code: `0`.", [("pytest -k 'not slow'", 0)]),
+        (f"`make lint` and `make test` both exited 0 at {SHA}.", [("make lint", 0), ("make test", 0)]),
+        (f"`make test` exited with 2 at {SHA}.", [("make test", 2)]),
+        (f"I skipped `make test`, and `make lint` exited 0 at {SHA}.", []),
+        (f"`make test` should exit 0 at {SHA}.", []),
+        (f"I couldn't get `make test` to exit 0 at {SHA}.", []),
+        (f"Does `make test` exit 0 at {SHA}?", []),
+        (f"- [ ] `make test` exits 0 at {SHA}", []),
+        (f"Run `make test` at {SHA} and see it exit 0.", []),
+        (f"`make test` exited 0 at {OTHER}, and then I pushed {SHA}.", []),
+        (f"`make test` gave exit 1 and then exit 0 at {SHA}.", []),
+        (f"> `make test` exited 0 at {SHA}.", []),
+        (f"Reproduction: `make test` exited 1 at {SHA}.", []),
+        (f"`make test` passed at {SHA}.", []),
+        ("`make test` exited 0.", []),
+    ],
+)
+def test_a_run_in_a_sentence(text, runs):
+    found = [run for record in read_evidence(text).records for run in record.runs]
+    assert found == [Run(command, code, SHA) for command, code in runs]

@@ -182,7 +182,7 @@ async def test_observation_no_reviewable_evidence(world):
     pr = await world.agent_finishes(VALIDATED, summary="It passed.")
     await pr.ci_passes()
     assert not await pr.can_merge()
-    assert f"No CI step ran `pytest tests/checkout` on `{pr.head[:7]}`" in pr.bot_comment
+    assert f"No CI step is known to have run `pytest tests/checkout` on `{pr.head[:7]}`" in pr.bot_comment
 
 
 async def test_observation_duplicate_task_run(world):

@@ -1,8 +1,10 @@
 """A validation command, between what CI shows and what is reported of it."""
 
+from pathlib import Path
+
 import pytest
 
-from tests.world import SCOPED, VALIDATED, pastes, receipt
+from tests.world import FIX, SCOPED, VALIDATED, pastes, receipt
 
 pytestmark = pytest.mark.long
 OTHER = ".github/workflows/other.yml"
@@ -96,3 +98,63 @@ async def test_an_optional_job_that_alone_runs_the_validation_can_be_ignored_as_
     await pr.ci({"nightly": "failure"}, steps=STEP, path=OTHER)
     await pr.comment(receipt(pr.head))
     assert await pr.can_merge(), pr.bot_comment
+
+
+CI = ".github/workflows/ci.yml"
+READMES = next(
+    text for text in pastes(Path("README.md").read_text().replace("```sh", "```")) if text.startswith("Allowed:")
+)
+PROSE = "Totals now round half a cent up. I added a test, and it passes."
+
+
+def workflow(step="run: npm test"):
+    return f"on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - {{name: Unit, {step}}}\n"
+
+
+async def test_the_readmes_contract_goes_green_on_ci_alone(world):
+    await world.repo.push({CI: workflow()})
+    pr = await world.agent_finishes(READMES, summary=PROSE)
+    await pr.mark_ready()
+    await pr.ci_passes(steps=["Unit"])
+    assert await pr.can_merge(), pr.bot_comment
+    assert "`npm test -- checkout` is covered by `npm test`" in pr.bot_comment
+
+
+async def test_a_step_of_a_called_workflow_counts(world):
+    caller = f"on: pull_request\njobs:\n  web: {{uses: ./{OTHER}}}\n"
+    await world.repo.push({CI: caller, OTHER: workflow("run: npm test -- checkout")})
+    pr = await world.agent_finishes(READMES, summary=PROSE)
+    await pr.ci_passes("web / test", steps=["Unit"])
+    assert "`npm test -- checkout` passed in `web / test`" in pr.bot_comment
+
+
+async def test_a_step_that_proves_nothing_leaves_the_agents_sentence(world):
+    await world.repo.push({CI: workflow("run: npm test || true")})
+    pr = await world.agent_finishes(READMES, summary=PROSE)
+    await pr.ci_passes(steps=["Unit"])
+    assert "`commands:`" in pr.bot_comment
+    sentence = f"I ran `npm test -- checkout` on {pr.head[:7]}, and it exited with 0."
+    await pr.comment(f"Copilot told me: {sentence}")
+    assert not await pr.can_merge()
+    await pr.comment(sentence, by="Copilot")
+    assert await pr.can_merge(), pr.bot_comment
+    assert "(claimed)" in pr.bot_comment
+
+
+@pytest.mark.parametrize("step", ["Unit", "Run npm test -- checkout"])
+async def test_a_workflow_that_the_pull_request_changed_proves_no_command(world, step):
+    await world.repo.push({CI: workflow()})
+    pr = await world.agent_finishes(READMES, FIX | {CI: workflow("run: 'true'")})
+    await pr.comment(f"/checkpoint allow {pr.head} {CI}")
+    await pr.ci_passes(steps=[step])
+    assert "no proof that the validation passed" in pr.bot_comment
+
+
+async def test_a_step_that_the_target_has_since_changed_proves_no_command(world):
+    await world.set_policy("base_moved: overlap")
+    await world.repo.push({CI: workflow()})
+    pr = await world.agent_finishes(READMES)
+    await world.repo.push({CI: workflow("run: npm test -- search")})
+    await pr.ci_passes(steps=["Unit"])
+    assert "is known to have run" in pr.bot_comment
+    assert not await pr.can_merge()

@@ -9,7 +9,7 @@ from bot.contract.notation.placeholders import holds_placeholder
 from bot.contract.notation.shell import read_commands
 from bot.contract.text import excerpt
 
-_EXIT = re.compile(
+EXIT = re.compile(
     r"(?<![\w-])(?:exit(?:ed|s)?(?: with)?(?:[ _](?:code|status))?|return code)[ :=]{1,3}[`*]{0,2}"
     r"(?:(?P<code>-?\d{1,5})(?!\w|\.\d|/)[`*]{0,2}|<[^<>]{0,40}>)",
     re.IGNORECASE | re.ASCII,
@@ -64,7 +64,7 @@ def _command_span(text: str) -> re.Match[str] | None:
 def _exits(text: str) -> list[re.Match[str]]:
     """The exit codes that are reported, and not any inside the command."""
     command = _command_span(text)
-    return list(_EXIT.finditer(text, command.end() if command and _EXIT.search(text, command.end()) else 0))
+    return list(EXIT.finditer(text, command.end() if command and EXIT.search(text, command.end()) else 0))
 
 
 def run_sha(own: str | None, candidate: str | None, problems: Problems, line: int) -> str | None:

@@ -4,11 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from bot.contract.model import NamedCheck
 from bot.contract.redact import redact
+from bot.contract.surfaces import is_workflow
 from bot.gate.case import Case
 from bot.gate.checks import Check, State, tally
+from bot.gate.facts import Job
 from bot.gate.findings import Finding, blocked, met, note, waiting
 from bot.gate.notes import ReportedRun, one_line, reported_runs
 from bot.gate.rules import ci
+from bot.workflows.narrowing import covers
+from bot.workflows.scripts import Call, calls_in
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -26,7 +30,7 @@ def _judge(case: Case, command: str, report: ReportedRun | None) -> Finding:
     bound = report if report and report.binding == "bound" else None
     if bound and bound.run.exit_code:
         return blocked("evidence.run_failed", asks="validation", command=command, exit=bound.run.exit_code)
-    results = _results_in_ci(case, command)
+    results, covered_by = _results_in_ci(case, command)
     if "failure" in results:
         name, mapped = results["failure"], case.policy.check_for(command)
         is_optional = not mapped and all(check.name != name for check in case.tally.deciding)
@@ -45,7 +49,9 @@ def _judge(case: Case, command: str, report: ReportedRun | None) -> Finding:
         if not ci.is_overdue(case, [check for check in case.checks if check.state == "running"]):
             return waiting("evidence.run_awaits_ci", command=command)
     elif "success" in results:
-        return met("evidence.run_verified", proof="verified", command=command, name=results["success"])
+        return met(
+            "evidence.run_verified", proof="verified", command=command, name=results["success"], covered_by=covered_by
+        )
     if bound and is_believed(case, bound.proof):
         return met("evidence.run_reported", proof=bound.proof, command=command)
     situation = "untrusted" if bound else report.binding if report else "missing"
@@ -63,19 +69,73 @@ def ci_may_yet_prove(case: Case) -> bool:
     return any(finding.code in ("ci.later", "ci.running", "ci.expected", "ci.held") for finding in ci.check(case))
 
 
-def _results_in_ci(case: Case, command: str) -> dict[State, str]:
-    """How CI's own runs of the command went, each with the name of a check."""
+def needs_scripts(case: Case) -> bool:
+    """Whether a command is left that neither the policy nor a step's name ties to CI."""
+    commands = map(one_line, case.terms.every("validation"))
+    return any(_calls_of(case, command) and not _results_in_ci(case, command)[0] for command in commands)
+
+
+def bears_on(case: Case, job: Job) -> bool:
+    wanted = [call for command in case.terms.every("validation") for call in _calls_of(case, command)]
+    return any(covers(ran, call) for step, _ in job.scripts for ran in step.calls for call in wanted)
+
+
+def _results_in_ci(case: Case, command: str) -> tuple[dict[State, str], str | None]:
+    """How CI's own runs of the command went, each with the name of a check, and any broader command that passed."""
     if mapped := case.policy.check_for(command):
         pins = [named for named in case.terms.checks if named.name == mapped] or [NamedCheck(mapped)]
-        return {check.state: check.name for check in tally(case.checks, pins, (), case.policy).deciding}
+        return {check.state: check.name for check in tally(case.checks, pins, (), case.policy).deciding}, None
     # An optional job that runs it too, on a nightly toolchain say, has no say over those that must pass.
-    return _results_of_steps(case.tally.deciding, command) or _results_of_steps(case.tally.others, command)
+    groups = [
+        [check for check in group if check.state != "stale" and not _is_rewritten(case, check)]
+        for group in (case.tally.deciding, case.tally.others)
+    ]
+    for checks in groups:
+        if results := _results_of_steps(checks, command):
+            return results, None
+        results, covered_by = _results_of_scripts(checks, _calls_of(case, command))
+        if results:
+            return results, covered_by
+    return {}, None
+
+
+def _is_rewritten(case: Case, check: Check) -> bool:
+    """A pull request that changes a workflow can make its steps say anything. `a / b` is a job of a called one."""
+    changed = [path for path in case.diff.blobs if path.startswith(".github/") and is_workflow(path)]
+    return bool(check.run and changed and (check.run.path in changed or " / " in check.name))
 
 
 def _results_of_steps(checks: Sequence[Check], command: str) -> dict[State, str]:
     results: dict[State, str] = {}
     for check in checks:
         for step, result in check.steps:
-            if one_line(step) == f"Run {command}" and check.state != "stale":
+            if one_line(step) == f"Run {command}":
                 results["running" if check.state == "running" else result] = check.name
     return results
+
+
+def _calls_of(case: Case, command: str) -> list[Call]:
+    calls = calls_in(command, case.terms.confirmed.directory or ".") or []
+    return [call for call in calls if call.words[0] != "cd"]
+
+
+def _results_of_scripts(checks: Sequence[Check], wanted: Sequence[Call]) -> tuple[dict[State, str], str | None]:
+    results: dict[State, str] = {}
+    passed: dict[Call, Call] = {}
+    is_in_doubt = False
+    steps = [(check, step, result) for check in checks if check.job for step, result in check.job.scripts]
+    for check, step, result in steps:
+        for call, ran in ((call, ran) for call in wanted for ran in step.calls if covers(ran, call)):
+            is_same = ran.words == call.words
+            if check.state == "running":
+                results["running"] = check.name
+            elif result == "success" and (is_same or call not in passed):
+                results["success"], passed[call] = check.name, ran
+            elif result == "failure" and is_same and step.is_one_call:
+                results["failure"] = check.name
+            elif result == "failure":
+                is_in_doubt = True  # what failed may be another test, or another line
+    if is_in_doubt or len(passed) < len(set(wanted)):
+        results.pop("success", None)
+    is_broader = any(ran.words != call.words for call, ran in passed.items())
+    return results, " && ".join(dict.fromkeys(ran.text for ran in passed.values())) if is_broader else None

@@ -47,7 +47,7 @@ incomplete:
         {{ line | replace("exit <code>", "exit 0") }}
         {% endfor %}
 run_verified:
-  title: "Validation: {{ command }} passed in {{ name }} on {{ sha | short }}"
+  title: "Validation: {{ command }} {% if covered_by %}is covered by {{ covered_by }}, which {% endif %}passed in {{ name }} on {{ sha | short }}"
 run_reported:
   title: "Validation: {{ command }} passed on {{ sha | short }}"
 run_awaits_ci:
@@ -59,8 +59,11 @@ run_unproven:
     {% if situation == "stale" %}{{ command }} was run at {{ named | short }}, and the candidate is {{ sha | short }}.
     {% elif situation == "unbound" %}The record of {{ command }} names no commit, so it could be about any.
     {% elif situation == "untrusted" %}The agent says that {{ command }} passed, and this repository does not take its word.
-    {% else %}No CI step ran {{ command }} on {{ sha | short }}, and nobody has recorded a run.{% endif %}
-  steps: [*ask, *attest]
+    {% else %}No CI step is known to have run {{ command }} on {{ sha | short }}, and nobody has recorded a run.{% endif %}
+  steps:
+    - *ask
+    - *attest
+    - do: "{% if situation in ('missing', 'untrusted') %}if a check already runs it, name that check under `commands:` in `.github/checkpoint.yml`.{% endif %}"
 run_failed:
   title: the validation failed
   message: "{{ command }} is recorded as exiting with {{ exit }} on {{ sha | short }}."

@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from bot.onboarding.workflow_yaml import Node, as_text, mapping, texts
+from bot.workflows.document import Node, as_text, mapping, texts
 
 Runs = Literal["always", "never", "paths", "events", "condition"]  # the last three say why only sometimes
 

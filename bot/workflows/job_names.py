@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from bot.onboarding.workflow_yaml import Node, as_text, items, mapping
+from bot.workflows.document import Node, as_text, items, mapping
 
 MAX_LEGS = 256
 MAX_NAME_LENGTH = 100  # GitHub cuts a longer name short
 
-_EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
+EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def legs_of(job_id: str, job: Node, inputs: Node) -> list[Leg] | None:
     for own, added in combinations:
         context = {"matrix": {**own, **added}, "inputs": inputs}
         name = fill_in(title, context)
-        if own and not any("matrix." in each for each in _EXPRESSION.findall(title)):
+        if own and not any("matrix." in each for each in EXPRESSION.findall(title)):
             values = [as_text(value) or "" for value in own.values()]
             is_plain = all(values) and not added and name == title
             name = f"{name} ({', '.join(values)})" if is_plain else None
@@ -44,7 +44,7 @@ def legs_of(job_id: str, job: Node, inputs: Node) -> list[Leg] | None:
 
 def fill_in(text: str, context: Node) -> str | None:
     """None if an expression is anything but a known value of `matrix` or `inputs`."""
-    parts = _EXPRESSION.split(text)
+    parts = EXPRESSION.split(text)
     for index in range(1, len(parts), 2):
         value: object = context
         for key in parts[index].strip().split("."):

@@ -1,0 +1,1 @@
+"""What a GitHub Actions workflow file says will run. No I/O."""
