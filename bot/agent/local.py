@@ -27,7 +27,8 @@ class LocalHook:
     workspace: Workspace
 
     def answer(self, call: HookCall) -> dict[str, object]:
-        if any(self.workspace.root / path == self.workspace.contract_file for path in call.edits):
+        edits_contract = any(self.workspace.root / path == self.workspace.contract_file for path in call.edits)
+        if edits_contract and policy_in(self.workspace.root).mode != "observe":
             return answers.denial("That file is your contract. Only the person you work for may change it.")
         inputs, voice = inputs_of(self.workspace), self._voice(call.head)
         if errors := voice.case.terms.contracts.reading.errors:

@@ -18,7 +18,7 @@ from bot.cli.terminal import printable
 from bot.contract.model import Problem, Reading
 from bot.contract.policy import POLICY_PATH, Policy, PolicyReading, policy_schema, read_policy
 from bot.contract.reader import read_contract
-from bot.contract.scope import Scope
+from bot.contract.scope import Ruling, Scope, scope_is
 from bot.contract.text import clean
 
 _TOP_LEVEL_KEY = re.compile(r"([\w-]+) *:(?:\s|$)")
@@ -47,15 +47,18 @@ def lint(
     problems = policy.problems if reads_policy else reading.problems
     scope = Scope(reading.contract, policy.policy)
     rulings = {path: scope.judge(posixpath.normpath(path.replace("\\", "/")).strip("/")) for path in paths or ()}
+    # Lint answers whether the list takes a path in. What follows from that is `scope_is`.
+    rulings |= {path: Ruling("outside", is_beyond_plan=True) for path, each in rulings.items() if each.is_beyond_plan}
+    kind = scope_is(reading.contract, policy.policy)
     if as_json:
         fates = {path: ruling.fate for path, ruling in rulings.items()}
-        _print_json(reading, fates, problems, policy.policy if reads_policy else None)
+        _print_json(reading, fates, problems, policy.policy if reads_policy else None, kind)
     else:
         console = plain_console()
         if reads_policy:
             show_policy(console, policy.policy, broken=bool(policy.errors))
         else:
-            show_contract(console, reading, scope.unchecked)
+            show_contract(console, reading, scope.unchecked, is_plan=kind == "plan")
         show_paths(console, rulings)
         show_problems(console, "stdin" if file == "-" else file, problems)
     raise typer.Exit(1 if reading.errors or policy.errors else 0)
@@ -89,11 +92,16 @@ def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
 
 
 def _print_json(
-    reading: Reading, fates: Mapping[str, str], problems: tuple[Problem, ...], policy: Policy | None
+    reading: Reading,
+    fates: Mapping[str, str],
+    problems: tuple[Problem, ...],
+    policy: Policy | None,
+    kind: str | None = None,
 ) -> None:
+    terms = {name: value for name, value in asdict(reading.contract).items() if name != "is_plan"}
     result = {
         "found": reading.found,
-        "contract": asdict(reading.contract),
+        "contract": {**terms, "scope_is": kind},
         "paths": fates,
         "problems": [asdict(problem) for problem in problems],
         "lines": reading.lines,

@@ -27,17 +27,20 @@ _FATE_STYLES = {"allowed": "green", "outside": "yellow", "forbidden": "red", "pr
 _TITLE_WIDTH = 21
 
 
-def show_contract(console: Console, reading: Reading, unchecked: Sequence[str]) -> None:
+def show_contract(console: Console, reading: Reading, unchecked: Sequence[str], *, is_plan: bool) -> None:
     if not reading.found:
         console.print(Text("No contract.", "bold"), "The default applies: any path but the protected ones, and CI.")
         return
     console.print(Text("Contract, with errors" if reading.errors else "Contract", "bold"))
     contract = reading.contract
     for name, value in vars(contract).items():
+        if name == "is_plan":
+            continue
         lines = reading.lines.get(name, ())
+        title = "planned" if name == "allowed" and is_plan else name
         for index, item in enumerate(_items(value)):
             text = item + (" (unknown here: policy must define it)" if name == "surfaces" and item in unchecked else "")
-            _row(console, name, text, first=index == 0, line=lines[index] if index < len(lines) else None)
+            _row(console, title, text, first=index == 0, line=lines[index] if index < len(lines) else None)
         if name == "allowed" and not contract.allowed and not reading.errors:
             _row(console, name, "any path but the protected ones", first=True)
 
@@ -56,7 +59,11 @@ def show_paths(console: Console, rulings: Mapping[str, Ruling]) -> None:
         console.print(Text("\nPaths", "bold"))
     for path, ruling in rulings.items():
         surface = ruling.surface if ruling.fate == "forbidden" else None
-        why = ": ".join(filter(None, (surface, ruling.pattern)))
+        why = (
+            "beyond the plan: pointed out, not blocked"
+            if ruling.is_beyond_plan
+            else ": ".join(filter(None, (surface, ruling.pattern)))
+        )
         fate = (f"  {ruling.fate:<11}", _FATE_STYLES[ruling.fate])
         console.print(Text.assemble(fate, printable(path), (printable(f"  ({why})") if why else "", "dim")))
 

@@ -80,6 +80,13 @@ class Contract:
     base_moved: BaseMoved | None = None
     directory: str | None = None
     idempotency_key: str | None = None
+    is_plan: bool = False  # `allowed` is a forecast, such as "Files to modify", and not a limit
+
+    @property
+    def is_only_a_plan(self) -> bool:
+        """Whether it has none of the terms that would make its body a contract without the plan."""
+        terms = (self.forbidden, self.surfaces, self.validation, self.task_class, self.base, self.checkpoints)
+        return self.is_plan and not any(terms)
 
 
 @dataclass(frozen=True)
@@ -91,6 +98,8 @@ class Reading:
     problems: tuple[Problem, ...] = ()
     # The source line of each value, by field; a list field has one line per item.
     lines: Mapping[str, tuple[int, ...]] = field(default_factory=dict, compare=False)
+    # The words of a line such as "Allowed: billing". Only the repository can show whether they are folders.
+    maybe_folders: tuple[str, ...] = ()
 
     @property
     def errors(self) -> tuple[Problem, ...]:

@@ -30,9 +30,10 @@ def render_contract(contract: Contract) -> str:
         "idempotency_key": contract.idempotency_key,
         "approved_scope": {
             "repositories": [*contract.repositories],
-            "file_globs": [*contract.allowed],
+            "file_globs": [] if contract.is_plan else [*contract.allowed],
             "forbidden_without_new_approval": [*_forbidden(contract)],
         },
+        "plan": [*contract.allowed] if contract.is_plan else [],
         "validation": [*contract.validation],
         "checks": [{**asdict(check)} if check.workflow or check.app else check.name for check in contract.checks],
         "checkpoints": [

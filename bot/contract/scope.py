@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.contract.model import Contract
+from bot.contract.notation.path_shapes import is_bare_file_name
 from bot.contract.patterns import PatternSet
 from bot.contract.policy_model import Policy
 from bot.contract.surfaces import BUILT_IN, PROTECTED, Surface
@@ -18,6 +19,20 @@ class Ruling:
     fate: Fate
     surface: str | None = None  # the guarded surface responsible
     pattern: str | None = None  # the pattern that decided, if one did
+    is_beyond_plan: bool = False  # it is allowed, and the reviewer is told
+
+
+def scope_is(contract: Contract, policy: Policy) -> Literal["limit", "plan"] | None:
+    """Whether the contract's allowed paths bind, or only forecast the work."""
+    if not contract.allowed:
+        return None
+    return "plan" if contract.is_plan and policy.plans == "review" else "limit"
+
+
+def _reach(contract: Contract) -> PatternSet:
+    """A plan calls a file by its name alone, wherever it is."""
+    bare = (name for name in contract.allowed if contract.is_plan and is_bare_file_name(name))
+    return PatternSet((*contract.allowed, *(f"**/{name}" for name in bare)))
 
 
 class Scope:
@@ -28,13 +43,14 @@ class Scope:
     Listing `protected` among the policy's surfaces, to give it owners, therefore ends grants by name too.
     """
 
-    TERMS = ("allowed", "forbidden", "surfaces", "unchecked")  # all that it reads of a contract
+    TERMS = ("allowed", "forbidden", "surfaces", "unchecked", "is_plan")  # all that it reads of a contract
 
     def __init__(self, contract: Contract, policy: Policy, unconfirmed: Sequence[Contract] = ()) -> None:
         self.contract = contract
         contracts = (contract, *unconfirmed)
         self._granted = PatternSet(contract.allowed)
-        self._allowed_lists = [PatternSet(each.allowed) for each in contracts if each.allowed]
+        self._allowed_lists = [_reach(each) for each in contracts if scope_is(each, policy) == "limit"]
+        self._plans = [_reach(each) for each in contracts if scope_is(each, policy) == "plan"]
         self._always_allowed = PatternSet(policy.always_allowed)
         self._forbidden = PatternSet((pattern for each in contracts for pattern in each.forbidden), restrictive=True)
 
@@ -62,11 +78,13 @@ class Scope:
         for protection in self._protections:
             if (pattern := protection.first_match(path)) and not self._grants(path, protection):
                 return Ruling("protected", PROTECTED, pattern)
-        matched = [allowed.first_match(path) for allowed in self._allowed_lists]
+        matched = [paths.first_match(path) for paths in (*self._allowed_lists, *self._plans)]
         if all(matched):
             return Ruling("allowed", pattern=matched[0] if matched else None)
-        pattern = self._always_allowed.first_match(path)
-        return Ruling("allowed" if pattern else "outside", pattern=pattern)
+        if pattern := self._always_allowed.first_match(path):
+            return Ruling("allowed", pattern=pattern)
+        is_within_limits = all(matched[: len(self._allowed_lists)])
+        return Ruling("allowed", is_beyond_plan=True) if is_within_limits else Ruling("outside")
 
     def surfaces_of(self, path: str) -> tuple[str, ...]:
         """Every surface that the path lies in, guarded or not. Owners and task classes follow from these."""
@@ -75,7 +93,7 @@ class Scope:
         return (PROTECTED, *names) if is_protected else names
 
     def declares(self, path: str) -> bool:
-        """Whether any contract's allowed list takes the path in."""
+        """Whether any contract's limit takes the path in."""
         return any(allowed.matches(path) for allowed in self._allowed_lists)
 
     def _grants(self, path: str, protection: Surface) -> bool:

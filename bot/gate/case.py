@@ -68,7 +68,7 @@ class Case:
 
     @cached_property
     def grants(self) -> Grants:
-        return Grants(self.task, self.terms)
+        return Grants(self.task, self.terms, self.diff.blobs)
 
     @cached_property
     def paths(self) -> list[PathStatus]:

@@ -1,6 +1,6 @@
 """How each path stands, once people's `allow` commands are counted."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,13 +28,16 @@ class PathStatus:
 class Grants:
     task: Task
     terms: Terms
+    changed: Collection[str] = ()  # the candidate's paths
 
     def status(self, path: str, blobs: Mapping[str, str | None]) -> PathStatus:
         """`blobs` is what the changed paths hold. Without this path in it, any pinned content is taken to differ."""
         ruling = self.terms.scope.judge(path)
-        if ruling.fate == "allowed":
+        if ruling.fate == "allowed" and self._named and not self._named.matches(path):
+            ruling = Ruling("outside") if self.folders else Ruling("allowed", is_beyond_plan=True)
+        if ruling.fate == "allowed" and not ruling.is_beyond_plan:
             return PathStatus(path, ruling)
-        if ruling.fate == "outside":
+        if ruling.fate in ("allowed", "outside"):
             covering = (grant for grant, patterns, files in self._widenings if path in files or patterns.matches(path))
             return PathStatus(path, ruling, next(covering, None))
         current = self.pins(path, blobs)
@@ -56,6 +59,18 @@ class Grants:
     def pins(self, path: str, blobs: Mapping[str, str | None]) -> list[Decided]:
         """The `allow` commands that named a commit at which this path held what it does now."""
         return [grant for grant in self._allows if path in blobs and grant.blobs.get(path, "") == blobs[path]]
+
+    @cached_property
+    def folders(self) -> tuple[str, ...]:
+        """The limit in "Allowed: billing", once a changed path shows it to be a folder. Until then it is a plan."""
+        folders = tuple(f"{name}/" for name in self.terms.maybe_folders)
+        return folders if folders and any(path.startswith(folders) for path in self.changed) else ()
+
+    @cached_property
+    def _named(self) -> PatternSet | None:
+        folders = [f"**/{name}/" for name in self.terms.maybe_folders]
+        asked_for = (*self.terms.confirmed.allowed, *self.terms.policy.always_allowed)
+        return PatternSet((*folders, *asked_for)) if folders else None
 
     @cached_property
     def _allows(self) -> list[Decided]:

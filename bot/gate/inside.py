@@ -68,7 +68,7 @@ def open_checkpoints(case: Case) -> Iterator[Finding]:
         if gaps := [gap for gap in found if not isinstance(gap, Note)]:
             yield blocked("inside.checkpoint", name=checkpoint.name, gaps=gaps)
         elif strays := evidence.expected_out_of_scope(case, checkpoint):
-            yield blocked("inside.expected_outside", paths=strays, allowed=case.terms.every("allowed"))
+            yield blocked("inside.expected_outside", paths=strays, allowed=case.terms.allowed)
         elif checkpoints.needs(checkpoint) and not _is_approved(case, checkpoint):
             on_issue = case.record.subject.kind == "issue"
             pushed = case.record.last(Candidate)
@@ -87,12 +87,12 @@ def aborted(case: Case) -> Iterator[Finding]:
 
 
 def _out_of_scope(case: Case, paths: Sequence[str]) -> Iterator[Finding]:
-    has_scope = bool(case.terms.every("allowed"))
+    has_scope = bool(case.terms.allowed)
     if beyond := [path for path in paths if path.startswith("../") and has_scope]:
         yield blocked("inside.beyond", paths=beyond)
     refused = [path for path in paths if not path.startswith("../") and not case.grants.may_edit(path)]
-    if outside := [path for path in refused if case.terms.scope.judge(path).fate == "outside"]:
-        yield blocked("inside.outside", paths=outside, allowed=case.terms.every("allowed"))
+    if outside := [path for path in refused if case.grants.status(path, {}).ruling.fate == "outside"]:
+        yield blocked("inside.outside", paths=outside, allowed=case.terms.allowed or case.grants.folders)
     if guarded := [path for path in refused if path not in outside]:
         yield blocked("inside.guarded", paths=guarded)
 

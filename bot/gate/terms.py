@@ -5,9 +5,9 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
-from bot.contract.model import BaseMoved, Contract, NamedCheck
+from bot.contract.model import BaseMoved, Contract, NamedCheck, Reading
 from bot.contract.policy import Policy
-from bot.contract.scope import Scope
+from bot.contract.scope import Scope, scope_is
 from bot.gate.entries import PolicySeen
 from bot.gate.ordered import union
 from bot.gate.record import Record, Task
@@ -55,7 +55,33 @@ class Terms:
 
     @property
     def is_declared(self) -> bool:
-        return self.contracts.reading.found or bool(self.contracts.unconfirmed)
+        readings = (self.contracts.reading, *(version.reading for version in self.contracts.unconfirmed))
+        return any(map(self.binds, readings))
+
+    def binds(self, reading: Reading) -> bool:
+        """Whether a body holds more than a plan. A plan alone leaves every default as it is with no contract."""
+        return reading.found and not (reading.contract.is_only_a_plan and self.policy.plans == "review")
+
+    @property
+    def limits(self) -> list[tuple[str, ...]]:
+        """The allowed lists that bind."""
+        return [layer.allowed for layer in self.layers if scope_is(layer, self.policy) == "limit"]
+
+    @property
+    def allowed(self) -> tuple[str, ...]:
+        return union(self.limits)
+
+    @property
+    def planned(self) -> tuple[str, ...]:
+        return union(layer.allowed for layer in self.layers if scope_is(layer, self.policy) == "plan")
+
+    @property
+    def maybe_folders(self) -> tuple[str, ...]:
+        """The words of an `Allowed` line that names no path, unless a person has set a limit since."""
+        if scope_is(self.confirmed, self.policy) == "limit":
+            return ()
+        readings = (self.contracts.of_issue, self.contracts.reading, *(v.reading for v in self.contracts.unconfirmed))
+        return union(reading.maybe_folders for reading in readings)
 
     def every(self, name: str) -> tuple[Any, ...]:
         """The items of a list field, from every layer."""

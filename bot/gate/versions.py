@@ -203,7 +203,7 @@ def _amended(current: Reading, before: Reading, after: Reading) -> Reading:
     }
     if not changes and not current.errors:
         return current
-    return Reading(True, replace(current.contract, **changes), after.problems)
+    return Reading(True, replace(current.contract, **changes), after.problems, maybe_folders=after.maybe_folders)
 
 
 def _merged(current: Any, old: Any, new: Any) -> Any:
@@ -225,10 +225,12 @@ def _keeping_the_issues_terms(adopted: Reading, issue: Reading, description: Rea
         for name in FIELDS
         if getattr(description.contract, name) == getattr(unset, name) != (value := getattr(issue.contract, name))
     }
+    kept["is_plan"] = (issue if "allowed" in kept else adopted).contract.is_plan
     return Reading(True, replace(adopted.contract, **kept), issue.errors or adopted.problems or issue.problems)
 
 
 def _laid_over(current: Reading, extra: Reading) -> Reading:
     unset = Contract()
     changes = {name: value for name in FIELDS if (value := getattr(extra.contract, name)) != getattr(unset, name)}
+    changes["is_plan"] = (extra if extra.contract.allowed else current).contract.is_plan
     return Reading(found=True, contract=replace(current.contract, **changes))

@@ -120,7 +120,7 @@ def watch_for(case: Case, verdict: Verdict) -> Watch:
         finished=finished,
         target="overlap" if overlap_matters else "no_move" if case.target.behind else "any_move",
         paths=tuple(case.diff.blobs) if overlap_matters else (),
-        patterns=case.terms.every("allowed") if overlap_matters else (),
+        patterns=case.terms.allowed if overlap_matters else (),
         checks=case.terms.checks,
         waived=tuple(sorted(not_run)) if verdict.override or case.for_this_commit("approve", "ci") else (),
         ignores_ci=bool(case.ci and not case.ci.is_read),

@@ -27,9 +27,10 @@ class Voice:
         hidden, pending = private_text(case), self._masked(list(open_checkpoints(case)))
         granted = [path for each in case.task.shown for grant in each.decisions("allow") for path in grant.patterns]
         seen = [each.evidence for record in case.task.shown for each in record.all(EvidenceSeen)]
-        allowed = terms.every("allowed")
+        allowed = terms.allowed
         facts = {
             "allowed": (*allowed, *granted, *case.policy.always_allowed) if allowed else (),
+            "planned": terms.planned,
             "forbidden": (*terms.every("forbidden"), *terms.every("surfaces"), *terms.every("unchecked")),
             "validation": terms.every("validation"),
             "abort_if": terms.every("abort_if"),

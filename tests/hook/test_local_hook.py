@@ -202,3 +202,10 @@ def test_every_edit_under_a_broken_contract_is_warned_of(tmp_path):
         done = subprocess.run(command, input=edit, cwd=folder, env=plain_environment(), capture_output=True, text=True)
         assert (done.returncode, done.stdout) == (0, "")
         assert "cannot read all of the contract. Line 1:" in done.stderr
+
+
+def test_an_edit_beyond_a_plan_goes_through(tmp_path, hook):
+    folder = checkout(tmp_path, {"task.md": "Files to modify: cart.py\nDo not touch: src/auth/"})
+    paths = ("README.md", "docs/new.md", "src/auth/session.py", "AGENTS.md")
+    denied = [path for path in paths if hook(folder, tool_call(folder, "edit", {"path": path}))]
+    assert denied == ["src/auth/session.py", "AGENTS.md"]

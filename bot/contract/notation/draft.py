@@ -43,6 +43,8 @@ class Draft(Problems):
         self._lists: defaultdict[str, dict[Any, int]] = defaultdict(dict)
         self._patterns = 0
         self.limits: list[Limit] = []  # held back until every allowed list is in
+        self.is_limited = False  # otherwise the allowed paths are a plan
+        self.maybe_folders: list[str] = []
 
     def set(self, field: str, value: object, line: int) -> None:
         if not self._is_value(field, value, line):
@@ -66,12 +68,19 @@ class Draft(Problems):
     def patterns(self, field: str) -> tuple[str, ...]:
         return tuple(self._lists.get(field, ()))
 
-    def add_pattern(self, field: str, written: str, line: int) -> None:
+    def take(self, field: str) -> dict[str, int]:
+        """Removes a list, and gives its items with their lines."""
+        return self._lists.pop(field, {})
+
+    def add_pattern(self, field: str, written: str, line: int, *, is_plan: bool = False) -> None:
+        """A slip in a plan is no error, as a plan never blocks."""
+        report = self.warn if is_plan else self.error
         pattern = normalise(written, restrictive=field == "forbidden")
         if self._patterns > MAX_PATTERNS or not self.is_filled_in(pattern, line):
             return
+        self.is_limited |= field == "allowed" and not is_plan
         if problem := pattern_problem(pattern):
-            self.error(line, f"{excerpt(written)}: {problem}")
+            report(line, f"{excerpt(written)}: {problem}")
         elif pattern not in self._lists[field]:
             self._patterns += count_patterns([pattern])
             if self._patterns > MAX_PATTERNS:
@@ -97,4 +106,5 @@ class Draft(Problems):
         lines = {field: tuple(items.values()) for field, items in self._lists.items() if items}
         for field, (_, line) in self._single.items():
             lines.setdefault("budget" if field in _BUDGET_FIELDS else field, (line,))
-        return Reading(True, Contract(**values, budget=budget), self.in_order(), lines)
+        contract = Contract(**values, budget=budget, is_plan=self.has("allowed") and not self.is_limited)
+        return Reading(True, contract, self.in_order(), lines, () if self.is_limited else tuple(self.maybe_folders))

@@ -17,6 +17,7 @@ from bot.contract.notation.mid_line import break_before_terms
 from bot.contract.notation.path_lists import mentioned_paths, read_items
 from bot.contract.notation.path_shapes import Shape
 from bot.contract.notation.placeholders import is_blank, says_none
+from bot.contract.notation.plans import closes_the_list, sibling_paths
 from bot.contract.notation.prose import Prose
 from bot.contract.notation.scope_entries import HOW_TO_LIST_PATHS, ScopeEntry, warn_of_unread, write_limits
 from bot.contract.notation.term_entries import write_term_entry
@@ -86,7 +87,10 @@ class LabelledContract:
         self._terms = terms + self._known(prose.bans)
         own = [term for term in self._terms if not term.may_be_told(prose.story)]
         self._records = {term.entry.record for term in own if term.declares_contract}
-        self.found = bool(self._records) or any(limit.paths for limit in prose.limits)
+        has_plan = any(term.scope and term.scope.is_plan and term.scope.lists_paths for term in own)
+        self._siblings = [] if records_only else list(sibling_paths(lines, vocabulary.knows, has_plan=has_plan))
+        self._is_closed = bool(has_plan or self._siblings) and closes_the_list(lines)
+        self.found = bool(self._records or self._siblings) or any(limit.paths for limit in prose.limits)
         if not self.found:
             self._unread |= {term.entry.line: term.entry.written for term in self._terms if term.declares_contract}
             self._terms = own
@@ -148,6 +152,9 @@ class LabelledContract:
             elif label.field != "handoff":
                 in_record = entry.record in self._records or (entry.style == "heading" and self._is_one_word(entry))
                 write_term_entry(draft, entry, label, in_record=in_record)
+        for path, line in () if draft.is_limited else self._siblings:
+            draft.add_pattern("allowed", path, line, is_plan=True)
+        draft.is_limited |= self._is_closed
         draft.limits += self._prose_limits
         write_limits(draft)
         for term in self._terms:
@@ -167,6 +174,9 @@ class LabelledContract:
             (" " not in value.text.replace(", ", "") and "://" not in value.text) or is_blank(value.text)
             for value in entry.values
         )
+
+    def maybe_folders(self) -> tuple[str, ...]:
+        return tuple(name for term in self._terms if term.scope for name in term.scope.maybe_folders())
 
     def near_misses(self) -> tuple[Problem, ...]:
         """For a body with no contract: what its writer may have meant as one."""

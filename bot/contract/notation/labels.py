@@ -14,10 +14,11 @@ class Label(NamedTuple):
     explicit: bool = False
     misspelling_of: str | None = None
     is_setting: bool = False  # a report may quote some program's settings in the same words
+    is_plan: bool = False  # its paths are a forecast, not a limit
 
 
 _EXPLICIT = {
-    "allowed": "Allowed scope, Approved scope, File scope, File globs, Writable paths",
+    "allowed": "Allowed scope, Approved scope, File scope, File globs, Writable paths, File ownership",
     "forbidden": """Off limits, Hands off, Forbidden scope, Forbidden changes, Forbidden without new approval,
         Files to avoid""",
     "validation": """Verification command, Verification commands, Validation command, Validation commands,
@@ -75,14 +76,15 @@ _MAY = r"(?:may|can|(?:are_|is_)?allowed_to)"
 _MAY_NOT = r"(?:(?:do|must|should|may|can)_?not|dont|mustnt|shouldnt|cant|never|(?:are_|is_)?not_allowed_to)"
 _LEAVE = r"(?:leave|keep)_(?:alone|untouched|unchanged|as_is)"
 _FAMILIES = {
+    Label("allowed", explicit=True, is_plan=True): rf"{_PLACES}_to_{_VERBS}",
     Label("allowed", explicit=True): (
         rf"(?:allowed|owned|editable|modifiable|in_scope)_{_PLACES}|{_PLACES}_(?:allowed|in_scope)"
-        rf"|{_PLACES}_(?:to|{_WHO}{_MAY})_{_VERBS}|(?:what_)?{_WHO}{_MAY}_(?:only_)?{_TOUCH}|only_{_TOUCH}"
+        rf"|{_PLACES}_{_WHO}{_MAY}_{_VERBS}|(?:what_)?{_WHO}{_MAY}_(?:only_)?{_TOUCH}|only_{_TOUCH}"
         rf"|{_TOUCH}_only|(?:limit|restrict)_(?:your_)?(?:changes|edits)_to"
     ),
     Label("forbidden", explicit=True): (
         rf"(?:forbidden|off_limits?|out_of_scope)_{_PLACES}|{_PLACES}_(?:out_of_scope|off_limits)"
-        rf"|(?:(?:what|{_PLACES})_)?(?:not_to|to_not|{_WHO}{_MAY_NOT})_(?:be_)?{_TOUCH}|(?:{_PLACES}_to_)?{_LEAVE}"
+        rf"|(?:(?:what|{_PLACES})_)?(?:(?:that_)?this_(?:task|issue|pr)_)?(?:not_to|to_not|{_WHO}{_MAY_NOT})_(?:be_)?{_TOUCH}|(?:{_PLACES}_to_)?{_LEAVE}"
     ),
     Label("allowed", is_setting=True): (
         rf"(?:permitted|approved|writable|(?:allow|white)listed)_{_PLACES}|{_PLACE}_(?:allow|white)list"
@@ -142,7 +144,9 @@ class Vocabulary:
                 rest = key[end + 1 :].removeprefix("and_").removeprefix("or_")
                 second = self._spelt(rest)
                 if second and second.field == first.field:
-                    return Label(first.field, first.explicit or second.explicit)
+                    is_limit = any(each.explicit and not each.is_plan for each in (first, second))
+                    is_plan = (first.is_plan or second.is_plan) and not is_limit
+                    return Label(first.field, first.explicit or second.explicit, is_plan=is_plan)
                 if second and {first.field, second.field} == {"behavior", "validation"}:
                     return Label("validation")
             end = key.find("_", end + 1)

@@ -10,8 +10,15 @@ from bot.contract.notation.inline import unwrap
 from bot.contract.notation.labels import Label
 from bot.contract.notation.limits import Limit, lies_within
 from bot.contract.notation.path_lists import Item, mentioned_paths
-from bot.contract.notation.path_shapes import Shape, are_upload_types, is_folder_name, is_plain_folder_path
+from bot.contract.notation.path_shapes import (
+    Shape,
+    are_upload_types,
+    is_bare_file_name,
+    is_folder_name,
+    is_plain_folder_path,
+)
 from bot.contract.notation.placeholders import holds_placeholder
+from bot.contract.notation.plans import is_estimate, is_plan
 from bot.contract.notation.scope_rows import Row, rows_of
 from bot.contract.notation.surface_phrases import surface_named
 from bot.contract.surfaces import BUILT_IN, PROTECTED
@@ -30,6 +37,11 @@ _POINTS_AWAY = re.compile(
 )
 # So does the second half of "Do not touch lib/, only src/" and of "…, the fix is in src/".
 _TURNS_AWAY = re.compile(r"(?i)^(?:but )?(?:only|just)\s|\s(?:is|are|lives?|go|goes) (?:in|under)\s")
+_FOLDER_NAME = re.compile(r"(?=.*[a-z])[^\W\d][\w.-]{1,100}(?:/[\w-]{1,100}){0,10}")
+_AROUND_A_NAME = re.compile(
+    r"(?i)^(?:only )?(?:the )?|(?: (?:folder|directory|module|package))?(?: only)?(?: \(.*\))?$"
+)
+_ANYWHERE = ("any", "all", "anything", "everything", "anywhere", "yes", "true")
 _NAME = re.compile(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)*")
 
 
@@ -44,6 +56,7 @@ class ScopeEntry:
         self._says_allowed = entry.label.startswith("allowed")
         # Under these labels a sentence that names a file is taken to list it.
         self._trusted = label.explicit or self._says_allowed
+        self.is_plan = label.field == "allowed" and is_plan(entry, label, self._rows)
         self._has_list = any(row.is_list(Shape.LIKELY) for row in self._rows)
         # Whether the value has the shape of a list of paths, which makes its body a contract.
         self.lists_paths = self._has_shape([row for row in self._rows if row.field != "hints"])
@@ -62,10 +75,25 @@ class ScopeEntry:
                 return row.value.line
             if any(item.inside or item.is_sentence for item in row.items):
                 return row.value.line
-        return None
+        return self._entry.line if self._says_allowed and self._rows else None
+
+    def maybe_folders(self) -> list[str]:
+        """The words of "Allowed: billing, search", which are not read as paths and yet may be folders."""
+        items = [item for row in self._rows if row.field == "allowed" for item in row.items if not item.negated]
+        if self.lists_paths or self.is_plan or not (self._says_allowed or self._label.explicit):
+            return []
+        names = [unwrap(_AROUND_A_NAME.sub("", item.text)) for item in items]
+        is_list = self._label.field == "allowed" and all(map(_FOLDER_NAME.fullmatch, names))
+        return [name for name in names[:MAX_LIMITS] if name.lower() not in _ANYWHERE] if is_list else []
 
     def write(self, draft: Draft) -> None:
         draft.limits += self.limits
+        draft.maybe_folders += self.maybe_folders()
+        # "Allowed paths" over nothing but "Files to modify" makes that list its own.
+        is_heading = not self._entry.values and (self._label.explicit or self._says_allowed)
+        draft.is_limited |= (
+            self._label.field == "allowed" and not self.is_plan and (is_heading or self._must_name_paths())
+        )
         # In a body that is a contract anyway, "Allowed" and "Out of scope" are no longer everyday words.
         reads_paths = self.lists_paths or self._says_allowed or self._label.field == "forbidden"
         for row in self._rows:
@@ -96,7 +124,7 @@ class ScopeEntry:
 
     def _must_name_paths(self) -> bool:
         is_skipped_form_field = [value.text.lower() for value in self._entry.values[:2]] == ["_no response_"]
-        return self._entry.label in _MUST_NAME_PATHS and not is_skipped_form_field
+        return self._entry.label in _MUST_NAME_PATHS and not is_skipped_form_field and not is_estimate(self._entry)
 
     def _has_shape(self, rows: list[Row]) -> bool:
         if self._label.explicit:
@@ -149,7 +177,7 @@ class ScopeEntry:
                     unread.append(item)
             elif paths:
                 for path in paths:
-                    draft.add_pattern("allowed", path, line)
+                    draft.add_pattern("allowed", path, line, is_plan=self.is_plan)
                 for path in (path for path in item.inside if path not in paths):
                     draft.warn(line, f"{excerpt(path)} is only mentioned, so it is not allowed. {_LIST_IT}")
             elif draft.is_filled_in(item.text, line):
@@ -166,7 +194,9 @@ def write_limits(draft: Draft) -> None:
         draft.error(draft.limits[MAX_LIMITS].line, f"More than {MAX_LIMITS} sentences limit the paths. Keep one list.")
         return
     clear = [limit for limit in draft.limits if limit.paths]
-    if clear and not draft.has("allowed"):
+    planned: dict[str, int] = {}
+    if clear and not (draft.is_limited and draft.has("allowed")):
+        planned = draft.take("allowed")
         narrowest = reduce(lambda best, limit: limit if lies_within(limit.paths, best) else best, clear)
         for path in narrowest.paths:
             draft.add_pattern("allowed", path, narrowest.line)
@@ -182,6 +212,14 @@ def write_limits(draft: Draft) -> None:
             draft.add("unchecked", limit.text, limit.line)
             fix = 'Keep one list, under "Allowed paths".'
             draft.warn(limit.line, f"{excerpt(limit.text)} is not applied, as other paths are allowed elsewhere. {fix}")
+    # A file that the writer asks for by name may change. A forecast of a whole folder does not widen a limit.
+    for path, line in planned.items():
+        is_file = is_bare_file_name(path.rpartition("/")[2]) and "*" not in path
+        is_within = lies_within([path], Limit(line, "", allowed))
+        if is_file and (not is_within or BUILT_IN[PROTECTED].matches(path)):
+            draft.add("allowed", path, line)
+        elif not is_within:
+            draft.warn(line, f"{excerpt(path)} is planned, but a sentence limits the work to other paths.")
 
 
 def warn_of_unread(problems: Problems, line: int, text: str) -> None:

@@ -33,6 +33,7 @@ _KEYS = (
     *_SINGLE,
     *_PROSE,
     "approved_scope",
+    "plan",
     "checkpoints",
     "abort_if",
     "deadline",
@@ -85,6 +86,9 @@ class _Writer:
                     self._term(key, item)
             elif key == "approved_scope":
                 self._scope(node)
+            elif key == "plan":
+                for item in self._texts(node, key):
+                    self._draft.add_pattern("allowed", item.text, item.line, is_plan=True)
             elif key == "checkpoints":
                 self._checkpoints(node)
             elif key == "validation":
@@ -102,7 +106,7 @@ class _Writer:
             self._term("repositories", item)
         for item in self._texts(scope.get("file_globs"), "file_globs"):
             self._allow(item)
-        if "file_globs" in scope and not self._draft.has("allowed"):
+        if "file_globs" in scope and not (self._draft.is_limited and self._draft.has("allowed")):
             self._draft.error(
                 scope["file_globs"].line, f"file_globs names no path that can be read. {HOW_TO_LIST_PATHS}"
             )

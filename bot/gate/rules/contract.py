@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from bot.contract.policy import PolicyReading
+from bot.contract.scope import scope_is
 from bot.gate.case import Case
 from bot.gate.findings import Finding, blocked, met, note
 from bot.gate.record import Task
 from bot.gate.terms import Terms
-from bot.gate.versions import TEXT
+from bot.gate.versions import TEXT, Version
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -17,8 +18,8 @@ def check(case: Case) -> Iterator[Finding]:
     yield from _link(case)
     yield from readable(case.terms)
     contracts = case.terms.contracts
-    if case.policy.require_contract and not contracts.reading.found:
-        offered = [version.digest for version in contracts.unconfirmed]
+    if case.policy.require_contract and not case.terms.binds(contracts.reading):
+        offered = [version.digest for version in contracts.unconfirmed if case.terms.binds(version.reading)]
         yield blocked("contract.required", asks="contract", offered=offered[-1] if offered else None)
     source = case.terms.confirmed.source
     if case.policy.sources and (source := source or _source_of(case.task)) not in case.policy.sources:
@@ -70,15 +71,19 @@ def readable(terms: Terms) -> Iterator[Finding]:
                 "contract.edit_ignored",
                 by=version.by,
                 offered=None if errors else version.digest,
-                allowed=version.reading.contract.allowed,
+                allowed=_limit(version, terms),
             )
-    if contracts.unconfirmed:
-        latest = contracts.unconfirmed[-1]
-        yield note(
-            "contract.unconfirmed", place=latest.place, offered=latest.digest, allowed=latest.reading.contract.allowed
-        )
+    if binding := [version for version in contracts.unconfirmed if terms.binds(version.reading)]:
+        latest = binding[-1]
+        yield note("contract.unconfirmed", place=latest.place, offered=latest.digest, allowed=_limit(latest, terms))
     if unchecked := terms.scope.unchecked:
         yield note("contract.unchecked", items=unchecked)
+
+
+def _limit(version: Version, terms: Terms) -> tuple[str, ...]:
+    """What approving the version would confine the work to. A plan confines it to nothing."""
+    contract = version.reading.contract
+    return contract.allowed if scope_is(contract, terms.policy) == "limit" else ()
 
 
 def _link(case: Case) -> Iterator[Finding]:

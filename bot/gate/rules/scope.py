@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from bot.contract.scope import scope_is
+from bot.contract.surfaces import PROTECTED
 from bot.gate.case import Case
 from bot.gate.checkpoints import EXPANSION
-from bot.gate.findings import Finding, blocked, met
+from bot.gate.findings import Finding, blocked, met, review_item
 from bot.gate.ordered import union
 
 
@@ -20,7 +22,7 @@ def check(case: Case) -> Iterator[Finding]:
     ordinary = [status for status in strays if not status.ruling.surface]
     outside = [status.path for status in ordinary if status.is_breach and status.ruling.fate == "outside"]
     forbidden = [status for status in ordinary if status.is_breach and status.ruling.fate == "forbidden"]
-    allowed = next((layer.allowed for layer in case.terms.layers if layer.allowed), ())
+    allowed = case.grants.folders or next(iter(case.terms.limits), ())
     if forbidden:
         yield blocked(
             "scope.forbidden",
@@ -30,10 +32,25 @@ def check(case: Case) -> Iterator[Finding]:
             allowed_at=next(filter(None, (status.was_allowed_at for status in forbidden)), None),
         )
     if outside:
-        narrowed = [layer.allowed for layer in case.terms.layers[1:] if layer.allowed not in ((), allowed)]
+        narrowed = [limit for limit in case.terms.limits if limit != allowed]
         yield blocked("scope.outside", asks=EXPANSION, paths=outside, allowed=allowed, narrowed=narrowed[:1])
-    if granted := [status for status in ordinary if status.allowed_by]:
+    yield from _against_the_plan(case)
+    if granted := [status for status in case.paths if status.allowed_by and not status.ruling.surface]:
         people = union([status.allowed_by.by.login] for status in granted if status.allowed_by)
         yield met("scope.widened", proof="attested", paths=[status.path for status in granted], by=people)
     elif case.diff.complete and not (outside or forbidden) and (count := len(case.paths) - len(strays)):
         yield met("scope.within", proof="verified", count=count, allowed=allowed)
+
+
+def _against_the_plan(case: Case) -> Iterator[Finding]:
+    terms = case.terms
+    if beyond := [status.path for status in case.paths if status.ruling.is_beyond_plan and not status.allowed_by]:
+        if terms.maybe_folders:
+            yield review_item("scope.unread_limit", paths=beyond, words=terms.maybe_folders)
+        else:
+            yield review_item("scope.beyond_plan", paths=beyond, allowed=terms.planned)
+    if scope_is(terms.confirmed, case.policy) == "plan":
+        # A plan is often pasted unread. Naming a protected file there spares the `allow`, but not a person's look.
+        allowed = (status.path for status in case.paths if status.ruling.fate == "allowed")
+        if protected := [path for path in allowed if PROTECTED in terms.scope.surfaces_of(path)]:
+            yield review_item("scope.protected_in_plan", paths=protected)

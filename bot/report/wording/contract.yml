@@ -9,8 +9,9 @@ confirmed:
 changed:
   title: "{{ by | names }} changed the contract. Version {{ version }} voids any earlier acceptance"
   message: >-
-    {% for name, value in now.items() %}{{ name | words }}:
-    {% if name in ("checkpoints", "checks") %}{{ value | map(attribute="name") | list or "none" | safe }}
+    {% for name, value in now.items() %}{{ ("scope" if name == "is_plan" else name) | words }}:
+    {% if name == "is_plan" %}{% if value %}a plan{% else %}not a plan{% endif %}
+    {%- elif name in ("checkpoints", "checks") %}{{ value | map(attribute="name") | list or "none" | safe }}
     {%- elif name == "budget" %}changed{% else %}{{ value or ("any unprotected path" if name == "allowed" else "not set") | safe }}{% endif %}{% if not loop.last %}; {% endif %}{% endfor %}
 warnings:
   title: Some of the contract was not understood

@@ -13,6 +13,17 @@ outside:
       arguments: "{{ sha }} {{ paths | files }}"
     - do: send it back
       ask: "Revert your changes to {{ paths }}, and stay within {{ allowed }}."
+beyond_plan:
+  title: "{{ paths | counted('file') }} beyond the plan"
+  message: "{{ sized(paths) }}. Planned: {{ allowed }}."
+protected_in_plan:
+  title: "{{ paths | counted('protected file') }} changed, as the plan asks"
+  message: "{{ sized(paths) }}."
+unread_limit:
+  title: "{{ paths | counted('file') }} may be outside what is allowed"
+  message: >-
+    {{ sized(paths) }}. The task allows {{ words }}, and no changed file shows that to be a folder.
+    To make it a limit, end the name with a slash.
 forbidden:
   title: "{{ paths | counted('forbidden file') }} changed"
   message: >-
