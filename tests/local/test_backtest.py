@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from bot.cli.backtest import backtest
 from bot.gate import verdict
 from bot.gate.findings import review_item
+from bot.git.history import History
 from tests.local.project import Outcome, Project
 
 COPILOT = "copilot-swe-agent[bot] <198982749+Copilot@users.noreply.github.com>"
@@ -192,6 +193,23 @@ def test_a_file_added_to_a_renamed_folder_is_no_conflict(team):
     team.git("config", "merge.directoryRenames", "false")
     merged = team.squash(7)
     assert blocks() == {merged: []}
+
+
+def test_a_rebase_is_found_though_it_dropped_the_last_commit(team):
+    team.open(7, {"src/app.py": "app = 2\n"}, {})
+    team.a_day_passes()
+    team.git("cherry-pick", "topic-7^")
+    assert [change["pull"] for change in run("--json").json["changes"]] == [7]
+
+
+def test_peoples_pull_requests_cost_no_call_to_git(team, monkeypatch):
+    team.push({"src/app.py": "app = 2\n"}, by=COPILOT)
+    team.open(7, {"a.txt": "a\n"}, by=MAYA)
+    team.git("merge", "-q", "--squash", "topic-7")
+    team.push({}, f"Add a (#7)\n\nCo-authored-by: {COPILOT}")
+    compared = []
+    monkeypatch.setattr(History, "touched", lambda *commits: compared.append(commits))
+    assert (run("--json").json["summary"]["co_authored"], compared) == (1, [])
 
 
 def test_commits_rebased_together_are_one_change_with_no_pull_request_to_go_by(team):

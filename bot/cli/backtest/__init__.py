@@ -74,7 +74,7 @@ def _backtest(given: str, limit: int, since: float | None, file: str | None, co_
         source, policy_file = _policy(file, history, branch, name, as_json)
         with searching():
             graph = Graph(commits_behind(history.git, [branch.sha, *(sha for _, sha in heads)]), branch.sha, heads)
-            found = Search(graph, history, policy_file.policy).changes(since)
+            found = Search(graph, history, policy_file.policy, co_authored).changes(since)
             changes, credited, has_more = _newest(found, limit, co_authored)
         if not changes:
             raise NothingToJudgeError(_none_found(name, since, credited))

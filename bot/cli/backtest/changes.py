@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from bot.cli.backtest.authors import credits_agent, is_by_agent, merges_agents_branch, pull_number
 from bot.cli.backtest.graph import Graph, Head, authorship
@@ -37,6 +37,7 @@ class Search:
     graph: Graph
     history: History
     policy: Policy
+    wants_co_authored: bool  # if not, they are only counted, and their heads are not checked
 
     def changes(self, since: float | None) -> Iterator[Change]:
         """Newest first. The branch's first commit was merged into nothing, and is no change."""
@@ -45,7 +46,7 @@ class Search:
             if since is not None and line[place].committed_at < since:
                 place += 1
                 continue
-            change = self._merge(place) or self._rebase(place) or self._squash(place) or self._run(place)
+            change = self._merge(place) or self._fetched(place) or self._squash(place) or self._run(place)
             is_nothing = change.pull is None and change.commit.tree == line[place + len(change.landed)].tree
             if not is_nothing and (found := self._attributed(change, place)):
                 yield found
@@ -58,32 +59,34 @@ class Search:
         fetched = (number for number, _ in self.graph.heads_at(commit.parents[1]))
         return Change((commit,), pull_number(commit) or next(fetched, None), commit.parents[1])
 
-    def _rebase(self, place: int) -> Change | None:
-        """The commits of a fetched pull request, under new ids."""
+    def _fetched(self, place: int) -> Change | None:
+        """The squash or the rebase of a pull request whose head is in the clone."""
+        unwanted = None
+        for head, change in chain(self._squashes(place), self._rebases(place)):
+            found = self._attributed(change, place)
+            if found is None or (found.is_co_authored and not self.wants_co_authored):
+                unwanted = unwanted or change  # most changes are people's, and are not worth a call to git
+            elif self._is_what_landed(head, change):
+                return change
+        return unwanted
+
+    def _squashes(self, place: int) -> Iterator[tuple[str, Change]]:
+        commit = self.graph.line[place]
+        for number, head in self.graph.heads_numbered(pull_number(commit)):
+            yield head, Change((commit,), number, head)
+
+    def _rebases(self, place: int) -> Iterator[tuple[str, Change]]:
+        """The commits of a pull request, under new ids."""
         line = self.graph.line
         for number, head in self.graph.heads_rebased_as(line[place])[:_MOST_HEADS_TRIED]:
-            originals = self.graph.proposed(head, place)
-            kept, end = set(map(authorship, originals)), place + 1
+            kept, end = set(map(authorship, self.graph.proposed(head, place))), place + 1
             while end < len(line) - 1 and len(line[end].parents) == 1 and authorship(line[end]) in kept:
                 end += 1
-            change = Change(tuple(line[place:end]), number, head)
-            if not self._involves_agent([*change.landed, *originals]):
-                return replace(change, head=None)
-            if self._is_what_landed(head, change):
-                return change
-        return None
+            yield head, Change(tuple(line[place:end]), number, head)
 
     def _squash(self, place: int) -> Change | None:
         commit = self.graph.line[place]
-        if (number := pull_number(commit)) is None:
-            return None
-        change = Change((commit,), number)
-        for _, head in self.graph.heads_numbered(number):
-            # Most changes are people's, and are not worth a call to git.
-            is_wanted = self._involves_agent([commit, *self.graph.proposed(head, place)])
-            if is_wanted and self._is_what_landed(head, change):
-                return replace(change, head=head)
-        return change
+        return Change((commit,), number) if (number := pull_number(commit)) else None
 
     def _run(self, place: int) -> Change:
         """With no pull request to go by, commits that one person rebased at one moment are one change."""

@@ -42,15 +42,20 @@ class Graph:
         return self._by_sha.get(sha, [])
 
     def heads_rebased_as(self, commit: Commit) -> list[Head]:
-        """The pull requests that hold the commit as it was before a rebase."""
+        """The pull requests whose last edit is the commit, as it was before a rebase."""
         originals = self._unmerged.get(authorship(commit), [])
-        later = _reach(originals, lambda sha: self._children.get(sha, ()), lambda _: True)
+        later = _reach(originals, lambda sha: filter(self._is_dropped, self._children.get(sha, ())), lambda _: True)
         return [head for sha in later for head in self.heads_at(sha)]
 
     def proposed(self, head: str, place: int) -> list[Commit]:
         """What `head` holds that the branch lacked before `line[place]`, newest first."""
         found = _reach([head], self._parents, lambda sha: sha in self.commits and self._arrival.get(sha, 0) <= place)
         return [self.commits[sha] for sha in found]
+
+    def _is_dropped(self, sha: str) -> bool:
+        """A rebase leaves out merges and empty commits."""
+        commit = self.commits[sha]
+        return len(commit.parents) > 1 or commit.tree == self.commits[commit.parents[0]].tree
 
     def _parents(self, sha: str) -> Sequence[str]:
         return self.commits[sha].parents if sha in self.commits else ()
