@@ -192,3 +192,65 @@ def test_durations(text, minutes):
 )
 def test_only_whole_commands_are_required(value, commands):
     assert read_contract(f"Allowed: src/**\n## Verification\n{value}").contract.validation == commands
+
+
+@pytest.mark.parametrize(
+    "doubtful",
+    [
+        *["npm run dev:web", "pnpm --filter web dev", "npm run test:watch", "npx jest --watch", "npx vite"],
+        *["cargo run -- listen &", "dotnet run --project Api", "uvicorn app:app", "cd web && npm i && npm start"],
+        *["curl http://localhost:7000/ready", "grep -r oldClient src/", "ls -la dist", "git status", "cat out.log"],
+        *["npm install", "pip install -e .", "cd web && yarn install", "uv sync", "src/total.test.ts", "tests/a.py"],
+        *["TOKEN=... pytest tests/live", "pytest path/to/test.py", "npm test -- [name]", "https://example.com/a"],
+    ],
+)
+@pytest.mark.parametrize("layout", ["- `{}`\n- `make test`", "```sh\n{}\nmake test\n```"])
+def test_a_doubtful_command_is_left_to_the_reviewer(doubtful, layout):
+    reading = read_contract("## Verification commands\n" + layout.format(doubtful))
+    assert reading.contract.validation == ("make test",)
+    assert [problem.severity for problem in reading.problems] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *["npm install && npm test", "git diff --check", "go test ./...", "mvn install", "go run ./cmd/lint"],
+        *["npx jest --watchAll=false", "make dev-check", "pytest 'tests/a.py::test[x]'", "npx vite build"],
+    ],
+)
+def test_a_check_that_resembles_a_doubtful_command_is_demanded(command):
+    assert read_contract(f"Verification command: `{command}`").contract.validation == (command,)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "- make test: 88 pass, 0 fail",
+        "- make test\n- Biome format/lint passes",
+        "Always:\n- make test\n\nWhen templates are changed:\n- make browser",
+        "Optional:\n```sh\nmake browser\n```\nThen:\n```sh\nmake test\n```",
+        "- If the schema changes, run `make migrate`\n- `make test`",
+        "```sh\n# should fail\nmake broken\nmake test\n```",
+        "```sh\nls *.json | while read f; do\n  acme check $f\ndone\nmake test\n```",
+    ],
+)
+def test_the_words_around_a_command_can_say_that_it_need_not_pass(value):
+    assert read_contract(f"## Verification\n{value}").contract.validation == ("make test",)
+
+
+def test_a_file_is_no_target_branch():
+    assert terms("Target: `lib/text/slug.py`").target is None
+    assert terms("Target branch: fix/slug.py").target == "fix/slug.py"
+
+
+def test_a_ban_on_going_further_does_not_forbid_the_file():
+    assert terms("Do not modify `src/roles.ts` beyond adding the constant.").forbidden == ()
+
+
+def test_a_folder_with_a_space_in_backticks_makes_a_contract():
+    assert read_contract("Forbidden: `Old Builds/`").contract.forbidden == ("Old Builds/",)
+
+
+def test_a_name_with_a_number_yet_to_be_chosen_gets_a_warning():
+    (problem,) = read_contract("Allowed: docs/adr/NNNN-keys.md").problems
+    assert "write *" in problem.message

@@ -31,6 +31,18 @@ def test_a_sample_body(name):
     assert want.get("contract", {}).items() <= got["contract"].items()
 
 
+def test_json_says_whether_the_paths_are_a_limit_or_a_plan(tmp_path):
+    def read(body, *more):
+        got = json.loads(run("-", "--json", "--path=b.py", *more, stdin=body).stdout)
+        return got["contract"]["scope_is"], got["paths"]["b.py"]
+
+    (tmp_path / "policy.yml").write_text("plans: limit")
+    assert read("Allowed: a.py") == ("limit", "outside")
+    assert read("Files to modify: a.py") == ("plan", "outside")
+    assert read("Files to modify: a.py", "--policy", tmp_path / "policy.yml") == ("limit", "outside")
+    assert read("Validation: make test") == (None, "allowed")
+
+
 def test_the_view_shows_terms_paths_and_problems():
     body = "Allowed: src/**; no migrations\nBase: <base SHA>\nDeadline: 2027-01-31\nBudget: 2 attempts"
     result = run("-", "--path", "./src/a.py", "--path", "b.py", stdin=body)

@@ -209,3 +209,11 @@ def test_an_edit_beyond_a_plan_goes_through(tmp_path, hook):
     paths = ("README.md", "docs/new.md", "src/auth/session.py", "AGENTS.md")
     denied = [path for path in paths if hook(folder, tool_call(folder, "edit", {"path": path}))]
     assert denied == ["src/auth/session.py", "AGENTS.md"]
+
+
+def test_a_policy_that_only_observes_denies_nothing(tmp_path, hook):
+    folder = checkout(tmp_path, {"task.md": CHECKPOINTED, POLICY_PATH: "mode: observe\n"})
+    calls = [tool_call(folder, "edit", {"path": path}) for path in ("task.md", "README.md", "AGENTS.md", "../x.py")]
+    calls += [tool_call(folder, "bash", {"command": "git push --force"})]
+    calls += [{"sessionId": "one", "cwd": str(folder), "stopReason": "end_turn"}]
+    assert [hook(folder, call) for call in calls] == [{}] * len(calls)

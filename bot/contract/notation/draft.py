@@ -1,5 +1,6 @@
 """A contract while it is being read. Every notation writes here, so that they are all held to the same rules."""
 
+import re
 from collections import defaultdict
 from dataclasses import fields
 from typing import Any
@@ -13,6 +14,7 @@ from bot.contract.text import excerpt
 
 MAX_PROBLEMS = 50  # of each severity
 
+_STANDS_FOR_A_NUMBER = re.compile(r"(?<![A-Za-z])(?:N{3,}|X{3,}|x{4,}|YYYY)")
 _PROSE_FIELDS = ("unchecked", "hints", "behavior", "permissions", "notes")
 _BUDGET_FIELDS = {field.name for field in fields(Budget)}
 
@@ -79,6 +81,8 @@ class Draft(Problems):
         if self._patterns > MAX_PATTERNS or not self.is_filled_in(pattern, line):
             return
         self.is_limited |= field == "allowed" and not is_plan
+        if field == "allowed" and _STANDS_FOR_A_NUMBER.search(pattern):
+            self.warn(line, f"{excerpt(pattern)} matches only that very name. For a number yet to be chosen, write *.")
         if problem := pattern_problem(pattern):
             report(line, f"{excerpt(written)}: {problem}")
         elif pattern not in self._lists[field]:

@@ -113,7 +113,8 @@ def shape_of(word: str, *, quoted: bool = False) -> Shape:
         return Shape.PROSE
     if " " in path and " " in re.sub(r"\{[^{}]*\}", "", path):
         names_a_file = _is_file_name(names[-1]) or path.endswith(("/", "*"))
-        return Shape.PROSE if not names_a_file else Shape.LIKELY if " " in names[0] else Shape.PATH
+        is_title = quoted and names[0][0].isupper() and "/" in path  # `Old Builds/`, as against `rm -r old/`
+        return Shape.PROSE if not names_a_file else Shape.LIKELY if " " in names[0] and not is_title else Shape.PATH
     if _is_file_name(names[-1]) or "**" in path or path.startswith(("./", "../")):
         return Shape.PATH
     if "/" not in path:

@@ -43,10 +43,6 @@ _SET_UP = re.compile(r"""(?:(?:[A-Z_][A-Z0-9_]*=(?:"[^"]*"|'[^']*'|\S*)|cd \S+ ?
 _SCRIPT = re.compile(r"(?:\.[/\\]|(?:\.?venv|bin|scripts?|tools|vendor|node_modules|\.?ci)/)[\w./\\-]+|[\w./-]+\.sh")
 _SOURCE_FILE = re.compile(r".*\.(?:[jt]sx?|json|ya?ml|md|go|rs|java|html|css)")
 _PROGRAM = re.compile(r"[a-z][\w.+/-]*")
-_NEVER_ENDS = re.compile(
-    r"(?:npm|pnpm|yarn|bun|make|ng|mkdocs)(?: run)? (?:start|dev|serve|watch|storybook|preview)(?![\w:-])"
-    r"|(?:docker compose up|python3? manage.py runserver)(?!.*--(?:exit|abort))"
-)
 _TOOL_OUTPUT = re.compile(
     r"[a-z-]+(?: run| version)? v?\d+(?:\.\d+)+$|[a-z-]+ v\d+$|npm (?:ERR!|WARN|error|warn) |ok\s\s"
 )
@@ -60,12 +56,13 @@ _PROSE_STARTS = re.compile(
         (?:in|at|on|from|against|inside|with|for|to|after|before|under|using|without|until)\s(?=[\w`])
         |(?:should|must|passes|pass|succeeds|is|are|and|then|which|locally|exits|returns|still|stays|needs|has)\b(?![-/:=_]|\.\w)
         |(?:fails|failed|crashes|hangs|throws|breaks|errors|does|doesn['’]t|gives|prints|shows|reports|says|was)\b(?![-/:=_]|\.\w)
-    ))|[.,;](?=\s+[A-Za-z])(?<![./\s]\.))""",
+    ))|:(?=\s)|[.,;](?=\s+[A-Za-z])(?<![./\s]\.))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _COMPLAINT = re.compile(
     r"\W*(?:(?:currently|still|now|always|is) )?(?:fails|failed|failing|crashes|hangs|throws|breaks|broken|errors"
-    r"|does(?: not|n['’]t)|is not|gives|says|was)\b(?!.{0,80}\b(?:must|should|to) pass)",
+    r"|does(?: not|n['’]t)|is not|gives|says|was|(?:should|must|will) (?:now |still )?fail)"
+    r"\b(?!.{0,80}\b(?:must|should|to) pass)",
     re.IGNORECASE,
 )
 _INVITATION = re.compile(r"(?:(?:please|then|and|also|run|execute|ensure|make sure|that)\b:? *|[$>] ){0,5}", re.I)
@@ -81,17 +78,22 @@ _NOT_TO_RUN = re.compile(
 def as_command(text: str) -> Command | None:
     """The text as a command, if a shell could take it for one."""
     text = text.strip().removeprefix("$ ")
-    call = _after(_SET_UP, text)
+    call = without_set_up(text)
     program, _, arguments = call.partition(" ")
-    if _NEVER_ENDS.match(call) or _TOOL_OUTPUT.match(call):
+    if _TOOL_OUTPUT.match(call):
         return None
-    follows = _WORD_TOOLS.get(program.lower())
+    follows = _WORD_TOOLS.get(program)
     is_script = _SCRIPT.fullmatch(program) and not _SOURCE_FILE.fullmatch(program)
-    if program.lower() in _TOOLS or is_script or (follows and re.match(follows, arguments, re.IGNORECASE)):
+    if program in _TOOLS or is_script or (follows and re.match(follows, arguments, re.IGNORECASE)):
         return Command(text, certain=not _ONLY_SETS_UP.fullmatch(call))
     if _PROGRAM.fullmatch(program) and not reads_as_prose(call) and not re.match(r"[=:{(<>!]", arguments):
         return Command(text, certain=False)
     return None
+
+
+def without_set_up(text: str) -> str:
+    """A command less the variables and the `cd` before it."""
+    return _after(_SET_UP, text)
 
 
 def reads_as_prose(text: str) -> bool:
@@ -143,7 +145,7 @@ def _from_code_spans(line: str, expected: bool) -> tuple[list[Command], str]:
         before, after = line[max(0, span.start() - 20) : span.start()], line[span.end() : span.end() + 120]
         command = as_command(span[1])
         # Alone in backticks where a command is expected, it is one even if its arguments are English words.
-        if not command and expected and not prose and _PROGRAM.match(span[1]) and not _NEVER_ENDS.match(span[1]):
+        if not command and expected and not prose and _PROGRAM.match(span[1]):
             command = Command(span[1].strip(), certain=False) if " " in span[1].strip() else None
         if not command or _COMPLAINT.match(after) or _NOT_TO_RUN.search(before):
             continue

@@ -8,6 +8,7 @@ from bot.contract.notation.entries import Entry
 from bot.contract.notation.inline import CODE_SPAN, simplify, unwrap
 from bot.contract.notation.labels import Label
 from bot.contract.notation.path_lists import mentioned_paths
+from bot.contract.notation.path_shapes import is_bare_file_name
 from bot.contract.notation.placeholders import is_blank, is_placeholder, says_none
 from bot.contract.notation.shell import reads_as_prose
 from bot.contract.notation.terms import WRITERS, Unreadable
@@ -66,6 +67,8 @@ def _write(draft: Draft, label: Label, text: str, line: int) -> None:
         listed = CODE_SPAN.findall(text) or re.split(r"[,;](?![^()]{0,80}\))", text.removesuffix("."))
         for item in listed:
             _term(draft, field, item, line)
+    elif field == "target" and not label.explicit and is_bare_file_name(unwrap(_NOTE.sub("", text)).rpartition("/")[2]):
+        draft.warn(line, f'{excerpt(text)} is a file, so it sets no target. For a branch, write "Target branch".')
     elif field == "task_id":
         found = _TASK_ID.fullmatch(text)
         if found and (label.explicit or re.search(r"\d", found[1])):
