@@ -18,7 +18,7 @@ _OPENS_BLOCK = re.compile(r"(?:.*[|&;] *)?(?:for|while|until|if) .*; *(?:do|then
 # "When templates change:" and "Optional:" head commands that this change may not need.
 _CONDITIONAL = re.compile(
     r"\W*(?:(?:only )?(?:if|when|where)\b(?! (?:you are |you're )?(?:done|finished|complete|ready))|unless\b"
-    r"|optional|manual|before (?:the )?(?:fix|change))|.*\((?:optional|manual|if )",
+    r"|optional|manual|before (?:the )?(?:fix|change))|[^`]*\((?:optional|manual|if )",
     re.IGNORECASE,
 )
 _MEANT_TO_FAIL = re.compile(

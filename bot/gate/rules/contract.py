@@ -50,7 +50,7 @@ def readable(terms: Terms) -> Iterator[Finding]:
     elif not contracts.unconfirmed:
         yield met("contract.default")
         if contracts.near_misses:
-            yield note("contract.near_miss", problems=contracts.near_misses)
+            yield note("contract.near_miss", problems=contracts.near_misses, words=terms.maybe_folders)
     if confirmed and confirmed.changed and not confirmed.reading.errors:
         now = {name: getattr(terms.confirmed, name) for name in confirmed.changed}
         yield note("contract.changed", version=len(contracts.confirmed), by=confirmed.by, now=now)

@@ -23,7 +23,9 @@ warnings:
     And {{ problems | length - 5 }} more. `checkpoint lint` lists them all.
     {% endif %}
 near_miss:
-  title: The issue was not read as a contract, so any unprotected path may change
+  title: >-
+    {% if words %}{{ words }} will be a limit if the pull request shows it to be a folder. End it with a slash to be sure
+    {%- else %}The issue was not read as a contract, so any unprotected path may change{% endif %}
   message: *problems
 unchecked:
   title: "Forbidden, but not machine-checked: {{ items }}"
