@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
-from bot.onboarding.diagnoses import enforcement_in, found, is_healthy
+from bot.onboarding.diagnoses import enforcement_in, found, is_healthy, is_observing
 from bot.report.console import render
 from bot.service.examination import examine
 from bot.service.settings import Settings, SettingsError
@@ -34,6 +34,7 @@ def doctor(
         result = {
             "ok": is_healthy(findings),
             "enforcement": enforcement_in(findings),
+            "observing": is_observing(findings),
             "findings": [asdict(each) for each in findings],
         }
         typer.echo(json.dumps(result, indent=2))

@@ -34,6 +34,7 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace Checkpoint's own files.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the files, and write nothing.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    observe: Annotated[bool, typer.Option("--observe", help="Start by judging without blocking or posting.")] = False,
 ) -> None:
     """Write a policy, an issue form and agent instructions for the repository here, and print its ruleset."""
     if hooks is not None and not _SERVER_URL.fullmatch(hooks):
@@ -44,7 +45,7 @@ def init(
         if root is None:
             fail("Run this in a repository's work tree.", WRONG_CALL, as_json)
         survey = survey_of(repository, root)
-        texts = starter_files(survey) | (hook_files(hooks) if hooks else {})
+        texts = starter_files(survey, observe=observe) | (hook_files(hooks) if hooks else {})
         files = [plan(root, path, text, force=force, append=append) for path, text in texts.items()]
         for file in () if dry_run else files:
             carry_out(root, file)
@@ -60,6 +61,7 @@ def init(
             "checks": [job.name for job in survey.checks if survey.names_checks],
             "commands": survey.commands,
             "surfaces": survey.surfaces,
+            "changes_a_day": round(survey.changes_a_day, 1),
             "ruleset": json.loads(rules) if app_id else None,
         }
         typer.echo(json.dumps(result, indent=2))
@@ -75,6 +77,7 @@ def init(
         app_id=app_id,
         on_call_team=on_call_team,
         dry_run=dry_run,
+        observe=observe,
     )
     for line in summary.splitlines():
         typer.echo(printable(line))

@@ -11,6 +11,8 @@ from bot.onboarding.survey import Survey
 
 Action = Literal["created", "replaced", "extended", "unchanged", "kept"]
 
+MAX_COMMITS = 2000
+
 
 class OutsideError(Exception):
     """A path leads out of the repository."""
@@ -32,7 +34,10 @@ def survey_of(repository: LocalRepository, root: Path) -> Survey:
         if is_workflow(path) and (root / path).is_file()
     }
     head = repository.git.lookup("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
-    return Survey.of(listed, workflows, head.removeprefix("refs/remotes/origin/") if head else None)
+    tip = repository.git.lookup("rev-parse", "--verify", "--quiet", head or "HEAD")
+    log = repository.git.text("rev-list", "--first-parent", "--timestamp", f"-{MAX_COMMITS}", tip, "--") if tip else ""
+    times = [int(line.split()[0]) for line in log.splitlines()]
+    return Survey.of(listed, workflows, head.removeprefix("refs/remotes/origin/") if head else None, times)
 
 
 def plan(root: Path, path: str, text: str, *, force: bool, append: bool) -> Planned:

@@ -11,6 +11,13 @@ POLICY_PATH = ".github/checkpoint.yml"
 PROTECTED = "protected"
 
 _EXAMPLE_NAME = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist)(?:$|[._-])", re.IGNORECASE)
+_SNAPSHOT_NAME = re.compile(r".\.(?:verified|received|approved|expected|golden|snap|snapshot)(?:$|\.)", re.IGNORECASE)
+_TEST_DATA = PatternSet(
+    (
+        "**/{__snapshots__,__fixtures__,testdata}/**",
+        "**/{test,tests,spec,__tests__,*.Tests}/**/{snapshots,Snapshots,fixtures,Fixtures,golden,baselines}/**",
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -18,13 +25,13 @@ class Surface:
     """A set of paths, matched as forbidden patterns are."""
 
     patterns: tuple[str, ...]
-    unless_example: tuple[str, ...] = ()  # these leave out a file with a name such as `.env.example`
+    unless_example: tuple[str, ...] = ()  # these leave out examples and test data, such as `.env.example`
 
     def first_match(self, path: str) -> str | None:
         if pattern := self._always.first_match(path):
             return pattern
         pattern = self._unless_example.first_match(path) if self.unless_example else None
-        return None if pattern is None or _EXAMPLE_NAME.search(path.rpartition("/")[2]) else pattern
+        return None if pattern is None or _is_example(path) else pattern
 
     def matches(self, path: str) -> bool:
         return self.first_match(path) is not None
@@ -36,6 +43,11 @@ class Surface:
     @cached_property
     def _unless_example(self) -> PatternSet:
         return PatternSet(self.unless_example, restrictive=True)
+
+
+def _is_example(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return bool(_EXAMPLE_NAME.search(name) or _SNAPSHOT_NAME.search(name)) or _TEST_DATA.matches(path)
 
 
 def _each(patterns: str) -> tuple[str, ...]:

@@ -95,16 +95,24 @@ def of_policy(text: str, home: str) -> list[Diagnosis]:
         else found("policy.doubtful", "note", home=home, line=each.line, cause=each.message)
         for each in reading.problems
     ]
-    return problems or [found("policy.ok", "ok", home=home)]
+    observing = [found("policy.observing", "note", home=home)] if reading.policy.mode == "observe" else []
+    return [*(problems or [found("policy.ok", "ok", home=home)]), *observing]
 
 
-def of_required_checks(required: Sequence[NamedCheck], app_id: int, branch: str) -> Diagnosis:
+def is_observing(findings: Sequence[Diagnosis]) -> bool:
+    return any(each.code == "policy.observing" for each in findings)
+
+
+def of_required_checks(required: Sequence[NamedCheck], app_id: int, branch: str, observing: bool = False) -> Diagnosis:
+    """A team that only observes need not require the check yet."""
     sources = {check.app for check in required if check.name == CHECK_NAME}
     if others := sorted(filter(None, sources - {str(app_id)})):
         return found("enforcement.other_app", "problem", branch=branch, id=app_id, other=others[0])
     if str(app_id) in sources:
-        return found("enforcement.enforced", "ok", branch=branch)
-    return found("enforcement.unpinned" if sources else "enforcement.not_required", "problem", branch=branch, id=app_id)
+        return found("enforcement.enforced", "ok", branch=branch, observing=observing)
+    if sources:
+        return found("enforcement.unpinned", "problem", branch=branch, id=app_id)
+    return found("enforcement.not_required", "note" if observing else "problem", branch=branch, id=app_id)
 
 
 def _beyond(permissions: Mapping[str, str], limit: Mapping[str, str]) -> list[str]:

@@ -16,10 +16,10 @@ _START, _END = "<!-- checkpoint:start -->", "<!-- checkpoint:end -->"
 _SECTION = re.compile(f"{_START}(?:(?!{_START}).)*?{_END}", re.DOTALL)
 
 
-def starter_files(survey: Survey) -> dict[str, str]:
+def starter_files(survey: Survey, *, observe: bool = False) -> dict[str, str]:
     command = next(iter(survey.commands), "make test")
     return {
-        POLICY_PATH: render("policy.yml", survey=survey),
+        POLICY_PATH: render("policy.yml", survey=survey, observe=observe),
         FORM_PATH: render("issue_form.yml", command=command),
         INSTRUCTIONS_PATH: f"{_START}\n{render('instructions.md', command=command)}{_END}\n",
     }

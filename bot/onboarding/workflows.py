@@ -6,6 +6,7 @@ from typing import Literal
 
 from bot.gate.checks import CHECK_NAME
 from bot.onboarding.steps import Purpose, proven_commands, purpose_of
+from bot.onboarding.summaries import summarised_by
 from bot.workflows.document import Node, as_text, load_workflow, mapping
 from bot.workflows.job_names import Leg, fill_in, legs_of
 from bot.workflows.steps import MAX_NESTING, called_path, inputs_for
@@ -21,6 +22,8 @@ class Job:
     purpose: Purpose
     commands: tuple[str, ...] = ()
     doubt: Doubt | None = None  # why it might not report under this name
+    is_summary: bool = False
+    is_summarised: bool = False  # a summary job that is sure to report answers for it
 
 
 def find_jobs(files: Mapping[str, str], default_branch: str | None) -> list[Job]:
@@ -40,23 +43,34 @@ def find_jobs(files: Mapping[str, str], default_branch: str | None) -> list[Job]
     return [job for job in jobs if job.name.lower() != CHECK_NAME]
 
 
-def _jobs_of(path: str, workflows: Mapping[str, Node], inputs: Node, depth: int) -> Iterator[Job]:
+def _jobs_of(path: str, workflows: Mapping[str, Node], inputs: Node, depth: int) -> list[Job]:
+    written = {as_text(key) or "": mapping(raw) for key, raw in workflows[path]["jobs"].items()}
+    found = {job_id: list(_legs(job_id, job, path, workflows, inputs, depth)) for job_id, job in written.items()}
+    for job_id, job in written.items():
+        needs = summarised_by(job) & found.keys()
+        purposes = {each.purpose for need in needs for each in found[need]} - {"other"}
+        if purposes and found[job_id] and not any(each.doubt for each in found[job_id]):
+            purpose: Purpose = "tests" if "tests" in purposes else "checks"
+            found[job_id] = [replace(each, purpose=purpose, is_summary=True) for each in found[job_id]]
+            found |= {need: [replace(each, is_summarised=True) for each in found[need]] for need in needs}
+    return [each for legs in found.values() for each in legs]
+
+
+def _legs(job_id: str, job: Node, path: str, workflows: Mapping[str, Node], inputs: Node, depth: int) -> Iterator[Job]:
     workflow = workflows[path]
-    for key, raw in workflow["jobs"].items():
-        job_id, job = as_text(key) or "", mapping(raw)
-        runs, purpose = when_job_runs(job_id, workflow["jobs"]), purpose_of(job_id, job)
-        if runs == "never":
+    runs, purpose = when_job_runs(job_id, workflow["jobs"]), purpose_of(job_id, job)
+    if runs == "never":
+        return
+    legs = legs_of(job_id, job, inputs)
+    doubt: Doubt | None = runs if runs != "always" else None if legs else "name"
+    for leg in legs or [Leg(job_id, {})]:
+        if "uses" in job:
+            called = _called_by(job, leg, workflows, depth) or [Job(leg.name, path, purpose, doubt="remote")]
+            yield from (replace(each, doubt=doubt or each.doubt) for each in called)
             continue
-        legs = legs_of(job_id, job, inputs)
-        doubt: Doubt | None = runs if runs != "always" else None if legs else "name"
-        for leg in legs or [Leg(job_id, {})]:
-            if "uses" in job:
-                called = _called_by(job, leg, workflows, depth) or [Job(leg.name, path, purpose, doubt="remote")]
-                yield from (replace(each, doubt=doubt or each.doubt) for each in called)
-                continue
-            may_fail = fill_in(as_text(job.get("continue-on-error", False)) or "", leg.context) == "true"
-            commands = () if may_fail else tuple(proven_commands(job, workflow, leg.context))
-            yield Job(leg.name, path, "other" if may_fail else purpose, commands, doubt)
+        may_fail = fill_in(as_text(job.get("continue-on-error", False)) or "", leg.context) == "true"
+        commands = () if may_fail else tuple(proven_commands(job, workflow, leg.context))
+        yield Job(leg.name, path, "other" if may_fail else purpose, commands, doubt)
 
 
 def _called_by(job: Node, leg: Leg, workflows: Mapping[str, Node], depth: int) -> list[Job]:

@@ -64,7 +64,8 @@ async def _repository(github: GitHubApp, app: Grant, name: str) -> list[Diagnosi
     if installation.is_suspended:
         return [installed]
     api = await app_settings.open_repository(github, installation.id, name)
-    return [installed, *await _policy(api), await _enforcement(api)]
+    policy = await _policy(api)
+    return [installed, *policy, await _enforcement(api, diagnoses.is_observing(policy))]
 
 
 async def _policy(api: RepositoryApi) -> list[Diagnosis]:
@@ -78,10 +79,10 @@ async def _policy(api: RepositoryApi) -> list[Diagnosis]:
     return [found("policy.none", "ok")]
 
 
-async def _enforcement(api: RepositoryApi) -> Diagnosis:
+async def _enforcement(api: RepositoryApi, observing: bool) -> Diagnosis:
     branch = api.repository.default_branch
     try:
         _, required = await api.rules(branch)
     except GitHubError as error:
         return found("enforcement.unknown", "unknown", cause=error)
-    return diagnoses.of_required_checks(required, api.installation.app.id, branch)
+    return diagnoses.of_required_checks(required, api.installation.app.id, branch, observing)

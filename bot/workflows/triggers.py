@@ -13,6 +13,7 @@ _AGENT_BRANCH = "copilot/task"
 _TRUE_OF_PULLS = re.compile(
     r"true|always\(\)|success\(\)|!cancelled\(\)|!github\.event\.pull_request\.draft"
     r"|github\.event\.pull_request\.draft(?:==false|!=true)"
+    r"|github\.repository(?:_owner)?=='[\w./-]+'"  # only a fork skips it
 )
 _FALSE_OF_PULLS = re.compile(
     r"false|github\.event_name=='(?:schedule|release|workflow_dispatch)'"
@@ -36,27 +37,43 @@ def when_workflow_runs(workflow: Node, default_branch: str | None) -> Runs:
 
 
 def when_job_runs(job_id: str, jobs: Node) -> Runs:
-    """A job is skipped when any job that it needs is."""
+    """A job is skipped when any job that it needs is, unless it says otherwise."""
     answers, seen, waiting = set(), set(), [job_id]
     while waiting:
         if (current := waiting.pop()) not in seen:
             seen.add(current)
             job = mapping(jobs.get(current))
             answers.add(_by_condition(job))
-            waiting += texts(job.get("needs"))
+            waiting += [] if outlasts_its_needs(job) else texts(job.get("needs"))
     if answers == {"always"}:
         return "always"
     own = mapping(jobs.get(job_id))
     return "never" if "never" in answers and ("if" not in own or _by_condition(own) == "never") else "condition"
 
 
+def outlasts_its_needs(job: Node) -> bool:
+    """Whether it runs however the jobs that it needs have ended."""
+    return any({"always()", "!cancelled()"} & set(terms) for terms in _true_choices(job))
+
+
 def _by_condition(job: Node) -> Runs:
-    condition = re.sub(r"\s|\$\{\{|\}\}", "", as_text(job.get("if", True)) or "")
+    condition = _condition(job)
     if "||" not in condition and any(map(_FALSE_OF_PULLS.fullmatch, condition.split("&&"))):
         return "never"
     # An environment can hold a job for approval, or refuse the branch.
-    is_certain = all(map(_TRUE_OF_PULLS.fullmatch, condition.split("&&"))) and "environment" not in job
-    return "always" if is_certain else "condition"
+    return "always" if _true_choices(job) and "environment" not in job else "condition"
+
+
+def _condition(job: Node) -> str:
+    return re.sub(r"\s|\$\{\{|\}\}", "", as_text(job.get("if", True)) or "")
+
+
+def _true_choices(job: Node) -> list[list[str]]:
+    """The sides of `a && b || c` that hold on every pull request. With brackets, only the first side is sure."""
+    condition = _condition(job)
+    choices = [choice.split("&&") for choice in condition.split("||")]
+    is_grouped = "(" in condition.replace("()", "")
+    return [terms for terms in choices[: 1 if is_grouped else None] if all(map(_TRUE_OF_PULLS.fullmatch, terms))]
 
 
 def _on_pull_request(filters: Node, default_branch: str | None) -> Runs:

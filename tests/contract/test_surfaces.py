@@ -9,9 +9,11 @@ SURFACES = {
         """.github/workflows/ci.yml .github/Workflows/a .github/actions/a/action.yml .github/hooks/a.json
         .github/checkpoint.yml docs/CODEOWNERS .gitmodules docs/AGENTS.md claude.md web/.claude/settings.json
         .github/copilot-instructions.md .github/instructions/a.md .github/agents/a.md .env api/.env.local prod.env
-        .env.examples-of-mine examples/.env .claude/.env.example certs/a.pem example.key home/id_rsa""",
+        .env.examples-of-mine examples/.env .claude/.env.example certs/a.pem example.key home/id_rsa
+        tests/.env approved.env db/snapshots/prod.env tests/fixtures/a.pem""",
         """.github/ISSUE_TEMPLATE/bug.yml .env.example .env.local.sample example.env .env.dist src/env.py
-        id_rsa.pub src/key.py src/agents/a.py README.md""",
+        id_rsa.pub src/key.py src/agents/a.py README.md a.verified.env a#00.received.env .env.snap
+        pkg/testdata/.env tests/A.Tests/Snapshots/a.env test/fixtures/basic/.env""",
     ),
     "auth_or_secret_changes": (
         "src/auth/login.ts auth.py lib/OAuth/a.rb config/secrets.yml .env",

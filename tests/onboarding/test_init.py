@@ -181,3 +181,21 @@ def test_bad_input_gets_one_line(tmp_path, monkeypatch):
     assert refusal("--append") == 1
     monkeypatch.chdir(tmp_path)
     assert refusal() == 2
+
+
+def test_observing_is_written_only_when_asked_and_never_claimed_of_a_kept_policy():
+    call(init)
+    assert read_policy(read(POLICY_PATH)).policy.mode == "enforce"
+    assert "--observe changed nothing" in call(init, "--observe").stdout
+    call(init, "--observe", "--force")
+    assert read_policy(read(POLICY_PATH)).policy.mode == "observe"
+
+
+@pytest.mark.parametrize(("hours_apart", "base_moved"), [(6, "overlap"), (24, None)])
+def test_a_busy_branch_blocks_only_on_overlap(hours_apart, base_moved):
+    times = (1_700_000_000 + number * hours_apart * 3600 for number in range(60))
+    history = "".join(f"commit refs/heads/main\ncommitter A <a@example.com> {time} +0000\ndata 0\n" for time in times)
+    subprocess.run(["git", "fast-import", "--quiet"], input=history.encode(), check=True)
+    subprocess.run(["git", "symbolic-ref", "HEAD", "refs/heads/main"], check=True)
+    call(init)
+    assert read_policy(read(POLICY_PATH)).policy.base_moved == base_moved

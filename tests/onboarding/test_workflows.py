@@ -152,3 +152,38 @@ VALUES = st.recursive(
 @given(st.dictionaries(KEYS, VALUES, max_size=3), VALUES)
 def test_any_workflow_yields_a_policy_that_can_be_read(keys, matrix):
     policy_for(yaml.safe_dump({"on": "push", "jobs": {"test": keys, "e2e": {"strategy": {"matrix": matrix}}}}))
+
+
+MANY = job(f"strategy: {{matrix: {{shard: {list(range(40))}}}}}")
+FAILS = "steps: [{if: \"contains(needs.*.result, 'failure')\", run: exit 1}]"
+
+
+@pytest.mark.parametrize(
+    ("keys", "names"),
+    [
+        (f"if: always(), {FAILS}", ["done"]),
+        (f"if: \"always() && github.repository_owner == 'acme'\", {FAILS}", ["done"]),
+        (f"if: \"!cancelled() || needs.test.result == 'cancelled'\", {FAILS}", ["done"]),
+        ("if: always(), steps: [{uses: re-actors/alls-green@v1, with: {jobs: '${{ toJSON(needs) }}'}}]", ["done"]),
+        ("if: always(), steps: [{run: 'test ${{ needs.test.result }} = success'}]", ["done"]),
+        (FAILS, []),
+        (f"if: always() && github.actor == 'x', {FAILS}", []),
+        (f"if: always(), continue-on-error: true, {FAILS}", []),
+        ("if: always(), steps: [{run: './notify ${{ needs.test.result }}'}]", []),
+    ],
+)
+def test_a_summary_job_stands_for_dozens_that_are_never_named(keys, names):
+    assert named(workflow(MANY, f"done: {{needs: [test], {keys}}}")) == names
+
+
+def test_a_summary_job_answers_only_for_what_it_needs():
+    done, sometimes = f"done: {{needs: [test], if: always(), {FAILS}}}", "if: needs.changes.outputs.web"
+    assert named(workflow(job(sometimes), job(id="e2e"), done)) == ["e2e", "done"]
+    assert named(workflow(job(), job(sometimes, id="e2e"), done)) == []
+    assert named(workflow(job(), done), web=workflow(on="{pull_request: {paths: [web/**]}}")) == ["done"]
+    assert named(workflow(job(), done), paths=[".circleci/config.yml"]) == []
+
+
+def test_the_policy_stays_short():
+    files = {f".github/workflows/{n}.yml": workflow(MANY, on="{pull_request: {paths: [a]}}") for n in range(30)}
+    assert len(starter_files(Survey.of([*files], files, "main"))[POLICY_PATH].splitlines()) < 30

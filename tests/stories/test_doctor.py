@@ -103,3 +103,16 @@ def test_permissions_and_events_are_held_to_the_manifest():
     ]
     no_teams = {name: level for name, level in app.permissions.items() if name != "members"}
     assert of_installation(Grant(2, "maya", no_teams, events, is_personal=True), app, manifest).status == "ok"
+
+
+async def test_observing_is_reported_and_needs_no_required_check(world):
+    await world.set_policy("mode: observe\n")
+    assert json.loads((await call_beside(world, doctor, "acme/shop", "--json")).stdout)["observing"]
+    said = (await call_beside(world, doctor, "acme/shop")).stdout
+    assert "Observing:" in said and "Enforced" not in said
+    world.repo.unprotect()
+    _, faults = await examined(world, "acme/shop")
+    assert {code: each["status"] for code, each in faults.items()} == {
+        "policy.observing": "note",
+        "enforcement.not_required": "note",
+    }

@@ -75,6 +75,9 @@ policy:
     message: The policy in {{ home }} can be read.
   none:
     message: There is no policy, so the defaults apply. `checkpoint init` writes one.
+  observing:
+    message: "Observing: the policy in {{ home }} has the bot judge and record, but block and post nothing."
+    fix: "When you agree with its verdicts, set `mode: enforce` in `.github/checkpoint.yml`."
   broken:
     message: "The policy in {{ home }} holds every agent pull request. Line {{ line }}: {{ cause }}"
     fix: &lint Correct it on the default branch. `checkpoint lint .github/checkpoint.yml` checks an edit.
@@ -86,7 +89,7 @@ policy:
     fix: *again
 enforcement:
   enforced:
-    message: "Enforced: {{ branch }} requires the check, from this App only."
+    message: "{{ 'Ready to enforce' if observing else 'Enforced' }}: {{ branch }} requires the check, from this App only."
   unpinned:
     message: "Unpinned: {{ branch }} requires the check, but anyone with write access can post it."
     fix: &pin In the ruleset or branch protection, set the source of `checkpoint` to this App ({{ id }}).

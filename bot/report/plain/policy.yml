@@ -11,29 +11,40 @@
 # Checkpoint's terms for every agent task here. It is read from the default branch.
 # Check an edit with: checkpoint lint .github/checkpoint.yml
 
-{% set off = "" if survey.names_checks else "# " %}
+{% if observe %}
+# Judge and record, but block and post nothing. Change this to `enforce` when you agree with the verdicts.
+mode: observe
+
+{% endif %}
 {% if survey.names_checks %}
 # The checks that must pass on an agent's commit. Any other check is then optional, even one that the branch requires.
 # Keep these in step with the workflows: a name that no longer reports holds every agent pull request.
+checks:
+{% for job in survey.checks %}
+  - {name: {{ job.name | quoted }}, workflow: {{ job.workflow | quoted }}}
+{% endfor %}
 {% else %}
 # No check is named, so the branch's required checks must pass, or, if it has none, every check that reports.
-{% if survey.checks and survey.doubtful %}
-# Naming only the ones below would make the tests that are left out optional.
+{% if survey.has_too_many %}
+# {{ survey.checks | length }} jobs are too many to keep in step here. A summary job that needs them all would be one name.
 {% endif %}
+# checks: [test]
 {% endif %}
-{{ off }}checks:
-{% for job in survey.checks %}
-{{ off }}  - {name: {{ job.name | quoted }}, workflow: {{ job.workflow | quoted }}}
-{% else %}
-#   - test
-{% endfor %}
-{% for job in survey.doubtful + survey.others %}
+{% for job in survey.left_out[:5] if survey.names_checks or not survey.has_too_many %}
 {% if loop.first %}
-#
-# Left out:
+# {{ "Left out, and so optional" if survey.names_checks else "These cannot safely be named" }}:
 {% endif %}
-#   {{ (job.name | line) ~ " in " if job.name }}{{ job.workflow | line }} {{ "does not look like a test, or is allowed to fail" if job.purpose == "other" else doubts[job.doubt] }}
+#   {{ (job.name | line) ~ " in " if job.name }}{{ job.workflow | line }} {{ doubts[job.doubt] if job.doubt else "does not look like a test" }}
+{% if loop.last and survey.left_out | length > 5 %}
+#   and {{ survey.left_out | length - 5 }} more
+{% endif %}
 {% endfor %}
+{% if survey.is_busy %}
+
+# The default branch takes about {{ survey.changes_a_day | round | int }} changes a day, so it will have moved under most pull requests.
+# Block only if it changed the same files or the task's scope. Without this, a task with a contract is blocked by any move.
+base_moved: overlap
+{% endif %}
 
 # When an issue asks for one of these commands, the check's success proves it, and the agent's word is not needed.
 # A * stands for any arguments. Add one only if the check covers whatever those could select.
