@@ -12,7 +12,7 @@ MAX_EXAMPLES = 4
 MAX_NAMES = 10  # each has to be kept in step with the workflows
 MAX_COMMANDS = 8
 PACE_DAYS = 14
-BUSY_CHANGES_A_DAY = 2  # from here on, the target usually moves before a pull request is reviewed
+BUSY_CHANGES_A_DAY = 1  # from here on, the target usually moves before a pull request is reviewed
 _UNSEEN = ("unreadable", "other_ci")
 _VENDORED = {"node_modules", "vendor", "third_party"}
 

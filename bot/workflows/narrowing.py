@@ -16,7 +16,7 @@ _RUNNER = re.compile(
 # CI may add these, since they leave out no test and excuse no failure.
 _HARMLESS = re.compile(
     r"-v+|-q+|-r[aA]|-race|-cover|-count=1|--(?:verbose|quiet|ci|coverage|locked|no-fail-fast|runInBand)"
-    r"|--?(?:cov|cov-report|coverprofile|covermode|junitxml|junit-xml|tb|color|durations)=.*"
+    r"|--?(?:cov|cov-report|coverprofile|covermode|junitxml|junit-xml|tb|color|reporters?|durations)=.*"
 )
 _TAKES_NO_VALUE = re.compile(r"-[xs]|-short|--(?:workspace=.*|all-features|release|run|nocapture)|-[\w-]+=.*")
 # A runner's settings commonly keep these out of a plain run.

@@ -158,3 +158,14 @@ async def test_a_step_that_the_target_has_since_changed_proves_no_command(world)
     await pr.ci_passes(steps=["Unit"])
     assert "is known to have run" in pr.bot_comment
     assert not await pr.can_merge()
+
+
+@pytest.mark.parametrize(("step", "reads"), [("Unit", 1), ("Run npm test -- checkout", 0)])
+async def test_the_workflow_is_read_once_and_only_if_needed(world, step, reads):
+    await world.repo.push({CI: workflow()})
+    pr = await world.agent_finishes(READMES)
+    await pr.ci_passes(steps=[step])
+    await world.another_run(pr, {"src/checkout/tax.py": "tax = 1\n"})
+    await pr.ci_passes(steps=[step])
+    assert await pr.can_merge(), pr.bot_comment
+    assert sum(request.path.endswith(CI) for request in world.github.requests) == reads

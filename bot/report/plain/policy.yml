@@ -41,7 +41,7 @@ checks:
 {% endfor %}
 {% if survey.is_busy %}
 
-# The default branch takes about {{ survey.changes_a_day | round | int }} changes a day, so it will have moved under most pull requests.
+# The default branch takes about {{ (survey.changes_a_day * 7) | round | int }} changes a week, so it will have moved under most pull requests.
 # Block only if it changed the same files or the task's scope. Without this, a task with a contract is blocked by any move.
 base_moved: overlap
 {% endif %}
