@@ -143,3 +143,10 @@ def test_no_local_wording_needs_github():
         words = {**(engine.wording(rule).get(situation, {}) if situation else {}), "steps": (), **own}
         assert not situation or "title" in words, code
         assert not re.search(r"(?<!github)/checkpoint |[Pp]ress |\{\{ agent|GitHub", str(words)), code
+
+
+def test_a_file_beyond_a_plan_is_named_and_passes(project):
+    project.commit({"src/db.py": "x\n"})
+    outcome = project.verify("Files to modify: config.txt")
+    assert outcome.blocks == []
+    assert outcome.finding("scope.beyond_plan")["paths"] == ["src/db.py"]

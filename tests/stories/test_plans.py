@@ -20,10 +20,12 @@ async def test_a_plan_alone_changes_no_default(world):
     assert "plan" not in pr.check.summary
 
 
-async def test_a_file_beyond_the_plan_is_pointed_out_and_not_blocked(world):
+async def test_a_file_beyond_the_plan_takes_only_the_review(world):
     pr = await finished(world, PLAN, {**FIX, **STRAY})
-    assert "1 file beyond the plan" in pr.check.summary
-    assert "outside scope" not in pr.check.summary
+    assert "1 file beyond the plan" in headline(pr)
+    assert not await pr.can_merge()
+    await pr.review("approved", by="lee")
+    assert await pr.can_merge()
 
 
 async def test_policy_makes_a_plan_a_limit(world):
@@ -39,7 +41,8 @@ async def test_a_ban_beside_a_plan_binds(world):
 
 async def test_a_protected_file_that_the_plan_names_is_pointed_out(world):
     pr = await finished(world, PLAN + "- .github/workflows/ci.yml\n", {**FIX, **WORKFLOW})
-    assert "1 protected file changed, as the plan asks" in pr.check.summary
+    assert "1 protected file changed, as the plan asks" in headline(pr)
+    assert not await pr.can_merge()
 
 
 async def test_a_plan_is_not_the_contract_that_policy_requires(world):
@@ -51,9 +54,10 @@ async def test_a_bare_word_is_a_limit_once_the_change_shows_it_to_be_a_folder(wo
     pr = await finished(world, "Allowed: billing", {"billing/invoice.py": "x = 1\n", **STRAY})
     assert "1 file outside scope" in headline(pr)
     await pr.comment(f"/checkpoint allow {pr.head} src/search/index.py")
-    assert "Blocked" not in headline(pr)
+    assert await pr.can_merge()
 
 
 async def test_a_change_that_misses_the_bare_word_altogether_is_pointed_out(world):
     pr = await finished(world, "Allowed: billing", STRAY)
-    assert "1 file may be outside what is allowed" in pr.check.summary
+    assert "1 file may be outside what is allowed" in headline(pr)
+    assert not await pr.can_merge()

@@ -83,6 +83,7 @@ class LabelledContract:
             [] if records_only else [line for line in lines if line.kind == "code" and line.number not in listed]
         )
         self._prose_limits = prose.limits
+        self._story = prose.story
         self._unread = dict(prose.unread)
         self._terms = terms + self._known(prose.bans)
         own = [term for term in self._terms if not term.may_be_told(prose.story)]
@@ -176,7 +177,8 @@ class LabelledContract:
         )
 
     def maybe_folders(self) -> tuple[str, ...]:
-        return tuple(name for term in self._terms if term.scope for name in term.scope.maybe_folders())
+        scopes = (term.scope for term in self._terms if term.scope and term.entry.line not in self._story)
+        return tuple(name for scope in scopes for name in scope.maybe_folders())
 
     def near_misses(self) -> tuple[Problem, ...]:
         """For a body with no contract: what its writer may have meant as one."""
@@ -187,7 +189,8 @@ class LabelledContract:
             if term.scope and (line := term.scope.near_miss()):
                 name = excerpt(term.entry.written)
                 fix = 'For paths, write "Allowed paths".' if term.scope.lists_upload_types() else HOW_TO_LIST_PATHS
-                problems.warn(line, f"{name} does not read as a list of paths, so it is ignored. {fix}")
+                result = "so it may limit nothing" if term.scope.maybe_folders() else "so it is ignored"
+                problems.warn(line, f"{name} does not read as a list of paths, {result}. {fix}")
                 unread.pop(line, None)
         for line, text in unread.items():
             warn_of_unread(problems, line, text)

@@ -30,7 +30,7 @@ _CLOSES_THE_LIST = re.compile(
     rf"|(?:any\w* )?(?:files? )?(?:not listed|(?:outside(?: of)?|beyond|other than) {_THE_LIST}))"
     rf"|(?:only {CHANGE}|{CHANGE} only) {_THE_LIST}|only {_THE_LIST}(?: \w+)? (?:should|may|must) {BE_CHANGED}"
     rf"|no other files? (?:should|may|must|are to) {BE_CHANGED}|{CHANGE} (?:nothing else|no other files?)"
-    r"|^\W*no other files\W*$",
+    r"|^\W*(?:out of scope\W*)?(?:no|any|all) other files\W*$",
     re.IGNORECASE,
 )
 _VERB = r"(?:create|add|modify|update|change|edit|write|delete|remove|rename|move)d?"

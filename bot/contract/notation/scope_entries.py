@@ -75,14 +75,15 @@ class ScopeEntry:
                 return row.value.line
             if any(item.inside or item.is_sentence for item in row.items):
                 return row.value.line
-        return self._entry.line if self._says_allowed and self._rows else None
+        is_unread = (self._says_allowed and not self._is_skipped_form_field()) or self.maybe_folders()
+        return self._entry.line if is_unread else None
 
     def maybe_folders(self) -> list[str]:
         """The words of "Allowed: billing, search", which are not read as paths and yet may be folders."""
         items = [item for row in self._rows if row.field == "allowed" for item in row.items if not item.negated]
         if self.lists_paths or self.is_plan or not (self._says_allowed or self._label.explicit):
             return []
-        names = [unwrap(_AROUND_A_NAME.sub("", item.text)) for item in items]
+        names = [unwrap(_AROUND_A_NAME.sub("", item.text[:300])) for item in items]
         is_list = self._label.field == "allowed" and all(map(_FOLDER_NAME.fullmatch, names))
         return [name for name in names[:MAX_LIMITS] if name.lower() not in _ANYWHERE] if is_list else []
 
@@ -123,8 +124,10 @@ class ScopeEntry:
         return self._label.field == "allowed" and are_upload_types(paths)
 
     def _must_name_paths(self) -> bool:
-        is_skipped_form_field = [value.text.lower() for value in self._entry.values[:2]] == ["_no response_"]
-        return self._entry.label in _MUST_NAME_PATHS and not is_skipped_form_field and not is_estimate(self._entry)
+        return self._entry.label in _MUST_NAME_PATHS and not (self._is_skipped_form_field() or is_estimate(self._entry))
+
+    def _is_skipped_form_field(self) -> bool:
+        return [value.text.lower() for value in self._entry.values[:2]] == ["_no response_"]
 
     def _has_shape(self, rows: list[Row]) -> bool:
         if self._label.explicit:
