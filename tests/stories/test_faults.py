@@ -358,10 +358,10 @@ async def test_deliveries_are_acknowledged_while_a_large_text_is_being_read(worl
     pr = await world.green()
     read, entered, acknowledged = writings.read_evidence, threading.Event(), threading.Event()
 
-    def slowly(text):
+    def slowly(text, **options):
         entered.set()
         assert acknowledged.wait(15), "The job held up the server's event loop."
-        return read(text)
+        return read(text, **options)
 
     monkeypatch.setattr(writings, "read_evidence", slowly)
     settle, world.github.settle = world.github.settle, None

@@ -107,7 +107,9 @@ async def test_f2_the_sweep_withdraws_green_for_what_never_came(world, loss):
     assert pr.check and not await pr.can_merge()
 
 
-@pytest.mark.parametrize("files", [{".github/checkpoint.yml": "checks: [e2e]"}, {"package.json": "[]\n"}], ids=str)
+@pytest.mark.parametrize(
+    "files", [{".github/checkpoint.yml": "checks: [e2e]"}, {"src/checkout/total.py": "total = 2\n"}], ids=str
+)
 async def test_f2_under_the_default_contract_only_a_lost_push_that_matters_is_looked_at(world, files):
     pr = await world.green()
     await world.repo.push({"docs/0.md": "text\n"})
