@@ -11,6 +11,7 @@ from bot.service.databases import open_database
 from bot.service.settings import Settings
 from tests.conformance.log import recorder
 from tests.postgres import Postgres, find_binaries
+from tests.store.release.upgraded import left_by_release, unpack
 from tests.world import World
 
 
@@ -71,3 +72,12 @@ async def world(tmp_path, api_prefix, caplog, monkeypatch, database_url, empty_d
     # A job that crashes also shuts the gate, so a story could pass for the wrong reason.
     crashes = [record for record in caplog.get_records("call") if record.exc_info and record.levelno >= logging.ERROR]
     assert not crashes, crashes[0].exc_info
+
+
+@pytest.fixture
+async def released(tmp_path, database_url):
+    """A stopped world with the tasks of release 99800dc, named in `released.pulls`. `start()` upgrades it."""
+    async with Sandbox(tmp_path / "github", SandboxClock()) as github:
+        world = await left_by_release(github, unpack(tmp_path), database_url=database_url)
+        yield world
+        await world.stop()

@@ -1,0 +1,77 @@
+"""What release 99800dc stored still opens, and its tasks go on."""
+
+import json
+import logging
+
+import pytest
+
+from bot.cli.audit import audit
+from bot.cli.db import restore
+from bot.cli.export import export
+from bot.gate.entries import Decided
+from bot.service.settings import Settings
+from tests.agent import Agent
+from tests.commands import call, call_beside
+from tests.store.release.upgraded import unpack
+
+
+async def goes_on(world, folder, caplog):
+    pull = world.pulls["open"]
+    comments = len(pull.bot_comments)
+    assert not await pull.can_merge()
+    await world.start()
+    await world.bot.worker.idle()
+
+    ended = {name: (await world.record_of(each)).closed for name, each in world.pulls.items()}
+    assert ended.pop("open") is None
+    assert {name: closed.outcome for name, closed in ended.items()} == {name: name for name in ended}
+    # The command that waited in the inbox is carried out once, and the release's own comment is edited.
+    assert len((await world.record_of(pull)).all(Decided)) == 1
+    assert await pull.can_merge(), pull.bot_comment
+    assert len(pull.bot_comments) == comments
+    assert "fix the rounding" in await Agent(world, world.agent_token, pull.number).call("resume")
+
+    await world.another_run(pull, {"src/auth/session.py": "session = 2\n"})
+    await pull.ci_passes()
+    assert not await pull.can_merge()
+    await pull.comment(f"/checkpoint override {pull.head} Agreed with the owners", by="adam")
+    await pull.merge()
+
+    # The key is still the release's, and the new entries extend its hash chain.
+    for each in (world.pulls["accepted"], pull):
+        record = await call_beside(world, export, f"acme/shop#{each.number}")
+        checked = call(audit, "-", "--allow-override", "--key", folder / "key.pem", stdin=record.stdout_bytes)
+        assert checked.exit_code == 0, checked.output
+    receipt = await call_beside(world, export, f"acme/shop#{world.pulls['overridden'].number}", "--receipt")
+    assert receipt.stdout_bytes == (folder / "receipt.json").read_bytes()
+    assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
+
+
+@pytest.mark.parametrize("database_kind", ["sqlite"])
+async def test_a_task_goes_on_from_the_database(released, tmp_path, caplog):
+    await goes_on(released, tmp_path, caplog)
+
+
+@pytest.mark.long
+async def test_a_task_goes_on_from_a_backup(released, tmp_path, caplog):
+    for path in (tmp_path / "data").iterdir():
+        path.unlink()
+    restored = await call_beside(released, restore, tmp_path / "backup.db")
+    assert restored.exit_code == 0, restored.output
+    await goes_on(released, tmp_path, caplog)
+
+
+@pytest.mark.parametrize("name", ["export.jsonl", "receipt.json"])
+def test_an_export_and_a_receipt_pass_the_audit(tmp_path, name):
+    checked = call(audit, unpack(tmp_path) / name, "--allow-override", "--key", tmp_path / "key.pem")
+    assert checked.exit_code == 0 and "acme/shop#4: overridden" in checked.output, checked.output
+
+
+def test_the_credentials_from_set_up_are_read(tmp_path, monkeypatch):
+    monkeypatch.chdir(unpack(tmp_path))
+    monkeypatch.setenv("CHECKPOINT_DATA_DIR", "data")
+    stored, settings = json.loads((tmp_path / "data/credentials.json").read_text()), Settings.load()
+    assert (str(settings.app_id), settings.client_id) == (stored["app_id"], stored["client_id"])
+    assert settings.webhook_secret.get_secret_value() == stored["webhook_secret"]
+    assert settings.client_secret.get_secret_value() == stored["client_secret"]
+    assert (settings.public_url, settings.key.key_size) == (stored["public_url"], 2048)
