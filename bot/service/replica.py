@@ -1,7 +1,7 @@
 """Drains the inbox together with other replicas, through Procrastinate.
 
-Every replica queues what the inbox says is due, and any replica may do it. A job holds a lock on its subject, which
-both keeps others off and shows that its replica is alive.
+Every replica queues what the inbox says is due, and any replica may do it. Procrastinate runs one job at a time for a
+subject, and finds the jobs of a replica that has died.
 """
 
 import asyncio
@@ -15,11 +15,9 @@ from bot.service.worker import JOBS_PER_INSTALLATION, POLL_SECONDS
 from bot.store import inbox
 from bot.store.database import StoreError
 from bot.store.postgres.database import PostgresDatabase
-from bot.store.postgres.queue import Queue, QueuedJob, create_queue
+from bot.store.postgres.queue import Queue, create_queue
 
 SLOTS = 8 * JOBS_PER_INSTALLATION
-# A job is marked as running a moment before it takes its lock, and for a moment after.
-SECONDS_BEFORE_ORPHANED = 1.0
 # No notice comes when another replica finishes, so whoever waits for that asks more often.
 WATCHED_POLL_SECONDS = 0.05
 
@@ -33,9 +31,8 @@ class ReplicaWorker:
             raise TypeError("Replicas can share only a PostgreSQL database.")
         create_queue(database)
         self._runtime = runtime
-        self._locks = database.locks
         self._queue = Queue(database, self._work_on)
-        self._unlocked_since: dict[int, float] = {}
+        self._serving: asyncio.Task[None] | None = None
         self._nudged = asyncio.Event()
         self._idle = asyncio.Event()
         self._watchers = 0
@@ -67,7 +64,7 @@ class ReplicaWorker:
             await asyncio.sleep(POLL_SECONDS)
 
     async def _serve_and_dispatch(self) -> None:
-        serving = asyncio.create_task(self._queue.serve(SLOTS))
+        serving = self._serving = asyncio.create_task(self._queue.serve(SLOTS))
         try:
             while not serving.done():
                 self._nudged.clear()
@@ -85,9 +82,10 @@ class ReplicaWorker:
                 serving.result()
 
     async def _dispatch(self) -> None:
-        queued = await self._without_orphans(await self._queue.jobs())
+        await self._queue.drop_stalled()
+        queued = await self._queue.jobs()
         due = await self._runtime.database.run(inbox.due, self._runtime.now())
-        busy, taken = Counter(job.installation for job in queued), {job.key for job in queued}
+        busy, taken = Counter(installation for _, installation in queued), {key for key, _ in queued}
         for key, installation in due:
             if key not in taken and busy[installation] < JOBS_PER_INSTALLATION:
                 busy[installation] += 1
@@ -95,25 +93,13 @@ class ReplicaWorker:
         if not queued and not due and not self._nudged.is_set():
             self._idle.set()
 
-    async def _without_orphans(self, jobs: list[QueuedJob]) -> list[QueuedJob]:
-        """A dead replica's job is dropped. Its subject is still due, so it is queued afresh."""
-        running, now = [job for job in jobs if job.is_running], asyncio.get_running_loop().time()
-        held = await self._locks.held(_lock_on(job.key) for job in running)
-        self._unlocked_since = {
-            job.id: self._unlocked_since.get(job.id, now) for job in running if _lock_on(job.key) not in held
-        }
-        orphans = [job for job in running if now - self._unlocked_since.get(job.id, now) >= SECONDS_BEFORE_ORPHANED]
-        for job in orphans:
-            log.warning("%s was left by a replica that is gone, and will be done again", job.key)
-            await self._queue.drop(job)
-        return [job for job in jobs if job not in orphans]
-
     async def _work_on(self, key: str) -> None:
         if task := asyncio.current_task():
             # Procrastinate takes the job off the queue only after this returns.
             task.add_done_callback(self._after_job)
         try:
-            async with self._runtime.database.lock(_lock_on(key)):
+            # Procrastinate cannot stop a replica that only seemed dead. Losing this lock does.
+            async with self._runtime.database.lock(f"job:{key}"):
                 await run_job(self._runtime, key)
         except Exception as error:
             log.error("%s could not be taken from the inbox, or put back: %s", key, error, exc_info=_is_a_bug(error))
@@ -123,11 +109,10 @@ class ReplicaWorker:
         # Procrastinate never asks for this error, so asyncio would print it as a crash at some later collection.
         if not task.cancelled() and (error := task.exception()):
             log.warning("A job could not be taken off the queue: %s", error.__cause__ or error)
+            # The job would count as running for as long as its worker does, so a new worker takes over.
+            if self._serving and not self._serving.cancelling():
+                self._serving.cancel()
         self.nudge()
-
-
-def _lock_on(key: str) -> str:
-    return f"job:{key}"
 
 
 def _is_a_bug(error: Exception) -> bool:

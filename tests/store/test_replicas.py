@@ -4,6 +4,9 @@ import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
+from procrastinate.exceptions import ConnectorException
+from procrastinate.manager import JobManager
+from sqlalchemy import func, select
 
 from bot.gate.entries import Decided
 from bot.service import replica
@@ -11,6 +14,7 @@ from bot.service.bot import Bot
 from bot.service.databases import open_database
 from bot.service.worker import JOBS_PER_INSTALLATION
 from bot.store.database import StoreError
+from bot.store.postgres.locks import lock_id
 from bot.web.app import serving
 from tests.store.helpers import on_postgres
 from tests.world import FIX, SCOPED
@@ -26,6 +30,10 @@ async def second(settings):
         yield database
     finally:
         await database.close()
+
+
+async def is_held(database, name):
+    return not await database.run(lambda each: each.scalar(select(func.pg_try_advisory_xact_lock(lock_id(name)))))
 
 
 async def test_a_lock_holds_across_replicas(database, settings):
@@ -48,14 +56,15 @@ async def test_a_cancelled_wait_leaves_no_lock_behind(database, settings):
         async with database.lock("commit"):
             await asyncio.Event().wait()
 
-    await database.locks.held([])
+    async with database.lock("opens the session"):
+        pass
     for turns in range(1, 8):
         entering = asyncio.create_task(enter())
         for _ in range(turns):
             await asyncio.sleep(0)
         entering.cancel()
         await asyncio.wait([entering])
-        assert await database.locks.held(["commit"]) == set()
+        assert not await is_held(database, "commit")
 
 
 async def test_a_holder_that_loses_its_lock_is_interrupted(database, settings, postgres):
@@ -66,7 +75,7 @@ async def test_a_holder_that_loses_its_lock_is_interrupted(database, settings, p
                 async with other.lock("commit"):
                     await asyncio.Event().wait()
     async with database.lock("commit"):
-        assert await database.locks.held(["commit"]) == {"commit"}
+        assert await is_held(database, "commit")
 
 
 async def test_f12_replicas_that_get_the_same_deliveries_do_the_work_once(world):
@@ -99,3 +108,18 @@ async def test_one_installation_cannot_take_every_slot(world, monkeypatch):
     world.github.faults.clear()
     await world.bot.worker.idle()
     assert all([await each.can_merge() for each in stuck])
+
+
+async def test_a_job_that_could_not_be_taken_off_the_queue_does_not_hold_up_its_subject(world, monkeypatch):
+    pr = await world.agent_finishes(SCOPED)
+
+    async def fail_once(*_, **__):
+        patch.undo()
+        raise ConnectorException
+
+    with monkeypatch.context() as patch:
+        patch.setattr(JobManager, "finish_job", fail_once)
+        await asyncio.wait_for(pr.comment("/checkpoint recheck"), 60)
+        assert JobManager.finish_job is not fail_once
+    await asyncio.wait_for(pr.ci_passes(), 60)
+    assert await pr.can_merge()

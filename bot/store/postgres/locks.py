@@ -6,7 +6,7 @@ They are advisory locks, all on one session. PostgreSQL frees them at once when 
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, LiteralString
 
@@ -18,12 +18,6 @@ SERVERS = "servers"  # every server shares this one
 SILENCE_SECONDS = 30
 PING_SECONDS = 2.0
 RETRY_SECONDS = 0.05
-
-_HELD = """
-    SELECT array_agg((classid::bigint << 32) | objid::bigint) FROM pg_locks
-    WHERE locktype = 'advisory' AND granted
-      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-"""
 
 
 def lock_id(name: str) -> int:
@@ -49,11 +43,6 @@ class Locks:
         finally:
             # Also after a cancelled wait, whose last try may have succeeded.
             await session.ask("SELECT pg_advisory_unlock(%s)", number)
-
-    async def held(self, names: Iterable[str]) -> set[str]:
-        """Those that any replica holds."""
-        numbers = set(await (await self._current()).ask(_HELD) or ())
-        return {name for name in names if lock_id(name) in numbers}
 
     async def close(self) -> None:
         if self._session:

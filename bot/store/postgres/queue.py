@@ -10,7 +10,6 @@ import logging
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from typing import Any
 
 import psycopg
@@ -28,14 +27,10 @@ SCHEMA = f"checkpoint_queue_{hashlib.sha256(SchemaManager.get_schema().encode())
 # Procrastinate can miss a notification that comes while it is fetching.
 FETCH_SECONDS = 0.25
 SECONDS_TO_FINISH = 2.0
+HEARTBEAT_SECONDS = 0.5
+SECONDS_BEFORE_STALLED = 3.0
 
-
-@dataclass(frozen=True)
-class QueuedJob:
-    id: int
-    key: str
-    installation: int
-    is_running: bool
+log = logging.getLogger(__name__)
 
 
 def create_queue(database: PostgresDatabase) -> None:
@@ -78,23 +73,26 @@ class Queue:
             install_signal_handlers=False,
             fetch_job_polling_interval=FETCH_SECONDS,
             abort_job_polling_interval=math.inf,  # nothing here aborts a job
+            update_heartbeat_interval=HEARTBEAT_SECONDS,
             shutdown_graceful_timeout=SECONDS_TO_FINISH,
         )
 
-    async def jobs(self) -> list[QueuedJob]:
-        return [
-            QueuedJob(job.id or 0, job.lock or "", int(str(job.task_kwargs["installation"])), job.status == "doing")
-            for job in await self._app.job_manager.list_jobs_async()
-        ]
+    async def jobs(self) -> list[tuple[str, int]]:
+        """Each job's subject and installation."""
+        jobs = await self._app.job_manager.list_jobs_async()
+        return [(job.lock or "", int(str(job.task_kwargs["installation"]))) for job in jobs]
 
     async def add(self, key: str, installation: int) -> None:
         with suppress(AlreadyEnqueued):
             await self._task.configure(lock=key, queueing_lock=key).defer_async(key=key, installation=installation)
 
-    async def drop(self, job: QueuedJob) -> None:
-        # Another replica may have dropped it first.
-        with suppress(ConnectorException):
-            await self._app.job_manager.finish_job_by_id_async(job.id, Status.FAILED, delete_job=True)
+    async def drop_stalled(self) -> None:
+        """A dead replica's subjects are still due in the inbox, so they will be queued afresh."""
+        for job in await self._app.job_manager.get_stalled_jobs(seconds_since_heartbeat=SECONDS_BEFORE_STALLED):
+            log.warning("%s was left by a replica that is gone, and will be done again", job.lock)
+            # Another replica may have dropped it first.
+            with suppress(ConnectorException):
+                await self._app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
 
 
 async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
