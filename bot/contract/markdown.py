@@ -1,11 +1,11 @@
-"""Which lines of a Markdown text are its writer's own words, and which are quoted, code or hidden.
-
-This is one pass over the lines, following CommonMark's block rules as far as they decide that question. A full
-parser takes several times the readers' whole time budget on a long list.
-"""
+"""Which lines of a Markdown text are its writer's own words, and which are quoted, code or hidden."""
 
 import re
 from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.token import Token
 
 from bot.contract.text import clean
 
@@ -19,13 +19,14 @@ class Line(NamedTuple):
     kind: Kind
 
 
-_BULLET = re.compile(r"(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )| |$)")
-_FENCE = re.compile(r"`{3,}(?=[^`]*$)|~{3,}")
-_ENDS_PARAGRAPH = re.compile(r"#{1,6}(?: |$)|(?:-[ ]*){3,}$|(?:\*[ ]*){3,}$|(?:_[ ]*){3,}$")
-_HTML_BLOCK = re.compile(r"<!--|</?(?:details|summary|div|p|table|blockquote|pre|h[1-6]|hr|ul|ol)\b", re.IGNORECASE)
-_HTML_WRAPPER = re.compile(r"<(blockquote|pre)[ >]", re.IGNORECASE)
-_CODE_OR_COMMENT = re.compile(r"(?<!`)(`{1,3})(?!`).{1,500}?(?<!`)\1(?!`)|<!--")
-_MAX_LIST_DEPTH = 32
+_HTML_BLOCK = re.compile(r"</?(?:details|summary|div|p|table|blockquote|pre|h[1-6]|hr|ul|ol)\b|<.*<!--|<!--", re.I)
+_WRAPPER = re.compile(r"<(blockquote|pre)[ >].*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
+_CODE_OR_COMMENT = re.compile(r"(?<!`)(`{1,3})(?!`).{1,500}?(?<!`)\1(?!`)|<!(?=--)(?s:.*?)(-->|\Z)")
+_LINE_WITH_COMMENTS = re.compile(rf"(?:{_CODE_OR_COMMENT.pattern}|.)*")
+_IN_QUOTE: dict[str, Kind] = {">": "quote", "": "plain"}
+_CUT = "\0"  # stands where a comment was; `clean` lets none through
+_MAX_NESTING = 64
+_LAZY_TRIES_PER_LINE = 4
 
 
 def plain_lines(text: str) -> list[tuple[int, str]]:
@@ -35,116 +36,77 @@ def plain_lines(text: str) -> list[tuple[int, str]]:
 
 def scan(text: str) -> list[Line]:
     """Every line with its kind. HTML comments are cut out of plain lines."""
-    return _Scanner(clean(text).split("\n")).run()
+    source = clean(text)
+    texts = source.split("\n")
+    kinds: list[Kind] = ["plain"] * len(texts)
+    tokens: list[Token] = []
+    _PARSER.block.parse(source + "\n", _PARSER, {"lazy_tries": _LAZY_TRIES_PER_LINE * len(texts) + 1000}, tokens)
+    for token in tokens:
+        if not token.map or kinds[token.map[0]] != "plain":
+            continue
+        start, end = token.map
+        own = texts[start:end] if token.type in ("blockquote_open", "code_block", "inline", "html") else []
+        match token.type:
+            case "blockquote_open":
+                kinds[start:end] = [_IN_QUOTE.get(each.lstrip(" \t")[:1], "lazy") for each in own]
+                kinds[start] = "quote"
+            case "fence":
+                kinds[start:end] = ["fence"] * (end - start)
+                length = token.content.count("\n")
+                kinds[start + 1 : start + 1 + length] = ["code"] * length
+            case "code_block":
+                kinds[start:end] = ["indented" if each.strip() else "plain" for each in own]
+            case "blockquote" | "pre":
+                kinds[start:end] = ["indented" if token.type == "pre" else "quote"] * (end - start)
+            case "inline" | "html" if "<!--" in (joined := "\n".join(own)):
+                for index, rest in enumerate(_cut_comments(joined, is_html=token.type == "html"), start):
+                    if rest.replace(_CUT, "").strip():
+                        texts[index] = rest.replace(_CUT, "")
+                    elif _CUT in rest:
+                        kinds[index] = "hidden"
+    return [Line(index + 1, text, kinds[index]) for index, text in enumerate(texts)]
 
 
-class _Scanner:
-    def __init__(self, lines: list[str]) -> None:
-        self._lines = lines
-        self._list_indents: list[int] = []  # where the content of each open list item starts
-        self._paragraph: Literal["plain", "quote"] | None = None
-        self._fence = ""
-        self._fence_indent = 0
-        self._in_comment = False
-        self._no_comment_end_before = 0
-        self._wrapper = ""  # an open <blockquote> or <pre>
+def _cut_comments(text: str, *, is_html: bool) -> list[str]:
+    """A `<!--` in the middle of a sentence is only text unless its paragraph closes it."""
 
-    def run(self) -> list[Line]:
-        return [self._line(index + 1, text) for index, text in enumerate(self._lines)]
+    def cut(found: re.Match[str]) -> str:
+        is_comment = not found[1] and (found[2] or is_html)
+        return _CUT + f"\n{_CUT}" * found[0].count("\n") if is_comment else found[0]
 
-    def _line(self, number: int, text: str) -> Line:
-        if self._in_comment:
-            _, closed, rest = text.partition("-->")
-            self._in_comment = not closed
-            return self._plain(number, rest) if rest.strip() else Line(number, text, "hidden")
-        if self._wrapper:
-            return self._wrapped(number, text)
-        spaced = text.expandtabs(4) if "\t" in text else text
-        content = spaced.lstrip(" ")
-        indent = len(spaced) - len(content)
-        if self._fence:
-            if not content or indent >= self._fence_indent:
-                closes = content.startswith(self._fence) and not content.rstrip().strip(self._fence[0])
-                if closes and indent < self._fence_indent + 4:
-                    self._fence = ""
-                    return Line(number, text, "fence")
-                return Line(number, text, "code")
-            self._fence = ""  # it ends with the list item that held it
-        if not content:
-            self._paragraph = None
-            return Line(number, text, "plain")
-        return self._block(number, text, content, indent)
+    return _CODE_OR_COMMENT.sub(cut, text).split("\n")
 
-    def _block(self, number: int, text: str, content: str, indent: int) -> Line:
-        indents = self._list_indents
-        depth = len(indents)
-        while depth and indents[depth - 1] > indent:
-            depth -= 1
-        too_deep = indent >= (indents[depth - 1] if depth else 0) + 4
-        if self._paragraph and (too_deep or not _starts_block(content)):
-            return Line(number, text, "lazy") if self._paragraph == "quote" else self._plain(number, text)
-        del indents[depth:]
-        self._paragraph = None
-        if too_deep:
-            return Line(number, text, "indented")
-        if _ENDS_PARAGRAPH.match(content):
-            return self._plain(number, text)
-        while len(indents) < _MAX_LIST_DEPTH and (bullet := _BULLET.match(content)):
-            indent += bullet.end() + (not bullet[0].endswith(" "))
-            indents.append(indent)
-            content = content[bullet.end() :]
-        if content.startswith(">"):
-            quoted = content.lstrip("> ")
-            if quoted and not _ENDS_PARAGRAPH.match(quoted) and not _FENCE.match(quoted):
-                self._paragraph = "quote"
-            return Line(number, text, "quote")
-        if fence := _FENCE.match(content):
-            self._fence, self._fence_indent = fence[0], indents[-1] if indents else 0
-            return Line(number, text, "fence")
-        if wrapper := _HTML_WRAPPER.match(content):
-            self._wrapper = wrapper[1].lower()
-            return self._wrapped(number, text)
-        if content.startswith("    "):
-            return Line(number, text, "indented")
-        if content and not content.startswith("<!--"):
-            self._paragraph = "plain"
-        return self._plain(number, text)
 
-    def _wrapped(self, number: int, text: str) -> Line:
-        kind: Kind = "indented" if self._wrapper == "pre" else "quote"
-        if f"</{self._wrapper}>" in text.lower():
-            self._wrapper = ""
-        return Line(number, text, kind)
-
-    def _plain(self, number: int, text: str) -> Line:
-        if "<!--" not in text:
-            return Line(number, text, "plain")
-        kept, start, position = [], 0, 0
-        while found := _CODE_OR_COMMENT.search(text, position):
-            position = found.end()
-            if found[0] != "<!--":
-                continue
-            end = text.find("-->", found.start() + 2)
-            if end < 0 and not (text.lstrip().startswith("<") or self._comment_ends_in_paragraph(number)):
-                break
-            kept.append(text[start : found.start()])
-            self._in_comment = end < 0
-            start = position = len(text) if end < 0 else end + 3
-        visible = "".join(kept) + text[start:]
-        return Line(number, visible, "plain") if visible.strip() else Line(number, text, "hidden")
-
-    def _comment_ends_in_paragraph(self, number: int) -> bool:
-        """A `<!--` in the middle of a sentence is only text unless its paragraph closes it."""
-        index = max(number, self._no_comment_end_before)
-        while index < len(self._lines) and self._lines[index].strip():
-            if "-->" in self._lines[index]:
-                return True
-            index += 1
-        self._no_comment_end_before = index
+def _html(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """In place of CommonMark's rule, which would take a fence or a quote right below `<summary>` for HTML."""
+    start, stop = state.bMarks[line] + state.tShift[line], state.eMarks[line]
+    if not _HTML_BLOCK.match(state.src, start, stop) or state.is_code_block(line):
         return False
+    if silent:
+        return True
+    if found := _WRAPPER.match(state.src, start, state.eMarks[end - 1]):
+        return _take(state, found[1].lower(), line, found[0].count("\n") + 1)
+    if state.blkIndent and state.src.rfind("-->") < start:
+        return False  # An unclosed comment must not hide what follows its list.
+    found = _LINE_WITH_COMMENTS.match(state.src, start, state.eMarks[end - 1])
+    return found is not None and "<!--" in found[0] and _take(state, "html", line, found[0].count("\n") + 1)
 
 
-def _starts_block(content: str) -> bool:
-    if content[0].isalpha():
-        return False
-    return content[0] == ">" or any(rule.match(content) for rule in (_BULLET, _FENCE, _ENDS_PARAGRAPH, _HTML_BLOCK))
+def _bounds(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
+    """The parser drops the rest of a text that nests too deeply, and can take quadratic time over lazy lines."""
+    if silent:
+        state.env["lazy_tries"] -= 1
+        return bool(state.env["lazy_tries"] < 0)
+    return state.level > _MAX_NESTING and _take(state, "pre", line, 1)
+
+
+def _take(state: StateBlock, name: str, line: int, count: int) -> bool:
+    state.line = line + count
+    state.push(name, "", 0).map = [line, state.line]
+    return True
+
+
+_PARSER = MarkdownIt("zero", {"maxNesting": 2 * _MAX_NESTING})
+_PARSER.enable(["code", "fence", "blockquote", "hr", "list", "heading"])
+_PARSER.block.ruler.before("code", "bounds", _bounds, {"alt": ["blockquote"]})
+_PARSER.block.ruler.before("heading", "html", _html, {"alt": ["paragraph", "blockquote"]})

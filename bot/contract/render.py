@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
+from math import inf
+
+import yaml
 
 from bot.contract.model import Contract
 from bot.contract.notation.path_shapes import Shape, shape_of
@@ -52,8 +55,8 @@ def render_contract(contract: Contract) -> str:
         "hints": [*contract.hints],
         "notes": [*contract.notes],
     }
-    lines = _lines({CONTRACT_KEY: terms}) or [f"{CONTRACT_KEY}: {{}}"]
-    return "\n".join(["```yaml", *lines, "```", ""])
+    text = yaml.dump({CONTRACT_KEY: _filled(terms)}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=inf)
+    return f"```yaml\n{text}```\n"
 
 
 def _forbidden(contract: Contract) -> Iterator[_Tree]:
@@ -67,30 +70,24 @@ def _forbidden(contract: Contract) -> Iterator[_Tree]:
         yield {"note": note}
 
 
-def _lines(tree: _Tree) -> list[str]:
+def _filled(tree: _Tree) -> _Tree:
+    """Without the keys that have no value."""
     if isinstance(tree, dict):
-        lines = []
-        for key, value in tree.items():
-            below = _lines(value)
-            if below:
-                lines += [f"{key}: {below[0]}"] if isinstance(value, str) else [f"{key}:", *_indented(below)]
-        return lines
-    if isinstance(tree, list):
-        return [line for first, *rest in map(_lines, tree) for line in (f"- {first}", *_indented(rest))]
-    return [] if tree is None else [_scalar(tree)]
+        return {key: kept for key, value in tree.items() if (kept := _filled(value)) not in (None, [], {})}
+    return [*map(_filled, tree)] if isinstance(tree, list) else tree
 
 
-def _indented(lines: list[str]) -> list[str]:
-    return [f"  {line}" for line in lines]
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        """A list is indented below its key, as people write it."""
+        super().increase_indent(flow, False)
 
 
-def _scalar(text: str) -> str:
-    if _NEEDS_NO_QUOTES.fullmatch(text) and not is_placeholder(text):
-        return text
-    return '"' + "".join(map(_escaped, text)) + '"'
+def _scalar(dumper: _Dumper, text: str) -> yaml.ScalarNode:
+    is_bare = _NEEDS_NO_QUOTES.fullmatch(text) and not is_placeholder(text)
+    # The reader takes every scalar as text, so a number needs no quotes.
+    tag = dumper.resolve(yaml.ScalarNode, text, (is_bare, False))  # type: ignore[no-untyped-call]
+    return yaml.ScalarNode(tag, text, style=None if is_bare else '"')
 
 
-def _escaped(character: str) -> str:
-    if character in '"\\':
-        return f"\\{character}"
-    return character if character.isprintable() else f"\\U{ord(character):08x}"
+_Dumper.add_representer(str, _scalar)

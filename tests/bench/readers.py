@@ -41,6 +41,8 @@ HOSTILE = {
     "brackets": ("Allowed: ", "[(<{{"),
     "backticks": ("Validation: ", "` ``a "),
     "nested quotes and lists": ("", "> - "),
+    "lazy lines": ("", "> # a\nb\n"),
+    "open HTML tags": ("<table><tr><td>Allowed<td>", "<td a=b'c d='>" * 4000 + "</table>"),
     "open comments": ("a ", "<!-- a\nb "),
     "nested YAML": (f"{YAML}  notes: ", "["),
 }

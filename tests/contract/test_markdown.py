@@ -59,3 +59,11 @@ def test_what_commonmark_quotes_or_shows_as_code_is_never_plain(lines):
     blocks = (token for token in MarkdownIt().parse(text) if token.type in ("blockquote_open", "fence", "code_block"))
     hidden = {index + 1 for token in blocks for index in range(*token.map)}
     assert not {number for number, line in plain_lines(text) if "a" in line} & hidden
+
+
+def test_what_follows_very_deep_nesting_is_still_read():
+    assert plain_lines("- " * 200 + "no\n\n> no\n\nyes") == [(2, ""), (4, ""), (5, "yes")]
+
+
+def test_an_unclosed_comment_in_a_list_hides_nothing_below():
+    assert plain_lines("- <!-- a\n\nyes")[-1] == (3, "yes")

@@ -3,23 +3,21 @@
 import html
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
 from itertools import groupby
 from typing import NamedTuple
 
 from bot.contract.markdown import Line
-from bot.contract.text import clean
+from bot.contract.text import clean, words
 
 _OPENING = re.compile(r"`[^`]*`|(?P<tag><table\b)", re.IGNORECASE)
 _CLOSING = re.compile(r"</table>", re.IGNORECASE)
-_ROW = re.compile(r"<tr\b[^<>]*>", re.IGNORECASE)
-_CELL = re.compile(r"(<t[dh]\b[^<>]*>)", re.IGNORECASE)
-_SPANS_ROWS = re.compile(r"rowspan=[\"']?[2-9]", re.IGNORECASE)
-_CODE = re.compile(r"</?code(?: [^<>]*)?>", re.IGNORECASE)
-_BREAK = re.compile(r"</?(?:p|div|li|br|pre|t[dhr]|table|thead|tbody|tfoot|caption)\b[^<>]*>|\n", re.IGNORECASE)
-# `html.unescape` raises on a very long number.
-_STYLING = re.compile(
-    r"</?(?:a|b|strong|em|i|u|span|font|o:p|ul|ol|h[1-6]|col|colgroup)(?:\s[^<>]*)?>|&#\d{8,};?", re.IGNORECASE
-)
+_BREAKS = words("p div li br pre td th tr table thead tbody tfoot caption")
+_TAGS = _BREAKS | words("code a b strong em i u span font o:p ul ol h1 h2 h3 h4 h5 h6 col colgroup")
+# Any other `<` is text, such as `<base SHA>`. The parser is slow on unclosed tags, and raises on a very long number.
+_ATTRIBUTE = r"""\s*+[\w:.-]++(?:\s*+=\s*+(?:"[^<>"]*"|'[^<>']*'|(?!=)[^\s<>"']++))?"""
+_NOT_MARKUP = re.compile(rf"<(?!/?(?:{'|'.join(_TAGS)})(?=[\s/>])(?:{_ATTRIBUTE})*+\s*/?>)|&(?=#\d{{8}})", re.I)
 
 _FENCED = "\ue000"  # marks a line of code, which may be a label's value but is never a term
 _LONGEST_LABEL = 50
@@ -69,25 +67,53 @@ def _opens_terms(text: str, is_label: _Test, is_term: _Test) -> bool:
     return not text.startswith(_FENCED) and (is_label(text) or is_term(text))
 
 
-def _rows(table: str, number: int) -> Iterator[_Row]:
+@dataclass
+class _Cell:
+    tag: str
+    attributes: dict[str, str | None] = field(default_factory=dict)
+    text: str = ""
+
+
+class _Parser(HTMLParser):
+    """Each row's line and cells. The first cell holds what stands in the row outside any cell."""
+
+    def __init__(self, table: str) -> None:
+        super().__init__()
+        self.rows = [(1, [_Cell("tr")])]
+        self.feed(_NOT_MARKUP.sub(lambda found: html.escape(found[0]), table))
+        self.close()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "tr":
+            self.rows.append((self.getpos()[0], []))
+        if tag in ("tr", "td", "th"):
+            self.rows[-1][1].append(_Cell(tag, dict(attrs)))
+        self.handle_endtag(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        self.handle_data("\n" if tag in _BREAKS else "`" if tag == "code" else "")
+
+    def handle_data(self, data: str) -> None:
+        self.rows[-1][1][-1].text += data
+
+
+def _rows(table: str, first_line: int) -> Iterator[_Row]:
     spanning: dict[int, list[str]] = {}
     width = 0
-    for row in _ROW.split(table):
-        stray, *parts = _CELL.split(row)
-        tags, cells = parts[::2], [_lines_of(cell) for cell in parts[1::2]]
-        if cells and len(cells) + len(spanning) == width and "colspan" not in row.lower():
-            for index, cell in spanning.items():
-                cells.insert(index, cell)
+    for line, (stray, *row) in _Parser(table).rows:
+        cells = [_lines_of(cell) for cell in row]
+        if cells and len(cells) + len(spanning) == width and not any("colspan" in cell.attributes for cell in row):
+            for index, repeated in spanning.items():
+                cells.insert(index, repeated)
         else:
             # Only a label needs repeating, and repeating more would let a small body grow without bound.
             spanning = {
                 index: cells[index] if index == 0 and len("<br>".join(cells[0])) < _LONGEST_LABEL else []
-                for index, tag in enumerate(tags[:_MOST_SPANS])
-                if _SPANS_ROWS.search(tag)
+                for index, cell in enumerate(row[:_MOST_SPANS])
+                if cell.attributes.get("rowspan") not in (None, "", "0", "1")
             }
             width = len(cells)
-        yield _Row(number, cells or [_lines_of(stray)], "<td" not in row.lower())
-        number += row.count("\n")
+        yield _Row(first_line + line - 1, cells or [_lines_of(stray)], all(cell.tag == "th" for cell in row))
 
 
 def _markdown(rows: Sequence[_Row], is_label: _Test, is_term: _Test) -> list[Line]:
@@ -124,6 +150,5 @@ def _as_text(number: int, cell: Sequence[str], is_label: _Test) -> Iterator[Line
             yield from (Line(number, f"{text.strip('#*_: ')}:" if is_label(text) else text, "plain") for text in texts)
 
 
-def _lines_of(cell: str) -> list[str]:
-    parts = _BREAK.split(_STYLING.sub("", _CODE.sub("`", cell)))
-    return list(filter(None, (" ".join(clean(html.unescape(part)).split()) for part in parts)))
+def _lines_of(cell: _Cell) -> list[str]:
+    return list(filter(None, (" ".join(part.split()) for part in clean(cell.text).split("\n"))))
