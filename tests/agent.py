@@ -6,11 +6,9 @@ import os
 import subprocess
 import sys
 
-import aiohttp
-
 from bot.agent.install import SCRIPT, hook_files
 from bot.store import tokens
-from tests.world import FILES, contract
+from tests.world import FILES, contract, http_client
 
 CHECKPOINTED = contract(
     "checkpoints:",
@@ -61,11 +59,9 @@ class Agent:
 
     async def post(self, route, body):
         headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/json, text/event-stream"}
-        async with (
-            aiohttp.ClientSession() as session,
-            session.post(self.world.url + route, json=body, headers=headers) as response,
-        ):
-            return response.status, await response.text()
+        async with http_client() as client:
+            response = await client.post(self.world.url + route, json=body, headers=headers)
+        return response.status_code, response.text
 
     async def hook(self, event="tool", **call):
         status, text = await self.post("/agent/hook", {"event": event, "numbers": [self.number], **call})

@@ -1,8 +1,11 @@
 """The real server and the sandbox, wired together, with shorthand for the steps that most stories share."""
 
 import re
+import ssl
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
+
+import httpx
 
 from bot.gate.record import Subject
 from bot.service.bot import Bot
@@ -27,6 +30,11 @@ SCOPED = "Totals are off by a cent.\n\nAllowed: src/checkout/**, tests/checkout/
 VALIDATED = SCOPED + "Validation: pytest tests/checkout\n"
 NO_CONTRACT = "The total is off by a cent. Please round it."
 RECEIPT = "Reproduction: total(0.105) gave 0.10\nUncovered: other currencies\n"
+
+
+def http_client():
+    """For plain HTTP on loopback, so it is spared the loading of certificates."""
+    return httpx.AsyncClient(verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), trust_env=False, timeout=300)
 
 
 def contract(*lines, allowed="[src/checkout/**, tests/checkout/**]"):

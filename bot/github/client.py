@@ -2,83 +2,35 @@
 
 import asyncio
 import json
-import ssl
 import time
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cache, cached_property
 from http import HTTPStatus
 from typing import Any, cast
-from urllib.parse import urlencode
-from urllib.request import getproxies, proxy_bypass
 
-import aiohttp
-import httpx
 from cachetools import LRUCache
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-from githubkit import AppAuthStrategy, GitHubCore
-from githubkit.cache import MemCacheStrategy
-from githubkit.exception import RequestError, RequestFailed
-from yarl import URL
+from githubkit import AppAuthStrategy
+from httpx import Response
 
-from bot.github.errors import GitHubError, NotFoundError, no_answer, refusal
+from bot.github.connection import Connection
+from bot.github.errors import GitHubError, NotFoundError, refusal
 from bot.github.limits import Limits
 
 PAGE_SIZE = 100
 CACHE_BYTES = 16 * 1024 * 1024
-TIMEOUT_SECONDS = 20
-CONNECT_SECONDS = 5
-# GitHub allows an installation 100 requests at once.
-CONNECTIONS = 50
 # A token lasts an hour. Timing it here makes the two machines' clocks irrelevant.
 TOKEN_SECONDS = 55 * 60
 
 Params = Mapping[str, str | int]
 
 
-@dataclass(frozen=True)
-class Answer:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-    @property
-    def blames_the_token(self) -> bool:
-        """It has expired, or may be older than a permission that was since accepted."""
-        lacks_permission = self.status == HTTPStatus.FORBIDDEN and b"not accessible by integration" in self.body
-        return self.status == HTTPStatus.UNAUTHORIZED or lacks_permission
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
-def proxy_for(url: URL) -> str | None:
-    return None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
-
-
 class GitHubApp:
     def __init__(self, app_id: int, key: RSAPrivateKey, api_url: str, api_version: str) -> None:
-        self.id, self.api_url = app_id, api_url
-        self.headers = {
-            "Accept": "application/vnd.github+json",
-            "User-Agent": "checkpoint-bot",
-            "X-GitHub-Api-Version": api_version,
-        }
-        self._as_app = GitHubCore(
-            # PyJWT takes a loaded key too, and is spared 50 ms of checking it each time.
-            AppAuthStrategy(app_id, cast(str, key)),
-            base_url=api_url,
-            timeout=httpx.Timeout(TIMEOUT_SECONDS, connect=CONNECT_SECONDS),
-            ssl_verify=_tls(),
-            # githubkit's own retries repeat a POST, and its cache grows without bound.
-            auto_retry=False,
-            http_cache=False,
-            cache_strategy=MemCacheStrategy(),
-        )
+        self.id, self.api_url, self.api_version = app_id, api_url, api_version
+        # PyJWT takes a loaded key too, and is spared 50 ms of checking it each time.
+        self._connection = Connection(api_url, api_version, AppAuthStrategy(app_id, cast(str, key)))
         self.now: Callable[[], datetime] = lambda: datetime.now(UTC)
         self.installations: dict[int, Installation] = {}
         # Bodies are compressed, as a few lists of pull requests would otherwise push out everything else.
@@ -91,41 +43,26 @@ class GitHubApp:
             self.installations[installation_id] = Installation(self, installation_id)
         return self.installations[installation_id]
 
-    async def request(self, method: str, path: str, params: Params | None = None) -> httpx.Response:
-        try:
-            response = await self._as_app.arequest(method, path, params=params, headers=self.headers)
-        except RequestFailed as failure:
-            raw = failure.response.raw_response
-            raise refusal(f"{method} {path}", raw.status_code, raw.headers, raw.content) from None
-        except RequestError as failure:
-            raise no_answer(f"{method} {path}", failure.exc) from failure
-        return response.raw_response
+    async def request(self, method: str, path: str, params: Params | None = None, body: object = None) -> Response:
+        answer = await self._connection.send(method, path, body, params=params)
+        if answer.is_error:
+            raise refusal(f"{method} {path}", answer)
+        return answer
 
     async def close(self) -> None:
-        for installation in self.installations.values():
-            await installation.session.close()
+        for connection in (self._connection, *(each.connection for each in self.installations.values())):
+            await connection.aclose()
 
 
 class Installation:
-    """Nearly every call is an installation's. They go through aiohttp, which needs a fraction of httpx's CPU time."""
-
     def __init__(self, app: GitHubApp, installation_id: int) -> None:
         self.app, self.id = app, installation_id
+        # Its own, so that an installation that hangs uses up nobody else's connections.
+        self.connection = Connection(app.api_url, app.api_version)
         self.limits = Limits()
         self._token = ""
         self._token_expires = 0.0
         self._minting = asyncio.Lock()
-
-    @cached_property
-    def session(self) -> aiohttp.ClientSession:
-        """Its own pool, so that an installation that hangs uses up nobody else's connections."""
-        return aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=CONNECTIONS, ssl=_tls()),
-            headers=self.app.headers,
-            timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS, sock_connect=CONNECT_SECONDS),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=proxy_for(URL(self.app.api_url)),
-        )
 
     async def get(self, path: str, params: Params | None = None, *, immutable: bool = False) -> Any:
         """An unchanged answer costs no quota. An `immutable` one, pinned to a SHA, costs no call."""
@@ -134,8 +71,8 @@ class Installation:
         body = b""
         if not (immutable and packed):
             answer = await self._send("GET", path, params, {"If-None-Match": etag} if etag else {})
-            if answer.status != HTTPStatus.NOT_MODIFIED:
-                body, packed = answer.body, zlib.compress(answer.body, 1)
+            if answer.status_code != HTTPStatus.NOT_MODIFIED:
+                body, packed = answer.content, zlib.compress(answer.content, 1)
                 if len(packed) < CACHE_BYTES // 4:
                     self.app.answers[key] = (answer.headers.get("etag"), packed)
         try:
@@ -159,7 +96,7 @@ class Installation:
     async def write(self, method: str, path: str, body: Mapping[str, Any]) -> Any:
         answer = await self._send(method, path, None, {}, body)
         try:
-            return json.loads(answer.body)
+            return json.loads(answer.content)
         except ValueError:
             raise GitHubError(f"GitHub's answer to {method} {path} was not JSON.") from None
 
@@ -168,33 +105,23 @@ class Installation:
 
     async def _send(
         self, method: str, path: str, params: Params | None, headers: Mapping[str, str], body: object = None
-    ) -> Answer:
+    ) -> Response:
         self.limits.refuse_if_paused(self.app.now())
+        token = None
         try:
-            return await self._exchange(method, path, params, headers, body)
+            for _ in range(2):
+                token = await self._current_token(refused=token)
+                bearing = {**headers, "Authorization": f"Bearer {token}"}
+                answer = await self.connection.send(method, path, body, params=params, headers=bearing)
+                self.limits.note(answer.headers, self.app.now())
+                if not _blames_the_token(answer):
+                    break
+            if answer.is_error:
+                raise refusal(f"{method} {path}", answer)
         except GitHubError as error:
             if error.retry_after:
                 self.limits.pause(self.app.now() + error.retry_after)
             raise
-
-    async def _exchange(
-        self, method: str, path: str, params: Params | None, headers: Mapping[str, str], body: object
-    ) -> Answer:
-        url = URL(f"{self.app.api_url}{path}?{urlencode(params)}" if params else self.app.api_url + path, encoded=True)
-        token = None
-        for _ in range(2):
-            token = await self._current_token(refused=token)
-            try:
-                bearing = {**headers, "Authorization": f"Bearer {token}"}
-                async with self.session.request(method, url, headers=bearing, json=body) as response:
-                    answer = Answer(response.status, response.headers, await response.read())
-            except (aiohttp.ClientError, TimeoutError) as error:
-                raise no_answer(f"{method} {path}", error) from error
-            self.limits.note(answer.headers, self.app.now())
-            if not answer.blames_the_token:
-                break
-        if answer.status >= HTTPStatus.BAD_REQUEST:
-            raise refusal(f"{method} {path}", answer.status, answer.headers, answer.body)
         return answer
 
     async def _current_token(self, refused: str | None) -> str:
@@ -208,3 +135,9 @@ class Installation:
                     raise GitHubError(str(error), error.status) from None
                 self._token, self._token_expires = response.json()["token"], time.monotonic() + TOKEN_SECONDS
             return self._token
+
+
+def _blames_the_token(answer: Response) -> bool:
+    """It has expired, or may be older than a permission that was since accepted."""
+    lacks_permission = answer.status_code == HTTPStatus.FORBIDDEN and b"not accessible by integration" in answer.content
+    return answer.status_code == HTTPStatus.UNAUTHORIZED or lacks_permission

@@ -1,10 +1,11 @@
 """What can go wrong with a call to GitHub."""
 
-import json
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
+
+from httpx import Response
 
 UNSTATED_WAIT = timedelta(minutes=1)
 
@@ -34,9 +35,10 @@ def no_answer(call: str, cause: BaseException) -> GitHubError:
     return GitHubError(f"GitHub did not answer {call} ({type(cause).__name__}).")
 
 
-def refusal(call: str, status: int, headers: Mapping[str, str], body: bytes) -> GitHubError:
+def refusal(call: str, answer: Response) -> GitHubError:
+    status, headers = answer.status_code, answer.headers
     try:
-        reason = str(json.loads(body)["message"])[:200].rstrip(".")
+        reason = str(answer.json()["message"])[:200].rstrip(".")
     except (ValueError, KeyError, TypeError):
         reason = "no reason given"
     message = f"GitHub answered {status} to {call}: {reason}."

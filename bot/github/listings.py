@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 
-from yarl import URL
+from httpx import URL
 
 from bot.gate.facts import Issue, Repository
 from bot.github import shapes
@@ -40,7 +40,7 @@ async def failed_attempts(app: GitHubApp, most_pages: int) -> AsyncIterator[list
         listed = [FailedAttempt(raw["id"], raw["guid"], raw["event"], raw["status_code"]) for raw in response.json()]
         # An older server may ignore the filter.
         yield [attempt for attempt in listed if not 200 <= attempt.status < 300]
-        if not (cursor := URL(response.links.get("next", {}).get("url", "")).query.get("cursor")):
+        if not (cursor := URL(response.links.get("next", {}).get("url", "")).params.get("cursor")):
             return
         position = {"cursor": cursor}
 

@@ -2,24 +2,18 @@
 
 import base64
 import hashlib
-import json
-import time
-from collections.abc import Mapping
+from contextlib import aclosing
 from dataclasses import dataclass, field
-from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import aiohttp
-import httpx
-import jwt
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
-from yarl import URL
 
 from bot.gate.people import Actor
 from bot.github import shapes
-from bot.github.client import CONNECT_SECONDS, TIMEOUT_SECONDS, proxy_for
-from bot.github.errors import GitHubError, no_answer, refusal
+from bot.github.client import GitHubApp
+from bot.github.connection import Connection
+from bot.github.errors import GitHubError, refusal
 
 
 class SignInRefusedError(GitHubError):
@@ -60,7 +54,7 @@ class Website:
 
     async def convert_manifest(self, code: str) -> RegisteredApp:
         path = f"/app-manifests/{quote(code, safe='')}/conversions"
-        raw = await self._call_api("POST", path, name="POST /app-manifests/{code}/conversions")
+        raw = await self._call(self.api_url, "POST", path, name="/app-manifests/{code}/conversions")
         return RegisteredApp(
             raw["id"],
             raw["name"],
@@ -72,10 +66,11 @@ class Website:
         )
 
     async def set_webhook_secret(self, app_id: int, key: RSAPrivateKey, secret: str) -> None:
-        # GitHub compares these with its own clock, so they are in real time.
-        now = int(time.time())
-        token = jwt.encode({"iss": str(app_id), "iat": now - 60, "exp": now + 300}, key, "RS256")
-        await self._call_api("PATCH", "/app/hook/config", token, {"secret": secret, "content_type": "json"})
+        app = GitHubApp(app_id, key, self.api_url, self.api_version)
+        try:
+            await app.request("PATCH", "/app/hook/config", body={"secret": secret, "content_type": "json"})
+        finally:
+            await app.close()
 
     def authorization_url(self, client: OAuthClient, state: str, verifier: str) -> str:
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest()).decode().rstrip("=")
@@ -86,39 +81,20 @@ class Website:
         """Who signed in. Their token is used for this one question, and is then dropped."""
         form = client.parameters | {"client_secret": client.secret, "code": code, "code_verifier": verifier}
         path = "/login/oauth/access_token"
-        answer = await _send(f"POST {path}", "POST", self.url + path, {"Accept": "application/json"}, data=form)
+        answer = await self._call(self.url, "POST", path, headers={"Accept": "application/json"}, data=form)
         # A refusal comes with status 200.
         if not answer.get("access_token"):
             raise SignInRefusedError(str(answer.get("error_description") or answer.get("error") or "No token came."))
-        return shapes.actor(await self._call_api("GET", "/user", answer["access_token"]))
+        bearing = {"Authorization": f"Bearer {answer['access_token']}"}
+        return shapes.actor(await self._call(self.api_url, "GET", "/user", headers=bearing))
 
-    async def _call_api(
-        self, method: str, path: str, token: str | None = None, body: object = None, *, name: str | None = None
-    ) -> dict[str, Any]:
-        """`name` stands in for a path that holds a secret."""
-        headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": self.api_version}
-        headers |= {"Authorization": f"Bearer {token}"} if token else {}
-        return await _send(name or f"{method} {path}", method, self.api_url + path, headers, json=body)
-
-
-async def _send(call: str, method: str, address: str, headers: Mapping[str, str], **body: Any) -> dict[str, Any]:
-    url = URL(address, encoded=True)
-    try:
-        async with (
-            aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(ssl=url.scheme != "https" or httpx.create_ssl_context()),
-                headers={"User-Agent": "checkpoint-bot", **headers},
-                timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS, sock_connect=CONNECT_SECONDS),
-                proxy=proxy_for(url),
-            ) as session,
-            session.request(method, url, allow_redirects=False, **body) as response,
-        ):
-            content = await response.read()
-    except (aiohttp.ClientError, TimeoutError) as error:
-        raise no_answer(call, error) from None
-    if response.status >= HTTPStatus.MULTIPLE_CHOICES:
-        raise refusal(call, response.status, response.headers, content)
-    try:
-        return dict(json.loads(content))
-    except (ValueError, TypeError):
-        raise GitHubError(f"GitHub's answer to {call} was not JSON.") from None
+    async def _call(self, url: str, method: str, path: str, name: str | None = None, **options: Any) -> dict[str, Any]:
+        # A redirect would carry the form's secret along.
+        async with aclosing(Connection(url, self.api_version, redirects=False)) as connection:
+            answer = await connection.send(method, path, name=name, **options)
+        if not answer.is_success:
+            raise refusal(f"{method} {name or path}", answer)
+        try:
+            return dict(answer.json())
+        except (ValueError, TypeError):
+            raise GitHubError(f"GitHub's answer to {method} {name or path} was not JSON.") from None

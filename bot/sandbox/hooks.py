@@ -5,6 +5,7 @@ import hashlib
 import hmac
 import json
 import random
+import ssl
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal
 
-import aiohttp
+import httpx
 
 from bot.sandbox.pacing import Pacer
 from bot.sandbox.recording import Recording
@@ -96,7 +97,7 @@ class Hooks:
         self._outbox: list[_Parcel] = []
         self._shuffler: random.Random | None = None
         self._sending = asyncio.Lock()
-        self._client: aiohttp.ClientSession | None = None
+        self._client: httpx.AsyncClient | None = None
 
     def hold(self, *events: str, times: int | None = None) -> None:
         """Keeps webhooks back until `release`."""
@@ -189,7 +190,7 @@ class Hooks:
 
     async def close(self) -> None:
         if self._client:
-            await self._client.close()
+            await self._client.aclose()
 
     def _wrap(self, event: str, payload: dict[str, Any]) -> Webhook:
         def id_of(key: str) -> int | None:
@@ -226,13 +227,14 @@ class Hooks:
             "x-hub-signature-256": self.signature(webhook.body),
             **self.headers,
         }
-        self._client = self._client or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(keepalive_timeout=IDLE_SECONDS),
-            timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS),
+        # With no authorities loaded, which is slow, it trusts no certificate: webhooks go to loopback.
+        self._client = self._client or httpx.AsyncClient(
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            limits=httpx.Limits(keepalive_expiry=IDLE_SECONDS),
+            timeout=TIMEOUT_SECONDS,
+            trust_env=False,
         )
         try:
-            async with self._client.post(self.url, data=webhook.body, headers=headers) as response:
-                await response.read()
-                return response.status
-        except (aiohttp.ClientError, TimeoutError):
+            return (await self._client.post(self.url, content=webhook.body, headers=headers)).status_code
+        except httpx.HTTPError:
             return 0

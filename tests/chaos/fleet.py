@@ -5,11 +5,12 @@ import multiprocessing
 import signal
 from contextlib import suppress
 
-import aiohttp
+import httpx
 
 from bot.sandbox import SandboxClock
 from tests.chaos import inside
 from tests.postgres import free_port
+from tests.world import http_client
 
 SECONDS_TO_SETTLE = 120
 
@@ -95,9 +96,8 @@ class Server:
         if self.process is None:
             self.start()
         assert self.process is None or self.process.is_alive(), f"The server ended by itself:\n{self.log}"
-        with suppress(aiohttp.ClientError):
-            async with client.get(f"{self.url}/idle") as response:
-                return response.ok
+        with suppress(httpx.HTTPError):
+            return (await client.get(f"{self.url}/idle")).is_success
         return False
 
     def _paused(self):
@@ -119,13 +119,13 @@ class Fleet:
         self._github = github
 
     async def __aenter__(self):
-        self._client = aiohttp.ClientSession()
+        self._client = http_client()
         self._github.webhook_url, self._github.settle = f"{self.servers[0].url}/webhook", self.settle
         return self
 
     async def __aexit__(self, *_):
         self._github.webhook_url = self._github.settle = None
-        await self._client.close()
+        await self._client.aclose()
         for server in self.servers:
             server.kill()
 

@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+import socket
 from contextlib import asynccontextmanager
 from uuid import uuid4
 
-from aiohttp import web
+import uvicorn
+from starlette.applications import Starlette
+from starlette.responses import Response
+from starlette.routing import Route
 
 
 class ScriptedModel:
@@ -14,15 +18,15 @@ class ScriptedModel:
 
     @asynccontextmanager
     async def serving(self):
-        app = web.Application(client_max_size=2**24)
-        app.router.add_post("/v1/chat/completions", self._complete)
-        runner = web.AppRunner(app, handler_cancellation=True)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, "127.0.0.1", 0).start()
-            yield f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
-        finally:
-            await runner.cleanup()
+        app = Starlette(routes=[Route("/v1/chat/completions", self._complete, methods=["POST"])])
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", timeout_graceful_shutdown=1))
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            running = asyncio.create_task(server.serve([listener]))
+            try:
+                yield f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+            finally:
+                server.should_exit = True
+                await running
 
     def call(self, tool, arguments):
         """Text in place of an object makes it a free-form call, as `apply_patch` takes."""
@@ -42,5 +46,12 @@ class ScriptedModel:
         body = await request.json()
         self.requests.put_nowait(body)
         chunk = {"id": uuid4().hex, "created": 1, "model": body["model"], "object": "chat.completion.chunk"}
-        chunk["choices"] = [await self._replies.get()]
-        return web.Response(text=f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n", content_type="text/event-stream")
+        # A caller that hangs up must not take the reply meant for the next.
+        reply, hang_up = asyncio.create_task(self._replies.get()), asyncio.create_task(request.receive())
+        try:
+            await asyncio.wait([reply, hang_up], return_when=asyncio.FIRST_COMPLETED)
+            chunk["choices"] = [reply.result()] if reply.done() else []
+        finally:
+            reply.cancel()
+            hang_up.cancel()
+        return Response(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n", media_type="text/event-stream")

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from bot.gate import gating, writings
-from bot.github import client
+from bot.github import connection
 from bot.service import pacing, pulls
 from bot.store import backlog, tables
 from bot.store.paces import Pace
@@ -179,7 +179,8 @@ async def test_f6_green_is_withdrawn_while_a_read_is_slow(world, monkeypatch):
 
 async def test_f6_a_read_that_times_out_withdraws_green(world, monkeypatch):
     pr = await world.green()
-    monkeypatch.setattr(client, "TIMEOUT_SECONDS", 2.5)  # The calls that do not hang must fit, on a busy machine too.
+    # The calls that do not hang must fit, on a busy machine too.
+    monkeypatch.setattr(connection, "TIMEOUT_SECONDS", 2.5)
     async with world.downtime():
         hang = world.github.faults.hang("GET", "/timeline")
     await pr.comment("Looks fine.")

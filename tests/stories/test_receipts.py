@@ -5,7 +5,6 @@ import random
 from base64 import b64decode
 from pathlib import Path
 
-import aiohttp
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from securesystemslib.dsse import Envelope
@@ -18,7 +17,7 @@ from bot.cli.export import export
 from bot.service.receipts import issue_receipt
 from bot.store import tables
 from tests.commands import call, call_beside
-from tests.world import FIX, SCOPED, VALIDATED, receipt
+from tests.world import FIX, SCOPED, VALIDATED, http_client, receipt
 
 pytestmark = pytest.mark.long
 
@@ -37,8 +36,8 @@ async def exported(world, *arguments):
 
 
 async def served_key(world):
-    async with aiohttp.ClientSession() as session, session.get(f"{world.url}/receipts/key.pem") as answer:
-        return await answer.read()
+    async with http_client() as client:
+        return (await client.get(f"{world.url}/receipts/key.pem")).content
 
 
 def audited(data, key, *options):

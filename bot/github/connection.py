@@ -1,0 +1,71 @@
+"""The one way out to GitHub: githubkit, set up for a server that runs for months."""
+
+import asyncio
+import json
+import ssl
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from functools import cache
+from typing import Any
+
+import httpx
+from githubkit import BaseAuthStrategy, GitHubCore
+from githubkit.cache import MemCacheStrategy
+from githubkit.exception import RequestError
+from githubkit.throttling import LocalThrottler
+
+from bot.github.errors import no_answer
+
+TIMEOUT_SECONDS = 20
+CONNECT_SECONDS = 5
+# GitHub allows an installation 100 requests at once.
+CALLS_AT_ONCE = 50
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+class Connection(GitHubCore[Any]):
+    """It leaves out githubkit's models, which take seconds to load, and its retries, which repeat a POST."""
+
+    def __init__(self, url: str, version: str, auth: BaseAuthStrategy | None = None, *, redirects: bool = True) -> None:
+        super().__init__(
+            auth,
+            user_agent="checkpoint-bot",
+            follow_redirects=redirects,
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            ssl_verify=_tls(),
+            http_cache=False,  # it grows without bound
+            cache_strategy=MemCacheStrategy(),
+            throttler=LocalThrottler(CALLS_AT_ONCE),
+            base_url=url,
+        )
+        self._version = version
+        self._client: httpx.AsyncClient | None = None
+
+    @asynccontextmanager
+    async def get_async_client(self) -> AsyncGenerator[httpx.AsyncClient, None]:
+        """githubkit would keep connections open only within one task."""
+        self._client = self._client or await self._create_async_client()
+        yield self._client
+
+    async def send(
+        self, method: str, path: str, body: object = None, *, name: str | None = None, **options: Any
+    ) -> httpx.Response:
+        """Any answer, even a refusal. In an error, `name` stands in for a path that holds a secret."""
+        options["headers"] = {"X-GitHub-Api-Version": self._version, **options.get("headers", {})}
+        if body is not None:
+            # httpx's own encoding fails on half a surrogate pair, which people's text can hold.
+            options["content"], options["headers"]["Content-Type"] = json.dumps(body), "application/json"
+        try:
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                # httpx would resolve a `..` in someone's file or branch name, and so leave the repository.
+                return await self._arequest(method, path.replace("/..", "/%2E%2E"), **options)
+        except (RequestError, TimeoutError) as error:
+            raise no_answer(f"{method} {name or path}", getattr(error, "exc", error)) from None
+
+    async def aclose(self) -> None:
+        if self._client:
+            await self._client.aclose()
