@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.contract.model import Problem
-from bot.contract.policy_model import MAX_PROBLEMS, Policy, SurfacePolicy
+from bot.contract.policy_model import MAX_PROBLEMS, Policy, SurfacePolicy, adapter
 from bot.contract.surfaces import POLICY_PATH
 from bot.contract.yaml_tree import Pairs, YamlError, load_yaml
 
@@ -41,8 +41,6 @@ def read_policy(text: str) -> PolicyReading:
 
 def policy_schema() -> dict[str, Any]:
     """The JSON Schema of the policy file, for editors. It describes the plain form; the reader takes more."""
-    from bot.contract.policy_values import adapter
-
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **adapter().json_schema()}
 
 

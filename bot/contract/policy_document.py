@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from bot.contract.patterns import MAX_PATTERNS, count_patterns
-from bot.contract.policy_model import MAX_PROBLEMS, Meaning, Policy, did_you_mean, surface_problem
-from bot.contract.policy_values import adapter
-from bot.contract.text import excerpt, snake_case
+from bot.contract.policy_model import MAX_PROBLEMS, Policy, adapter, surface_problem
+from bot.contract.policy_values import Meaning
+from bot.contract.text import did_you_mean, excerpt, snake_case
 from bot.contract.yaml_tree import Items, Node, Pairs, Scalar
 
 _Place = tuple[str | int, ...]  # the keys and indexes that lead to a value

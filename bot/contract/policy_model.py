@@ -6,19 +6,21 @@ They are plain dataclasses, so that the hook can apply a policy without importin
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any, Literal
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from bot.contract.model import NamedCheck
 from bot.contract.surfaces import BUILT_IN, PROTECTED
-from bot.contract.text import closest, excerpt
+from bot.contract.text import did_you_mean, excerpt
 
 if TYPE_CHECKING:
     from pydantic import ConfigDict, TypeAdapter
 
     from bot.contract.policy_values import (
+        EMPTY,
         Account,
         Aliases,
         Burden,
@@ -32,24 +34,14 @@ if TYPE_CHECKING:
         Owner,
         Pattern,
         Retention,
-        Surfaces,
         Text,
     )
-
-Meaning = Literal["allowed", "forbidden", "hints", "validation", "behavior"]
-Mode = Literal["observe", "enforce"]
-Plans = Literal["review", "limit"]
 
 MAX_PROBLEMS = 20
 CONFIG: ConfigDict = {"extra": "forbid", "populate_by_name": True, "use_attribute_docstrings": True}
 
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _SHELL_OPERATOR = re.compile(r"&&|\|\||[;|\n]")
-
-
-def did_you_mean(name: str, known: tuple[str, ...]) -> str:
-    near = closest(name, known)
-    return f'Did you mean "{near}"?' if near else f"Use one of: {', '.join(known)}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +74,7 @@ class Policy:
     """Paths that are in every task's scope, unless forbidden or protected."""
     protected: tuple[Pattern, ...] = ()
     """Paths to protect, beside the built-in ones."""
-    surfaces: Surfaces = field(default_factory=dict)
+    surfaces: Annotated[Mapping[str, SurfacePolicy], EMPTY] = field(default_factory=dict)
     """The surfaces to guard in every task, by name."""
     base_moved: OnBaseMoved | None = None
     """What happens when the target branch moves past the candidate."""
@@ -142,13 +134,13 @@ class Policy:
 
     @staticmethod
     def model_validate_json(text: str) -> Policy:
-        return _adapter().validate_json(text)
+        return adapter().validate_json(text)
 
     def model_dump_json(self) -> str:
-        return _adapter().dump_json(self).decode()
+        return adapter().dump_json(self).decode()
 
     def model_dump(self, mode: Literal["json", "python"] = "python") -> Any:
-        return _adapter().dump_python(self, mode=mode)
+        return adapter().dump_python(self, mode=mode)
 
     def model_copy(self, update: dict[str, Any]) -> Policy:
         return replace(self, **update)
@@ -164,10 +156,16 @@ def _as_surface(given: SurfacePolicy | dict[str, Any]) -> SurfacePolicy:
     return SurfacePolicy(**given) if isinstance(given, dict) else given
 
 
-def _adapter() -> TypeAdapter[Policy]:
-    from bot.contract.policy_values import adapter
+@cache
+def adapter() -> TypeAdapter[Policy]:
+    from pydantic import TypeAdapter
 
-    return adapter()
+    from bot.contract import policy_values
+
+    built = TypeAdapter(Policy)
+    # `Policy` names those types without importing them.
+    built.rebuild(_types_namespace=vars(policy_values))
+    return built
 
 
 def surface_problem(name: str, surface: SurfacePolicy) -> str | None:

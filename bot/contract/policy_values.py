@@ -3,16 +3,18 @@
 import math
 import re
 from collections.abc import Mapping
-from functools import cache
-from typing import Annotated, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from bot.contract.durations import MAX_MINUTES, parse_minutes
 from bot.contract.model import BaseMoved, NamedCheck, TaskClass
 from bot.contract.patterns import choices_of, pattern_problem
-from bot.contract.policy_model import CONFIG, Meaning, Mode, Plans, Policy, SurfacePolicy, did_you_mean
-from bot.contract.text import excerpt, snake_case
+from bot.contract.text import did_you_mean, excerpt, snake_case
+
+Meaning = Literal["allowed", "forbidden", "hints", "validation", "behavior"]
+Mode = Literal["observe", "enforce"]
+Plans = Literal["review", "limit"]
 
 _MINUTES_A_DAY = 24 * 60
 _LOGIN = re.compile(r"[A-Za-z0-9][\w-]*(?:\[bot\])?", re.ASCII)
@@ -87,7 +89,7 @@ Owner = Annotated[Text, AfterValidator(_owner)]
 class PinnedCheck(BaseModel):
     """A check that counts only when it comes from the given workflow file or App."""
 
-    model_config = CONFIG
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
     name: Text
     workflow: Annotated[Text, AfterValidator(_workflow)] | None = None
@@ -103,12 +105,11 @@ def _named_check(value: object) -> NamedCheck:
     return NamedCheck(check.name, check.workflow, check.app)
 
 
-_EMPTY = Field(json_schema_extra={"default": {}})
+EMPTY = Field(json_schema_extra={"default": {}})
 
 Check = Annotated[NamedCheck, BeforeValidator(_named_check, json_schema_input_type=str | PinnedCheck)]
-Commands = Annotated[Mapping[Text, Text], _EMPTY]
-Surfaces = Annotated[Mapping[str, SurfacePolicy], _EMPTY]
-Aliases = Annotated[Mapping[Meaning, tuple[Text, ...]], _EMPTY]
+Commands = Annotated[Mapping[Text, Text], EMPTY]
+Aliases = Annotated[Mapping[Meaning, tuple[Text, ...]], EMPTY]
 Burden = Annotated[TaskClass, _choice(TaskClass)]
 OnBaseMoved = Annotated[BaseMoved, _choice(BaseMoved)]
 Enforcement = Annotated[Mode, _choice(Mode)]
@@ -117,11 +118,3 @@ Account = Annotated[int | str, BeforeValidator(_agent)]
 FailureLimit = Annotated[int, Field(ge=1, le=1000)]
 Deadline = Annotated[int, Field(ge=1, le=MAX_MINUTES), _duration(1, "90 minutes")]
 Retention = Annotated[int, Field(ge=1, le=MAX_MINUTES // _MINUTES_A_DAY), _duration(_MINUTES_A_DAY, "400 days")]
-
-
-@cache
-def adapter() -> TypeAdapter[Policy]:
-    built = TypeAdapter(Policy)
-    # `Policy` names the types above without importing them.
-    built.rebuild(_types_namespace=globals())
-    return built

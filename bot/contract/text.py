@@ -47,3 +47,8 @@ def closest(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
     matches = get_close_matches(name[:80], list(known), n=1, cutoff=cutoff)
     return matches[0] if matches else None
+
+
+def did_you_mean(name: str, known: tuple[str, ...]) -> str:
+    near = closest(name, known)
+    return f'Did you mean "{near}"?' if near else f"Use one of: {', '.join(known)}."
