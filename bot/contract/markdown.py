@@ -23,6 +23,7 @@ _HTML_BLOCK = re.compile(r"</?(?:details|summary|div|p|table|blockquote|pre|h[1-
 _WRAPPER = re.compile(r"<(blockquote|pre)[ >].*?(?:</\1>|\Z)", re.IGNORECASE | re.DOTALL)
 _CODE_OR_COMMENT = re.compile(r"(?<!`)(`{1,3})(?!`).{1,500}?(?<!`)\1(?!`)|<!(?=--)(?s:.*?)(-->|\Z)")
 _LINE_WITH_COMMENTS = re.compile(rf"(?:{_CODE_OR_COMMENT.pattern}|.)*")
+_SIMPLE_LINES = re.compile(r"(?:(?:[-*+]|#{1,6}) (?:\*\*|`)?[A-Za-z][^<\n]*\n+(?=(?:[-*+]|#{1,6}) ))+")
 _IN_QUOTE: dict[str, Kind] = {">": "quote", "": "plain"}
 _CUT = "\0"  # stands where a comment was; `clean` lets none through
 _MAX_NESTING = 64
@@ -100,6 +101,12 @@ def _bounds(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
     return state.level > _MAX_NESTING and _take(state, "pre", line, 1)
 
 
+def _skip(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """Headings and one-line bullets hold no quote or code, and are where the parser spends most of its time."""
+    found = None if state.level else _SIMPLE_LINES.match(state.src, state.bMarks[line])
+    return found is not None and _take(state, "skipped", line, found[0].count("\n"))
+
+
 def _take(state: StateBlock, name: str, line: int, count: int) -> bool:
     state.line = line + count
     state.push(name, "", 0).map = [line, state.line]
@@ -110,3 +117,4 @@ _PARSER = MarkdownIt("zero", {"maxNesting": 2 * _MAX_NESTING})
 _PARSER.enable(["code", "fence", "blockquote", "hr", "list", "heading"])
 _PARSER.block.ruler.before("code", "bounds", _bounds, {"alt": ["blockquote"]})
 _PARSER.block.ruler.before("heading", "html", _html, {"alt": ["paragraph", "blockquote"]})
+_PARSER.block.ruler.before("list", "skip", _skip)
