@@ -55,7 +55,7 @@ def render_contract(contract: Contract) -> str:
         "hints": [*contract.hints],
         "notes": [*contract.notes],
     }
-    text = yaml.dump({CONTRACT_KEY: _filled(terms)}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=inf)
+    text = yaml.dump({CONTRACT_KEY: _filled(terms)}, Dumper=_Dumper, sort_keys=False, width=inf)
     return f"```yaml\n{text}```\n"
 
 
@@ -81,6 +81,11 @@ class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         """A list is indented below its key, as people write it."""
         super().increase_indent(flow, False)
+
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        """Odd spaces and invisible characters are escaped, as the reader would clean them away."""
+        self.allow_unicode = text.isprintable()
+        super().write_double_quoted(text, split)
 
 
 def _scalar(dumper: _Dumper, text: str) -> yaml.ScalarNode:
