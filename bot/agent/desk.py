@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 from bot.agent.answers import BadCallError, claims, what_is_left
 from bot.agent.calls import Whereabouts
 from bot.contract.model import Evidence
+from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
 from bot.gate.entries import Candidate, Dispatched, Entry, EvidenceSeen, Progressed, Sign, Uncommitted
-from bot.gate.inside import case_from_record
 from bot.gate.record import Record, Subject, Task
 from bot.gate.rules.duplicate import is_active
 from bot.gate.terms import recorded_policy
@@ -80,7 +80,7 @@ def _load(connection: Connection, repository_id: int, where: Whereabouts, now: d
     active = [each for each in task.neighbours if is_active(each)] if record.subject.kind == "issue" else []
     if active:
         task = load_task(connection, next((each for each in active if _is_on(each, where.branch)), active[0]), now)
-    return task, case_from_record(task, repository, recorded_policy(task.own), now, where.head)
+    return task, recorded_case(task, repository, recorded_policy(task.own), now, task.own.last(Candidate), where.head)
 
 
 def _locate(connection: Connection, repository: int, where: Whereabouts, now: datetime) -> Record | None:

@@ -12,11 +12,12 @@ from bot.agent.local_files import Workspace
 from bot.agent.local_policy import policy_in
 from bot.agent.local_scope import inputs_of, keep_scope
 from bot.contract.model import Evidence
+from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
 from bot.gate.checkpoints import FAILING_CHECK, FIRST_EDIT, handle
 from bot.gate.entries import Decided, Entry, EvidenceSeen, Opened, Sign, Written
 from bot.gate.facts import Repository
-from bot.gate.inside import case_from_record, only_scope_holds_edits
+from bot.gate.inside import only_scope_holds_edits
 from bot.gate.people import NOBODY, Standing
 from bot.gate.record import Record, Subject, Task
 from bot.report.agent import Voice
@@ -56,7 +57,7 @@ class LocalHook:
             Written(at=now, by="", by_person=True, body=self.workspace.contract, place="issue"),
         )
         task = Task(Record(Subject("issue", 0, "0"), entries))
-        case = case_from_record(task, Repository(0, "", 0, "", False, ""), policy, now, head)
+        case = recorded_case(task, Repository(0, "", 0, "", False, ""), policy, now, None, head)
         remembered: list[Entry] = []
         for item in self.workspace.recalled():
             if "record" in item:
@@ -72,7 +73,13 @@ def _left_to_the_merge(case: Case) -> Iterator[Entry]:
     """With no pull request, a person has nowhere to approve or attest. These stand in, and are never stored."""
     for checkpoint in case.checkpoints:
         if checkpoint.before == FIRST_EDIT:
-            yield Decided(at=case.now, verb="approve", by=Standing(""), subject=handle(checkpoint))
+            yield Decided(
+                at=case.now,
+                verb="approve",
+                by=Standing(""),
+                subject=handle(checkpoint),
+                contract=case.terms.contracts.digest,
+            )
     for seen in case.record.all(EvidenceSeen):
         if text := seen.evidence.fields.get(FAILING_CHECK):
             yield replace(seen, proof="attested", evidence=Evidence(fields={FAILING_CHECK: text}))

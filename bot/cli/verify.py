@@ -59,7 +59,7 @@ def _verify(request: Request, run: bool, as_json: bool) -> bool:
     if run:
         runs, about_runs = run_validation(case, repository)
         case, remarks = with_evidence(case, [Evidence(case.pull.head, runs=runs)]), [*remarks, *about_runs]
-        handoff = None if case.reading.errors else handoff_record(case, runs)
+        handoff = None if case.terms.contracts.reading.errors else handoff_record(case, runs)
     verdict = Verdict((*evaluate(case).findings, *remarks))
     report = local_report(case, verdict, request.target)
     (show_json if as_json else show_report)(case, report, handoff)

@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import partial
 
 from bot.cli.verify_names import name_branch, name_repository
 from bot.contract.evidence import read_evidence
 from bot.contract.model import Evidence, EvidenceReading, Reading
 from bot.contract.policy import POLICY_PATH, Policy, PolicyReading, read_policy
-from bot.gate import trips
+from bot.gate import reads, trips
+from bot.gate.assembly import read_case
 from bot.gate.case import Case
 from bot.gate.entries import EvidenceSeen, HeadSeen, Opened
-from bot.gate.facts import Pull, Repository, Target
+from bot.gate.facts import Comparison, Pull, Repository
 from bot.gate.findings import Finding, blocked, note
 from bot.gate.people import NOBODY
 from bot.gate.record import Record, Subject, Task
 from bot.gate.redaction import cleaned
-from bot.gate.terms import Terms
-from bot.gate.versions import Contracts, Version, read
+from bot.gate.snapshot import Need, Snapshot, or_need
+from bot.gate.versions import read
 from bot.git.history import History
 from bot.git.repository import LocalRepository, Revision
 
@@ -35,17 +36,7 @@ class Request:
     evidence: str  # the file's text
 
 
-@dataclass(frozen=True)
-class LocalCase(Case):
-    reading: Reading = field(default_factory=Reading)
-
-    @cached_property
-    def terms(self) -> Terms:
-        """There is no history of edits to fold: the file is the one confirmed version."""
-        return Terms(Contracts([Version(self.reading, self.now, None, "issue")], is_pinned=True), self.policy)
-
-
-def build_case(request: Request, repository: LocalRepository, history: History) -> tuple[LocalCase, list[Finding]]:
+def build_case(request: Request, repository: LocalRepository, history: History) -> tuple[Case, list[Finding]]:
     """The case, and the findings about the input itself, which no rule of the gate can see."""
     target, candidate = repository.resolve(request.target), repository.resolve(request.candidate)
     policy_file = read_policy(history.read(target.sha, POLICY_PATH) or "")
@@ -60,13 +51,11 @@ def build_case(request: Request, repository: LocalRepository, history: History) 
 
 def case_between(
     history: History, name: str, target: Revision, candidate: Revision, policy_file: PolicyReading, reading: Reading
-) -> LocalCase:
+) -> Case:
     """The candidate as a pull request to the target, in the repository of that name, with no evidence yet."""
-    contract, branch, now = reading.contract, target.branch or target.given, datetime.now(UTC)
+    branch, now = target.branch or target.given, datetime.now(UTC)
     fork = history.merge_base(target.sha, candidate.sha)
     is_behind = fork != target.sha
-    diff = history.diff(fork, candidate.sha)
-    proposed = history.read(candidate.sha, POLICY_PATH) if diff.blobs.get(POLICY_PATH) else None
     pull = Pull(
         repository=Repository(id=0, name=name, installation=0, default_branch=branch, private=False, url=""),
         number=0,
@@ -80,21 +69,34 @@ def case_between(
         updated_at=now,
         conflicted=is_behind and history.conflicts(target.sha, candidate.sha),
     )
-    return LocalCase(
-        pull=pull,
-        diff=diff,
-        target=Target(is_behind, history.touched(fork, target.sha) if is_behind else None),
-        ci=None,
-        task=_task(pull, policy_file.policy),
-        policy_file=policy_file,
-        now=now,
-        descends={contract.base: history.descends(candidate.sha, contract.base)} if contract.base else {},
-        proposed_policy=None if proposed is None else read_policy(proposed),
-        reading=reading,
+    comparison = Comparison(history.diff(fork, candidate.sha), is_behind)
+    task, snapshot = (
+        _task(pull, policy_file.policy),
+        Snapshot(pull, policy_file, target.sha, {reads.Compare(): comparison}),
     )
+    while isinstance(case := or_need(partial(read_case, task, snapshot, None, now, reading)), Need):
+        snapshot = snapshot.plus(case, (_answer(history, snapshot, each) for each in case.reads))
+    return case
 
 
-def with_evidence(case: LocalCase, records: Iterable[Evidence]) -> LocalCase:
+def _answer(history: History, snapshot: Snapshot[Pull], read: reads.Read[object]) -> object:
+    match read:
+        case reads.TargetChanges(since):
+            return history.touched(since, snapshot.target_tip)
+        case reads.DescendsFrom(base):
+            return history.descends(snapshot.subject.head, base)
+        case reads.File(path, sha):
+            return history.read(sha, path)
+        case reads.BranchRules():
+            return False, ()
+        case reads.StoredDispatches() | reads.StoredWithTaskId():
+            return ()
+        case reads.LinkedRun():
+            return None
+    raise NotImplementedError(read)
+
+
+def with_evidence(case: Case, records: Iterable[Evidence]) -> Case:
     """Adds claims. Of two for the same field and commit, the one added later counts."""
     case = case.plus(EvidenceSeen(at=case.now, by="", proof="claimed", evidence=cleaned(each)) for each in records)
     return case.plus(trips.tripped(case))

@@ -13,8 +13,8 @@ from pathlib import Path
 import typer
 
 from bot.cli.terminal import printable
-from bot.cli.verify_case import LocalCase
 from bot.contract.model import Run
+from bot.gate.case import Case
 from bot.gate.findings import Finding, note
 from bot.git.process import outside_any_repository
 from bot.git.repository import LocalRepository
@@ -32,11 +32,11 @@ class DirectoryError(Exception):
     """The contract's `directory` is no folder of the candidate."""
 
 
-def run_validation(case: LocalCase, repository: LocalRepository) -> tuple[tuple[Run, ...], list[Finding]]:
-    contract, sha = case.reading.contract, case.pull.head
+def run_validation(case: Case, repository: LocalRepository) -> tuple[tuple[Run, ...], list[Finding]]:
+    contract, sha = case.terms.confirmed, case.pull.head
     # Half of a contract may hold half of a command.
-    if case.reading.errors or not contract.validation:
-        return (), [note("evidence.nothing_run", is_broken=bool(case.reading.errors))]
+    if case.terms.contracts.reading.errors or not contract.validation:
+        return (), [note("evidence.nothing_run", is_broken=bool(case.terms.contracts.reading.errors))]
     environment = f"{platform.system()}-{platform.machine()}".lower()
     runs = []
     with worktree_of(repository, sha) as worktree:

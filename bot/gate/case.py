@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Self
 
-from bot.contract.model import Checkpoint
+from bot.contract.model import Checkpoint, Reading
 from bot.contract.policy import Policy, PolicyReading, SurfacePolicy
 from bot.gate import checkpoints
 from bot.gate.checks import Check, Tally, current_checks, required_of, tally
@@ -18,6 +18,7 @@ from bot.gate.ordered import union
 from bot.gate.record import Record, Task
 from bot.gate.strikes import Spent, spent
 from bot.gate.terms import Terms
+from bot.gate.versions import Contracts, Version
 
 
 def names_repository(name: str, repository: str) -> bool:
@@ -41,6 +42,7 @@ class Case:
     proposed_policy: PolicyReading | None = None  # the policy file as this pull request would leave it
     assisted: bool = False  # a person's pull request: `diff` holds only what an agent pushed to it
     namesakes: tuple[Record, ...] = ()  # pull requests for other issues that declare the same task id
+    contract: Reading | None = None  # away from GitHub: the one confirmed version, as there is no history to fold
 
     def plus(self, entries: Iterable[Entry]) -> Self:
         task = self.task.plus(entries)
@@ -56,7 +58,9 @@ class Case:
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms.of(self.task, self.policy)
+        if self.contract is None:
+            return Terms.of(self.task, self.policy)
+        return Terms(Contracts([Version(self.contract, self.now, None, "issue")], is_pinned=True), self.policy)
 
     @cached_property
     def life(self) -> Life:
@@ -132,15 +136,17 @@ class Case:
 
     def still_covers(self, decision: Decided) -> bool:
         """An approval holds for the same content, on the same target, under the same contract."""
-        versions = self.terms.contracts.confirmed
-        reworks = self.record.decisions("rework", "reject")
         return (
             (decision.content, decision.target) == (self.diff.content, self.pull.target)
             and (decision.sha == self.pull.head or self.diff.complete)
-            and decision.contract == self.terms.contracts.digest
-            and not (versions and versions[-1].at > decision.at)
-            and not (reworks and reworks[-1].at > decision.at)
+            and self.has_same_terms(decision)
         )
+
+    def has_same_terms(self, decision: Decided) -> bool:
+        """Whether the contract is as it was at the decision, and the work has not been sent back since."""
+        versions, reworks = self.terms.contracts.confirmed, self.record.decisions("rework", "reject")
+        changes = [*(each.at for each in versions[-1:]), *(each.at for each in reworks[-1:])]
+        return decision.contract == self.terms.contracts.digest and all(at <= decision.at for at in changes)
 
     def for_this_commit(self, verb: str, subject: str | None = None) -> Decided | None:
         """The latest decision of a kind that never carries over to another commit or target."""

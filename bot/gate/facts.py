@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
@@ -108,6 +108,20 @@ class Diff:
 
 
 @dataclass(frozen=True)
+class Commit:
+    sha: str
+    parents: tuple[str, ...]
+    author: Actor
+
+
+@dataclass(frozen=True)
+class Comparison:
+    diff: Diff
+    behind: bool
+    commits: tuple[Commit, ...] = ()  # at most 250
+
+
+@dataclass(frozen=True)
 class Target:
     """The live state of the branch that the pull request merges into."""
 
@@ -127,7 +141,8 @@ class Job:
     began_at: datetime | None = None
     ended_at: datetime | None = None
     listed_as: str = ""  # where `name` was expanded from another run
-    scripts: tuple[tuple[Step, Result], ...] = ()  # known only once its workflow has been read
+    # Known only once its workflow has been read, so it is no part of the fingerprint that the sweep compares.
+    scripts: tuple[tuple[Step, Result], ...] = field(default=(), repr=False)
 
     @property
     def has_failed(self) -> bool:

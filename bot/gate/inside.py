@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from bot.contract.model import Checkpoint
-from bot.contract.policy import Policy, PolicyReading
 from bot.gate import checkpoints
 from bot.gate.case import Case
 from bot.gate.checkpoints import FIRST_EDIT
-from bot.gate.entries import Candidate, HeadSeen, Progressed, Recovered
-from bot.gate.facts import SHA_DIGITS, Diff, Pull, Repository, Target
+from bot.gate.entries import Candidate, Progressed, Recovered
+from bot.gate.facts import SHA_DIGITS
 from bot.gate.findings import Finding, blocked
 from bot.gate.irreversible import irreversible_kind
 from bot.gate.lifecycle import ABORTED
@@ -20,28 +18,6 @@ from bot.gate.rules import evidence
 from bot.gate.trips import abort_reason
 
 MAX_SCOPE_REQUESTS = 10
-
-
-def case_from_record(
-    task: Task, repository: Repository, policy: Policy, now: datetime, head: str | None = None
-) -> Case:
-    """`head` is the agent's own commit, which GitHub may not have seen. It is believed for this answer alone."""
-    opened, candidate = task.own.opened, task.own.last(Candidate)
-    head = head or (candidate.sha if candidate else "")
-    pull = Pull(
-        repository=repository,
-        number=opened.number,
-        title=opened.title,
-        body="",
-        author=opened.author,
-        head=head,
-        branch=candidate.branch if candidate else "",
-        target=candidate.target if candidate else repository.default_branch,
-        created_at=opened.at,
-        updated_at=now,
-    )
-    diff = Diff(candidate.base, candidate.files, complete=candidate.sha == head) if candidate else Diff("", ())
-    return Case(pull, diff, Target(), None, task.plus([HeadSeen(at=now, sha=head)]), PolicyReading(policy), now)
 
 
 def judge_action(case: Case, paths: Sequence[str], command: str | None) -> list[Finding]:
@@ -99,6 +75,8 @@ def _out_of_scope(case: Case, paths: Sequence[str]) -> Iterator[Finding]:
 
 def _is_approved(case: Case, checkpoint: Checkpoint) -> bool:
     decisions = [each for record in case.task.lineage for each in record.decisions("approve", "accept")]
+    # The agent's own commits do not make it lapse, or it could edit only once.
+    decisions = [each for each in decisions if case.has_same_terms(each)]
     accepts = checkpoints.needs(checkpoint) == {"accept"}
     return any(
         each.subject == checkpoints.handle(checkpoint) or (accepts and each.verb == "accept") for each in decisions

@@ -114,6 +114,14 @@ Observation = (
 
 
 @dataclass(frozen=True)
+class Conversation:
+    """The comments on an issue or pull request."""
+
+    others: tuple[Commented, ...] = ()
+    own: tuple[Commented, ...] = ()
+
+
+@dataclass(frozen=True)
 class Event:
     """A delivery, boiled down. With no observations, it is only a reason to look at the subject again."""
 

@@ -20,6 +20,7 @@ from bot.gate.entries import (
     Stamped,
     Withdrawn,
 )
+from bot.gate.facts import Issue
 
 DISPATCH_WINDOW = timedelta(minutes=75)
 
@@ -46,6 +47,10 @@ class Subject:
     def pull(self, number: int) -> "Subject":
         """A pull request in the same repository."""
         return Subject("pull", self.repository, str(number))
+
+    @classmethod
+    def of_issue(cls, issue: Issue) -> Self:
+        return cls("issue", issue.repository.id, str(issue.number))
 
     @classmethod
     def of_installation(cls, installation: int) -> Self:
@@ -78,6 +83,10 @@ class Record:
                 fresh.append(entry)
                 seen.add(entry.source)
         return replace(self, entries=(*self.entries, *fresh)) if fresh else self
+
+    def since(self, earlier: "Record") -> tuple[Entry, ...]:
+        """The entries that an earlier state of this record lacks."""
+        return self.entries[len(earlier.entries) :]
 
     def as_of(self, moment: datetime) -> "Record":
         return Record(self.subject, tuple(entry for entry in self.entries if entry.at <= moment))
@@ -184,6 +193,11 @@ class Task:
     def neighbours(self) -> tuple[Record, ...]:
         """The task's other pull requests in this repository."""
         return tuple(other for other in self.siblings if other.subject.repository == self.own.subject.repository)
+
+    def outsiders(self, records: Iterable[Record]) -> tuple[Record, ...]:
+        """Those of the records that are no part of this task."""
+        own = {record.subject for record in self.records}
+        return tuple(record for record in records if record.subject not in own)
 
     def trusts(self, sibling: Record) -> bool:
         """Anyone can name the issue. Only an agent's pull request, or this author's, speaks for the task."""

@@ -11,7 +11,9 @@ from bot.gate.case import Case
 from bot.gate.checks import TESTING_EVENTS
 from bot.gate.entries import Candidate, CiSeen, Closed, Entry, Judged, Reopened
 from bot.gate.facts import ChangedFile, Diff, Pull
+from bot.gate.reads import OwnGreenCheck
 from bot.gate.record import Record
+from bot.gate.snapshot import Snapshot
 from bot.gate.terms import note_policy
 
 MAX_PATCH_CHARACTERS = 64_000
@@ -55,7 +57,21 @@ def _ci(case: Case) -> Iterator[Entry]:
         yield CiSeen(at=case.now, sha=case.pull.head, failed=failed, checks=checks, runs=runs)
 
 
-def note_closing(record: Record, pull: Pull, policy: Policy, now: datetime) -> Record:
+def note_closing(record: Record, snapshot: Snapshot[Pull], now: datetime, *, is_gated: bool) -> Record:
+    """Record how the pull request ended, without calling a clean merge a bypass because the ledger is behind."""
+    pull, policy = snapshot.subject, snapshot.policy
+    noted = _closing(record, pull, policy, now)
+    if noted is record or not (is_gated and noted.closed and noted.closed.outcome == "bypassed"):
+        return noted
+    # A restore loses the verdicts since its backup. Only a check that is newer than the ledger can be one of those.
+    green, last = snapshot[OwnGreenCheck(noted.closed.at)], record.last(Judged)
+    if green is None or (last and last.at >= green[0]):
+        return noted
+    lost = Judged(at=green[0], sha=pull.head, outcome=green[1], contract="", findings=())
+    return _closing(record.plus([lost]), pull, policy, now)
+
+
+def _closing(record: Record, pull: Pull, policy: Policy, now: datetime) -> Record:
     if pull.closed_at is None:
         return record.plus([Reopened(at=now)] if record.closed else [])
     if record.closed and (record.closed.outcome != "rejected" or not pull.merged_by):

@@ -1,10 +1,10 @@
 """When deadlines, budgets and abort conditions trip. A trip is recorded, so a late commit cannot undo it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from bot.gate.case import Case
-from bot.gate.entries import Dispatched, EvidenceSeen, HeadSeen, Linked, Sign
+from bot.gate.entries import Dispatched, Entry, EvidenceSeen, HeadSeen, Linked, Sign
 from bot.gate.lifecycle import RUNNING
 from bot.gate.record import Record, Task
 from bot.gate.strikes import Spent, last_retry
@@ -14,24 +14,24 @@ NEVER_OPENED = "no_pull_request"
 TIME_TO_FIND_A_PULL = timedelta(minutes=1)
 
 
-def tripped(case: Case) -> Iterator[Sign]:
+def tripped(case: Case, news: Sequence[Entry] = ()) -> Iterator[Sign]:
+    """`news` is what has been learnt since the last verdict."""
     attempt = case.life.attempt
     soonest = min(deadlines(case), key=lambda sign: sign.at, default=None)
-    if soonest and (_overran(case, soonest.at) if attempt.end else soonest.at <= case.now):
+    if soonest and (_overran(case, soonest.at, news) if attempt.end else soonest.at <= case.now):
         yield soonest
     if reason := abort_reason(case.terms, case.spent):
         source = f"abort:{last_retry(case.task)}"
         yield Sign(at=case.now, source=source, signal="abort", reason=reason[0], detail=reason[1])
 
 
-def _overran(case: Case, deadline: datetime) -> bool:
+def _overran(case: Case, deadline: datetime, news: Sequence[Entry]) -> bool:
     """It may have, while the bot was down. This is asked once, so that terms set after its end do not expire it."""
     start, end = case.life.attempt.start, case.life.attempt.end
     if end is None or end.signal != "finish" or end.at <= deadline:
         return False
     return any(
-        isinstance(entry, Linked) or (isinstance(entry, Sign) and entry.at in (start.at, end.at))
-        for entry in case.record.unsaved
+        isinstance(entry, Linked) or (isinstance(entry, Sign) and entry.at in (start.at, end.at)) for entry in news
     )
 
 

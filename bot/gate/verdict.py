@@ -1,54 +1,23 @@
 """The one function that turns a case into a verdict."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Literal
 
+from bot.gate import rules
 from bot.gate.case import Case
 from bot.gate.entries import REFUSALS, Decided, Recovered
 from bot.gate.findings import Finding
 from bot.gate.lifecycle import RUNNING
-from bot.gate.rules import (
-    ancestry,
-    approval,
-    attempt,
-    base,
-    candidate,
-    ci,
-    contract,
-    decision,
-    duplicate,
-    evidence,
-    hygiene,
-    limits,
-    protected,
-    scope,
-    target,
-)
+from bot.gate.rules import Rule, approval, decision, limits
 
 Outcome = Literal["failed", "blocked", "waiting", "overridden", "passed"]
 WORST_FIRST: tuple[Outcome, ...] = ("failed", "blocked", "waiting", "overridden", "passed")
 GREEN: tuple[Outcome, ...] = ("overridden", "passed")
 
-# Identity comes first, so that nobody mends the evidence for a change that is in the wrong place.
-RULES: tuple[Callable[[Case], Iterator[Finding]], ...] = (
-    contract.check,
-    target.check,
-    ancestry.check,
-    duplicate.check,
-    decision.check,
-    limits.check,
-    attempt.check,
-    candidate.check,
-    scope.check,
-    protected.check,
-    base.check,
-    ci.check,
-    evidence.check,
-    hygiene.check,
-)
-# What the agent may yet put right before its attempt ends is no reason to call a person.
-_PATIENT = ("candidate", "base", "ci", "evidence", "hygiene", "approval")
+_MODULES = (import_module(f"{rules.__name__}.{module.name}") for module in iter_modules(rules.__path__))
+RULES: tuple[Rule, ...] = tuple(sorted((module.RULE for module in _MODULES), key=lambda rule: rule.order))
 
 
 @dataclass(frozen=True)
@@ -73,19 +42,26 @@ class Verdict:
 
 
 def evaluate(case: Case) -> Verdict:
-    if case.assisted:
-        held = (*decision.damage(case), *scope.unlisted_files(case), *protected.check(case))
-        return Verdict((*held, *contract.proposal(case.proposed_policy)), _override(case), case.policy.observes)
-    findings = [finding for rule in RULES for finding in rule(case)]
-    findings += list(approval.check(case, findings))
-    # Nobody is asked to approve or vouch for work that has been sent back or has ended.
-    is_refused = any(finding.rule in ("decision", "limits") and finding.holds for finding in findings)
-    patient = _PATIENT if case.life.state is RUNNING else ("approval", "evidence") if is_refused else ()
-    return Verdict(
-        tuple(_deferred(each) if each.rule in patient else each for each in findings),
-        _override(case),
-        case.policy.observes,
-    )
+    findings = _if_assisted(case) if case.assisted else _of_a_task(case)
+    return Verdict(tuple(findings), _override(case), case.policy.observes)
+
+
+def _if_assisted(case: Case) -> list[Finding]:
+    return [finding for rule in RULES if rule.if_assisted for finding in rule.if_assisted(case)]
+
+
+def _of_a_task(case: Case) -> list[Finding]:
+    found = {rule: list(rule.check(case)) for rule in RULES}
+    findings = [finding for each in found.values() for finding in each]
+    if any(finding.is_review_item for finding in findings):
+        found[approval.RULE] = list(approval.check(case, has_review_items=True))
+    is_running = case.life.state is RUNNING
+    is_refused = any(finding.holds for rule in (decision.RULE, limits.RULE) for finding in found[rule])
+    return [
+        _deferred(finding) if (is_running and rule.waits_for_agent) or (is_refused and rule.asks_to_vouch) else finding
+        for rule, each in found.items()
+        for finding in each
+    ]
 
 
 def _deferred(finding: Finding) -> Finding:

@@ -9,15 +9,17 @@ from bot.contract.model import NamedCheck
 from bot.contract.patterns import PatternSet
 from bot.contract.policy import PolicyReading
 from bot.gate.case import Case
-from bot.gate.entries import HeadSeen
-from bot.gate.facts import Ci, digest, is_coding_path
+from bot.gate.entries import Decided, EvidenceSeen, HeadSeen, Opened, PolicySeen
+from bot.gate.facts import Ci, Pull, digest, is_coding_path
 from bot.gate.lifecycle import RUNNING, fold_life
 from bot.gate.observations import BranchMoved, CiReported, Observation
-from bot.gate.record import Record
+from bot.gate.record import Record, Task
 from bot.gate.rules.ci import appears_by
+from bot.gate.rules.duplicate import is_active
 from bot.gate.terms import Terms
-from bot.gate.trips import deadlines
+from bot.gate.trips import deadlines, expired_dispatch
 from bot.gate.verdict import Verdict
+from bot.gate.versions import contract_approvals
 
 # No webhook reports the end of an agent's run, and any other may be lost. An unchanged answer costs no quota.
 POLL_WHILE_RUNNING = timedelta(minutes=2)
@@ -73,6 +75,30 @@ class Basis:
     policy: str
     ci: str | None = None  # None where CI has no say
     rules: str | None = None  # the target's merge queue and required checks; None where they have no say
+
+
+@dataclass(frozen=True)
+class Wake:
+    """Whose verdicts may change with this one's new entries."""
+
+    siblings: bool = False  # the task's other pull requests, and those that declare the same task id
+    issues_pulls: bool = False  # the issue's record has news that its own job will not find
+    issue: bool = False  # its comment is out of date
+    same_commit: tuple[Pull, ...] = ()
+
+
+def whom_to_wake(task: Task, same_commit: Sequence[Pull] = ()) -> Wake:
+    record, news = task.own, task.own.unsaved
+    earlier = replace(record, entries=record.entries[: record.saved])
+    has_turned = bool(news and earlier.all(Opened)) and is_active(earlier) != is_active(record)
+    approves = any(each in news for each in contract_approvals(record))
+    has_joined_late = earlier.link != record.link and expired_dispatch(task) is not None
+    return Wake(
+        siblings=has_turned or any(isinstance(entry, Decided | EvidenceSeen) for entry in news),
+        issues_pulls=bool(task.issue and any(not isinstance(entry, PolicySeen) for entry in task.issue.unsaved)),
+        issue=bool(task.issue and task.dispatch) and (approves or has_joined_late),
+        same_commit=tuple(same_commit),
+    )
 
 
 def fingerprint(facts: PolicyReading | Ci | tuple[bool, tuple[NamedCheck, ...]]) -> str:

@@ -82,12 +82,13 @@ async def check_failure(api: RepositoryApi, url: str) -> Failure | None:
 
 
 async def own_green_at(api: RepositoryApi, pull: Pull, moment: datetime) -> tuple[datetime, str] | None:
-    """When it was written, and its title, if this App's check for this pull request was green at that moment."""
+    """When it was written, and its outcome, if this App's check for this pull request was green at that moment."""
     params: Params = {"check_name": CHECK_NAME, "app_id": api.installation.app.id, "filter": "all"}
     runs = await api.get_all(f"commits/{pull.head}/check-runs", params, within="check_runs")
     begun = [raw for raw in runs if raw.get("started_at") and shapes.moment(raw["started_at"]) <= moment]
     last: shapes.Json = max(begun, key=lambda raw: raw["id"], default={})
-    if (last.get("conclusion"), last.get("external_id")) != ("success", str(pull.number)) or not last["completed_at"]:
+    number, _, outcome = (last.get("external_id") or "").partition(" ")
+    if (last.get("conclusion"), number) != ("success", str(pull.number)) or not (outcome and last["completed_at"]):
         return None
     at = shapes.moment(last["completed_at"])
-    return (at, last["output"]["title"] or "") if at <= moment else None
+    return (at, outcome) if at <= moment else None

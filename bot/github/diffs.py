@@ -1,10 +1,8 @@
 """Reads what changed between commits, past the limits of GitHub's lists."""
 
 import asyncio
-from dataclasses import dataclass
 
-from bot.gate.facts import ChangedFile, Diff
-from bot.gate.people import Actor
+from bot.gate.facts import ChangedFile, Commit, Comparison, Diff
 from bot.github import shapes
 from bot.github.errors import GitHubError, NotFoundError
 from bot.github.repository import RepositoryApi
@@ -12,21 +10,6 @@ from bot.github.repository import RepositoryApi
 # Neither list says when it is cut short, so a full one is taken to be.
 COMPARE_FILES = 300
 PULL_FILES = 3000
-
-
-@dataclass(frozen=True)
-class Commit:
-    sha: str
-    parents: tuple[str, ...]
-    author: Actor
-
-
-@dataclass(frozen=True)
-class Comparison:
-    base: str
-    diff: Diff
-    behind: bool
-    commits: tuple[Commit, ...]  # at most 250
 
 
 async def compare(api: RepositoryApi, base: str, head: str, pull: int | None = None) -> Comparison:
@@ -41,7 +24,16 @@ async def compare(api: RepositoryApi, base: str, head: str, pull: int | None = N
         Commit(each["sha"], tuple(parent["sha"] for parent in each["parents"]), shapes.actor(each.get("author")))
         for each in raw["commits"]
     )
-    return Comparison(base, diff, raw["behind_by"] > 0, commits)
+    return Comparison(diff, raw["behind_by"] > 0, commits)
+
+
+async def paths_between(api: RepositoryApi, base: str, head: str) -> frozenset[str] | None:
+    """None if they cannot all be listed, as after a force push."""
+    try:
+        diff = (await compare(api, base, head)).diff
+    except NotFoundError:
+        return None
+    return frozenset(diff.blobs) if diff.complete else None
 
 
 async def descends(api: RepositoryApi, base: str, head: str) -> bool | None:

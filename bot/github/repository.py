@@ -4,25 +4,18 @@ import asyncio
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import compress
 from typing import Any
 from urllib.parse import quote
 
 from bot.contract.model import NamedCheck
 from bot.gate.facts import Issue, Pull, Repository
-from bot.gate.observations import Commented, Happened, Reviewed
-from bot.gate.people import Actor, Role, Standing
+from bot.gate.observations import Assigned, Conversation, Happened, Reviewed
+from bot.gate.people import Role, Standing
 from bot.gate.signs import SIGNS
 from bot.github import shapes
 from bot.github.client import Installation, Params
 from bot.github.errors import GitHubError, NotFoundError
-
-
-@dataclass(frozen=True)
-class Conversation:
-    others: tuple[Commented, ...] = ()
-    own: tuple[Commented, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -86,10 +79,14 @@ class RepositoryApi:
             if raw.get("event") in SIGNS
         ]
 
-    async def assignments(self, number: int) -> list[tuple[datetime, Actor, Actor]]:
-        """When, by whom, and of whom."""
+    async def assignments(self, number: int) -> list[Assigned]:
         return [
-            (shapes.moment(raw["created_at"]), shapes.actor(raw.get("actor")), shapes.actor(raw.get("assignee")))
+            Assigned(
+                at=shapes.moment(raw["created_at"]),
+                by=shapes.actor(raw.get("actor")),
+                assignee=shapes.actor(raw.get("assignee")),
+                body="",
+            )
             for raw in await self.get_all(f"issues/{number}/timeline")
             if raw.get("event") == "assigned"
         ]

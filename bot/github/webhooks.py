@@ -152,7 +152,7 @@ def _check_run(delivery: _Delivery) -> _About:
         return None
     button = delivery.payload["requested_action"]["identifier"] if delivery.action == "requested_action" else "recheck"
     click = seen.Clicked(at=delivery.now, by=delivery.sender, run=run["id"], button=button, sha=run["head_sha"])
-    number = run.get("external_id")
+    number = (run.get("external_id") or "").partition(" ")[0]
     return ("pull", number, [click]) if number and button != "recheck" else ("commit", run["head_sha"], [click])
 
 

@@ -19,7 +19,8 @@ async def write_check(api: RepositoryApi, sha: str, check: CheckRun, unfinished:
     optional = {
         "conclusion": check.conclusion,
         "details_url": check.details_url,
-        "external_id": check.number and str(check.number),
+        # For its buttons, and for a ledger that was restored from before this verdict.
+        "external_id": check.number and f"{check.number} {check.outcome}",
         "actions": [vars(button) for button in check.buttons],
     }
     body: dict[str, Any] = {

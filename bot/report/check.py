@@ -26,9 +26,6 @@ _CONCLUSIONS: dict[Outcome, Conclusion | None] = {
 }
 
 
-OVERRIDDEN = "Overridden by"  # in the title of such a check
-
-
 @dataclass(frozen=True)
 class Button:
     identifier: str

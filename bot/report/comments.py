@@ -92,10 +92,17 @@ def released_comment(report: Report) -> Comment:
     return Comment((MAIN,), engine.page("released.md", report=report))
 
 
-def closing_comment(record: Record, closed: Closed, details_url: str) -> Comment:
-    judged = verdict_at_closing(record, closed)
+def closing_words(record: Record, closed: Closed) -> tuple[str, str]:
+    """A title and a body, in Markdown."""
+    judged = verdict_at_closing(record, closed) if closed.outcome not in ("accepted", "rejected") else None
     unmet = [said.message for said in (judged.findings if judged else ()) if said.status in ("blocked", "waiting")]
-    return Comment((MAIN,), engine.page("closed.md", closed=closed, unmet=unmet, details_url=details_url))
+    words = engine.wording("closed")[closed.outcome]
+    return words["title"], engine.page("closed.md", message=engine.say(words["message"], vars(closed)), unmet=unmet)
+
+
+def closing_comment(record: Record, closed: Closed, details_url: str) -> Comment:
+    title, body = closing_words(record, closed)
+    return Comment((MAIN,), engine.page("closing_comment.md", title=title, body=body, details_url=details_url))
 
 
 def calls_for_a_person(case: Case, verdict: Verdict, report: Report) -> dict[str, Line]:

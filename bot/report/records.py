@@ -1,9 +1,10 @@
 """The handoff record and the decision record, as `Key: value` lines."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from bot.gate.case import Case
-from bot.gate.entries import Candidate, Uncommitted
+from bot.gate.entries import Candidate, Judged, Said, Uncommitted
 from bot.gate.lifecycle import Attempt
 from bot.gate.notes import commit_note, reported_runs
 from bot.gate.rules.ci import names_of
@@ -61,3 +62,30 @@ def decision_record(case: Case, report: Report) -> Markdown | None:
         deadline=case.terms.deadline_minutes,
         kept_until=f"{decision.at + timedelta(days=case.policy.retention_days):%Y-%m-%d}",
     )
+
+
+def verdict_entry(case: Case, report: Report) -> list[Judged]:
+    """The verdict as the ledger keeps it, unless that is how it already stands."""
+    findings = tuple(
+        Said(
+            line.rule,
+            line.status,
+            line.in_brief,
+            line.proof,
+            line.code,
+            line.checkpoint,
+            line.command,
+            line.is_review_item,
+        )
+        for line in report.lines
+    )
+    judged = Judged(
+        at=case.now,
+        sha=case.pull.head,
+        outcome=report.outcome,
+        contract=case.terms.contracts.digest,
+        findings=findings,
+        is_observed=report.is_observed,
+    )
+    last = case.record.last(Judged)
+    return [] if last and replace(last, at=case.now) == judged else [judged]

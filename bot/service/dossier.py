@@ -8,9 +8,10 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.contract.policy import PolicyReading
+from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
 from bot.gate.entries import Candidate, Opened
-from bot.gate.facts import Ci, Diff, Pull, Repository, Target
+from bot.gate.facts import Repository
 from bot.gate.people import Actor
 from bot.gate.record import Kind, Record, Subject, Task
 from bot.gate.terms import recorded_policy
@@ -52,19 +53,7 @@ class Dossier:
     def case_at(self, candidate: Candidate | None, *, whole: bool = False) -> Case:
         """The case at a preserved commit, for the gate's own functions. It has none of CI's live detail."""
         task = self.whole if whole else self.task
-        opened = task.own.opened
-        head, branch, target = (
-            (candidate.sha, candidate.branch, candidate.target)
-            if candidate
-            else (self.known.head or "", "", self.known.target or "")
-        )
-        pull = Pull(
-            self.repository, opened.number, opened.title, "", opened.author, head, branch, target, opened.at, opened.at
-        )
-        report = self.known.view.report
-        is_complete = not (report and any(line.code == "scope.incomplete" for line in report.lines))
-        diff = Diff(candidate.base, candidate.files, is_complete) if candidate else Diff("", ())
-        return Case(pull, diff, Target(), Ci(), task, self.policy_file, self.now)
+        return recorded_case(task, self.repository, self.policy_file.policy, self.now, candidate)
 
 
 async def dossier_for(access: Access, viewer: Actor, name: str, number: int) -> Dossier | None:

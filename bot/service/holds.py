@@ -1,27 +1,90 @@
 """Holds a check shut, and says why, when no verdict can be reached."""
 
-from contextlib import suppress
+import asyncio
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
+from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, waiting
-from bot.gate.record import Record, Subject
+from bot.gate.gating import could_gate
+from bot.gate.observations import Pushed
+from bot.gate.record import Record
+from bot.gate.verdict import GREEN, Verdict
 from bot.github.errors import GitHubError
 from bot.github.repository import RepositoryApi
+from bot.report.check import bare_check
 from bot.report.comments import held_comment
-from bot.report.report import Report
+from bot.report.report import report_without_case
+from bot.service.pacing import NotNowError
+from bot.service.parsing import parsing
 from bot.service.publish import publish_check, publish_comments
 from bot.service.runtime import Runtime
 from bot.service.saving import save_hold
+from bot.store import subjects
+from bot.store.errors import ConflictError
 from bot.store.inbox import Job
-from bot.store.subjects import Known
+from bot.store.subjects import Known, View
 
 TRIES_BEFORE_CALLING_A_PERSON = 2
 # About a minute. A lagging replica of GitHub's also answers 404.
 TRIES_BEFORE_BELIEVING_ABSENCE = 5
 
 
-def unreadable(error: Exception, job: Job) -> Finding:
-    status = waiting if job.attempts < TRIES_BEFORE_CALLING_A_PERSON else blocked
-    return status("gate.unreadable", cause=_cause(error), is_permission=_is_permission(error))
+T = TypeVar("T")
+
+
+@dataclass
+class Guard:
+    """Shuts a pull request's check if its job fails or stalls."""
+
+    runtime: Runtime
+    job: Job
+    before: Known
+    pull: Pull | None = None  # once it has been read
+
+    @asynccontextmanager
+    async def failing_closed(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except (ConflictError, NotNowError):
+            raise
+        except Exception as error:
+            status = waiting if self.job.attempts < TRIES_BEFORE_CALLING_A_PERSON else blocked
+            await self.shut(status("gate.unreadable", cause=_cause(error), is_permission=_is_permission(error)))
+            raise
+
+    async def withdrawing_green_if_slow(self, work: Awaitable[T], seconds: float) -> T:
+        working = asyncio.ensure_future(work)
+        try:
+            if self.before.is_gated and self.before.outcome in GREEN and not self.job.is_timer:
+                done, _ = await asyncio.wait([working], timeout=seconds)
+                if not done:
+                    await self.shut(waiting("gate.rechecking"))
+            return await working
+        finally:
+            working.cancel()
+
+    async def shut(self, finding: Finding) -> None:
+        """Unknown is not green. A person's pull request keeps the pass that its commit already has."""
+        runtime, job = self.runtime, self.job
+        known = await runtime.database.run(subjects.find, job.subject) or self.before
+        pushed = [each.head for each in job.observations if isinstance(each, Pushed)]
+        head = self.pull.head if self.pull else next(reversed(pushed), known.head)
+        may_be_gated = known.is_gated or await parsing(could_gate, job.observations, known.head)
+        if not (head and known.is_open and (may_be_gated or head != known.head or known.outcome not in GREEN)):
+            return
+        api = runtime.api(self.pull.repository if self.pull else job.repository)
+        last, check = runtime.policies.last_read(api.repository), known.view.check
+        observes = last.policy.observes if last else bool(check and check.is_observed)
+        report = report_without_case(Verdict((finding,), is_observed=observes))
+        view = View(bare_check(report, job.subject.number), task_id=known.view.task_id)
+        await hold(runtime, api, replace(known, head=head, view=view), head)
+        if known.is_gated and finding.status == "blocked" and not observes:
+            # The comment must not go on showing a verdict that no longer stands.
+            with suppress(GitHubError):
+                await publish_comments(runtime, api, Record(job.subject), None, held_comment(report), only_edit=True)
 
 
 def unreadable_group(error: Exception) -> Finding:
@@ -33,12 +96,6 @@ async def hold(runtime: Runtime, api: RepositoryApi, known: Known, head: str) ->
     await runtime.database.run(save_hold, known, api.installation.id, runtime.now())
     with suppress(GitHubError):
         await publish_check(runtime, api, head)
-
-
-async def say_so(runtime: Runtime, api: RepositoryApi, subject: Subject, report: Report) -> None:
-    """The comment must not go on showing a verdict that no longer stands."""
-    with suppress(GitHubError):
-        await publish_comments(runtime, api, Record(subject), None, held_comment(report), only_edit=True)
 
 
 def _cause(error: Exception) -> str:

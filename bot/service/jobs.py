@@ -12,9 +12,9 @@ from bot.service import logs, suspects
 from bot.service.fan_out import fan_out_branch, fan_out_commit
 from bot.service.groups import reconcile_group
 from bot.service.installations import reconcile_installation
-from bot.service.issues import reconcile_issue
+from bot.service.issues import run_issue_job
 from bot.service.pacing import NotNowError
-from bot.service.pulls import reconcile_pull
+from bot.service.pulls import run_pull_job
 from bot.service.recovery import do_chore
 from bot.service.runtime import Runtime
 from bot.service.sweep import sweep_repository
@@ -33,8 +33,8 @@ log = logging.getLogger(__name__)
 Ending = Literal["done", "waiting", "parked", "overtaken", "failed", "set_aside"]
 
 _RECONCILERS: dict[Kind, Callable[[Runtime, Job], Awaitable[datetime | None]]] = {
-    "pull": reconcile_pull,
-    "issue": reconcile_issue,
+    "pull": run_pull_job,
+    "issue": run_issue_job,
     "group": reconcile_group,
     "commit": fan_out_commit,
     "branch": fan_out_branch,

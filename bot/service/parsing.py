@@ -8,7 +8,10 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from bot.gate.entries import Written
+from bot.gate.observations import Conversation
+from bot.gate.reconcile import History
 from bot.gate.record import Record, Task
+from bot.gate.snapshot import Snapshot
 
 # Below this, even the slowest text is read in a moment, and a thread would cost more than it saves.
 MOST_CHARACTERS_ON_THE_LOOP = 8 * 1024
@@ -30,6 +33,12 @@ def _characters(value: object) -> int:
             return len(value)
         case list() | tuple():
             return sum(map(_characters, value))
+        case Snapshot():
+            return _characters([value.subject, *value.answers.values()])
+        case History():
+            return _characters(value.record)
+        case Conversation():
+            return _characters(value.others)
         case Task():
             return _characters(value.lineage)
         case Record():

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from cachetools import LRUCache
 
 from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
-from bot.gate.facts import Diff, Repository
+from bot.gate.facts import Repository
 from bot.github.repository import RepositoryApi, read_file
 
 OWNER_REPOSITORY = ".github"
@@ -47,10 +47,3 @@ class Policies:
         if text is None:
             self._absent_until[api.installation.id] = now + ABSENCE_HOLDS_FOR
         return text or ""
-
-
-async def proposed_policy(api: RepositoryApi, diff: Diff, head: str) -> PolicyReading | None:
-    """The policy file as the diff leaves it, if the diff changes it."""
-    if not diff.blobs.get(POLICY_PATH):
-        return None
-    return read_policy(await read_file(api.installation, api.repository.name, POLICY_PATH, head) or "")

@@ -9,10 +9,11 @@ from sqlalchemy import Connection
 from bot.gate.entries import Decided
 from bot.gate.facts import digest
 from bot.gate.findings import waiting
+from bot.gate.observations import Conversation
 from bot.gate.record import Record, Subject
 from bot.gate.verdict import WORST_FIRST, Verdict
 from bot.github import writes
-from bot.github.repository import Conversation, RepositoryApi
+from bot.github.repository import RepositoryApi
 from bot.report.check import CheckRun, bare_check
 from bot.report.comments import MAIN, Comment, call_comment, keys_in, replies
 from bot.report.report import Line, report_without_case

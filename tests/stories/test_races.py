@@ -6,8 +6,8 @@ import pytest
 
 from bot.gate.entries import Sign
 from bot.gate.record import Subject
-from bot.service import jobs
-from bot.service.tasks import load_namesakes, load_task
+from bot.service import jobs, logs
+from bot.service.tasks import load_issue, load_with_task_id
 from bot.store.errors import ConflictError
 from tests.world import FIX, SCOPED, contract, headline, pastes
 
@@ -21,7 +21,7 @@ def jobs_overlap(world):
 def overtake(world, monkeypatch):
     """Holds one job once it has read its task, and the pull request's job until then, and lets that one finish first."""
 
-    def stage(held, by, after=load_task):
+    def stage(held, by, after=load_issue):
         database, has_read = world.bot.runtime.database, asyncio.Event()
         world.github.faults.intercept("GET", f"/pulls/{by.number}$", has_read.wait)
         judged = world.github.faults.intercept("POST", "/check-runs", has_read.wait)
@@ -29,7 +29,7 @@ def overtake(world, monkeypatch):
 
         async def pausing(work, *arguments):
             result = await run(work, *arguments)
-            if work is after and getattr(arguments[0], "own", arguments[0]).subject.number == held.number:
+            if work is after and Subject.parse(logs._context.get()["subject"]).number == held.number:
                 has_read.set()
                 await judged.reached.wait()
             return result
@@ -84,7 +84,7 @@ async def test_nor_is_the_second_of_two_that_declare_one_task_id(world, overtake
         ]
         for pull in pulls:
             await pull.ci_passes()
-        overtake(pulls[1], by=pulls[0], after=load_namesakes)
+        overtake(pulls[1], by=pulls[0], after=load_with_task_id)
     assert [pull.was_ever_green() for pull in pulls] == [True, False]
 
 

@@ -1,1 +1,31 @@
-"""One module for each rule. Each has a `check(case)` that yields its findings."""
+"""The rules. Each module here declares one `RULE`, and the verdict finds it by itself."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.gate.case import Case
+from bot.gate.facts import Pull
+from bot.gate.findings import Finding
+from bot.gate.snapshot import Snapshot
+
+Stage = Literal["Contract", "Work", "Scope", "CI", "Validation", "Acceptance"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str  # the first word of its findings' codes, and its file in `bot/report/wording`
+    check: Callable[[Case], Iterator[Finding]]
+    order: int  # identity comes first, so that nobody mends the evidence for a change that is in the wrong place
+    stage: Stage  # its place on the task's page
+    # The agent may yet put it right, so it calls nobody until the attempt has ended.
+    waits_for_agent: bool = False
+    # It asks a person to vouch for the work, which is pointless once that has been sent back or has ended.
+    asks_to_vouch: bool = False
+    # Adds the facts that only this rule needs. It is the one place where a rule may ask for anything to be read.
+    rests_on: Callable[[Case, Snapshot[Pull]], Case] | None = None
+    # What is checked where an agent only pushed to a person's pull request.
+    if_assisted: Callable[[Case], Iterator[Finding]] | None = None
+
+    def __call__(self, case: Case) -> Iterator[Finding]:
+        return self.check(case)

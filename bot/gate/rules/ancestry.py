@@ -1,9 +1,14 @@
 """The candidate descends from the base that the contract declares."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bot.gate.case import Case
+from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met
+from bot.gate.reads import DescendsFrom
+from bot.gate.rules import Rule
+from bot.gate.snapshot import Snapshot
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -15,3 +20,11 @@ def check(case: Case) -> Iterator[Finding]:
         else:
             code = "ancestry.unknown" if descends is None else "ancestry.unrelated"
             yield blocked(code, asks="ancestry", base=base, actual=case.diff.base, drop=drop)
+
+
+def _with_ancestry(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    descends = {base: snapshot[DescendsFrom(base)] for base in case.terms.values("base")}
+    return replace(case, descends=descends) if descends else case
+
+
+RULE = Rule("ancestry", check, order=30, stage="Contract", rests_on=_with_ancestry)

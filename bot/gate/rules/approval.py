@@ -1,6 +1,6 @@
 """Every checkpoint that needs a person has one, for this candidate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.gate import checkpoints
@@ -8,20 +8,27 @@ from bot.gate.case import Case
 from bot.gate.entries import Decided
 from bot.gate.findings import Finding, blocked, met, note
 from bot.gate.ordered import union
+from bot.gate.rules import Rule
 
 REVIEW_NEEDED = "approval.review_needed"
 
 
-def check(case: Case, earlier: Sequence[Finding] = ()) -> Iterator[Finding]:
-    """A review item among the `earlier` findings makes the acceptance checkpoint apply."""
-    wanted = [(need, checkpoint) for checkpoint in case.checkpoints for need in sorted(checkpoints.needs(checkpoint))]
+def check(case: Case, has_review_items: bool = False) -> Iterator[Finding]:
     if case.ci is None:
-        yield note("approval.not_checked", names=union([checkpoint.name] for _, checkpoint in wanted))
-        return
+        yield note(
+            "approval.not_checked", names=union([each.name] for each in case.checkpoints if checkpoints.needs(each))
+        )
+    else:
+        yield from given_or_needed(case, has_review_items)
+
+
+def given_or_needed(case: Case, has_review_items: bool) -> Iterator[Finding]:
+    """A review item makes the acceptance checkpoint apply."""
+    wanted = [(need, checkpoint) for checkpoint in case.checkpoints for need in sorted(checkpoints.needs(checkpoint))]
     acceptances = case.record.decisions("accept")
     if any(need == "accept" for need, _ in wanted):
         yield from _judge(case, acceptances, "approval.accept", "acceptance")
-    elif any(finding.is_review_item for finding in earlier):
+    elif has_review_items:
         # The agent has already asked for the review that clears these, so nobody is called.
         for finding in _judge(case, acceptances, "approval.accept", "acceptance"):
             yield replace(finding, code=REVIEW_NEEDED, asks=None) if finding.holds else finding
@@ -61,3 +68,6 @@ def _given(case: Case, standing: list[Decided], code: str, name: str) -> Finding
     return met(
         f"{code}_given", proof="attested", name=name, by=union([each.by.login] for each in standing), carried=carried
     )
+
+
+RULE = Rule("approval", check, order=1000, stage="Acceptance", waits_for_agent=True, asks_to_vouch=True)

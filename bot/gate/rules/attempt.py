@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bot.gate.case import Case
 from bot.gate.findings import Finding, blocked, met, waiting
 from bot.gate.lifecycle import FAILED, RUNNING
+from bot.gate.rules import Rule
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -14,3 +15,6 @@ def check(case: Case) -> Iterator[Finding]:
         yield blocked("attempt.failed", fails=True, asks="failed", log=case.life.attempt.log)
     else:
         yield met("attempt.ended")
+
+
+RULE = Rule("attempt", check, order=70, stage="Work")

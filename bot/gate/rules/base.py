@@ -1,10 +1,15 @@
 """What was tested is what would be merged."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bot.contract.surfaces import is_ci_file, is_dependency_manifest
 from bot.gate.case import Case
+from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met, note
+from bot.gate.reads import TargetChanges
+from bot.gate.rules import Rule
+from bot.gate.snapshot import Snapshot
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -31,3 +36,12 @@ def check(case: Case) -> Iterator[Finding]:
 
 def _overlaps(path: str, case: Case) -> bool:
     return path in case.diff.blobs or case.terms.scope.declares(path)
+
+
+def _with_targets_changes(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    if not case.target.behind or case.target.has_queue or case.terms.base_moved != "overlap":
+        return case
+    return replace(case, target=replace(case.target, moved=snapshot[TargetChanges(case.diff.base)]))
+
+
+RULE = Rule("base", check, order=110, stage="CI", waits_for_agent=True, rests_on=_with_targets_changes)

@@ -10,6 +10,7 @@ from bot.gate.checks import Check, Tally
 from bot.gate.entries import CiSeen, HeadSeen, Retargeted, Sign
 from bot.gate.facts import WorkflowRun
 from bot.gate.findings import Finding, blocked, met, note, waiting
+from bot.gate.rules import Rule
 
 TIME_TO_APPEAR = timedelta(minutes=2)
 TIME_TO_FINISH = timedelta(hours=6)
@@ -145,3 +146,6 @@ def _passed_earlier(case: Case) -> str | None:
 
 def names_of(checks: Sequence[Check]) -> list[str]:
     return sorted({check.name for check in checks if check.name})
+
+
+RULE = Rule("ci", check, order=120, stage="CI", waits_for_agent=True)

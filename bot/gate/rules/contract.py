@@ -1,12 +1,17 @@
 """The contract and the policy can be read, and this pull request is under the right contract."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from bot.contract.policy import PolicyReading
+from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
 from bot.contract.scope import scope_is
 from bot.gate.case import Case
+from bot.gate.facts import Diff, Pull
 from bot.gate.findings import Finding, blocked, met, note
+from bot.gate.reads import File
 from bot.gate.record import Task
+from bot.gate.rules import Rule
+from bot.gate.snapshot import Snapshot
 from bot.gate.terms import Terms
 from bot.gate.versions import TEXT, Version
 
@@ -104,3 +109,25 @@ def _link(case: Case) -> Iterator[Finding]:
 
 def _source_of(task: Task) -> str:
     return "github_issue" if task.issue else "pull_request"
+
+
+def proposed_policy(diff: Diff, snapshot: Snapshot[Pull]) -> PolicyReading | None:
+    """The policy file as the diff leaves it, if the diff changes it."""
+    return (
+        read_policy(snapshot[File(POLICY_PATH, snapshot.subject.head)] or "") if diff.blobs.get(POLICY_PATH) else None
+    )
+
+
+def _with_proposed_policy(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    proposed = proposed_policy(case.diff, snapshot)
+    return replace(case, proposed_policy=proposed) if proposed else case
+
+
+RULE = Rule(
+    "contract",
+    check,
+    order=10,
+    stage="Contract",
+    rests_on=_with_proposed_policy,
+    if_assisted=lambda case: proposal(case.proposed_policy),
+)

@@ -6,6 +6,7 @@ from bot.gate.case import Case
 from bot.gate.entries import Candidate, Recovered
 from bot.gate.findings import Finding, blocked, waiting
 from bot.gate.lifecycle import EXPIRED, REJECTED, RUNNING
+from bot.gate.rules import Rule
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -30,3 +31,6 @@ def damage(case: Case) -> Iterator[Finding]:
     for record in case.task.lineage:
         if (recovered := record.last(Recovered)) and not any(at > recovered.at for at in decided):
             yield blocked("decision.damaged", asks="damaged", entry=recovered.lost_from, of=case.task.name_of(record))
+
+
+RULE = Rule("decision", check, order=50, stage="Work", if_assisted=damage)

@@ -1,11 +1,16 @@
 """This is the task's one active pull request in this repository."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bot.gate.case import Case
+from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, note
 from bot.gate.lifecycle import EXPIRED, REJECTED, fold_life
+from bot.gate.reads import StoredWithTaskId
 from bot.gate.record import Record
+from bot.gate.rules import Rule
+from bot.gate.snapshot import Snapshot
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -26,3 +31,11 @@ def check(case: Case) -> Iterator[Finding]:
 
 def is_active(record: Record) -> bool:
     return record.closed is None and fold_life(record).state not in (REJECTED, EXPIRED)
+
+
+def _with_same_task_id(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    task_id = case.terms.confirmed.task_id
+    return replace(case, namesakes=case.task.outsiders(snapshot[StoredWithTaskId(task_id)])) if task_id else case
+
+
+RULE = Rule("duplicate", check, order=40, stage="Contract", rests_on=_with_same_task_id)

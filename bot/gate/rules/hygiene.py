@@ -8,6 +8,7 @@ from bot.contract.surfaces import is_test_config, is_test_file
 from bot.gate.case import Case
 from bot.gate.facts import ChangedFile
 from bot.gate.findings import Finding, blocked, note
+from bot.gate.rules import Rule
 
 _SKIP_MARKER = re.compile(
     r"\b(?:it|test|describe|context|suite)\.(?:skip|only|todo)\b|\b[xf](?:it|describe)\(|\bxtest\("
@@ -41,3 +42,6 @@ def _signs(file: ChangedFile) -> Iterator[str]:
         yield "test_config"
     if not is_prose and any(line.endswith((" ", "\t")) for line in added):
         yield "whitespace"
+
+
+RULE = Rule("hygiene", check, order=140, stage="Work", waits_for_agent=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from bot.gate.case import Case
 from bot.gate.findings import Finding, blocked, note
 from bot.gate.lifecycle import ABORTED, EXPIRED
+from bot.gate.rules import Rule
 
 OVER_BUDGET = "estimated_cost_exceeds_task_budget"
 
@@ -23,3 +24,6 @@ def check(case: Case) -> Iterator[Finding]:
         yield note("limits.cost_unmeasured")
     if unlisted := [condition for condition in spent.aborts if condition not in listed]:
         yield note("limits.unlisted_abort", condition=unlisted[-1])
+
+
+RULE = Rule("limits", check, order=60, stage="Work")

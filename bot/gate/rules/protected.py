@@ -8,6 +8,7 @@ from bot.gate.case import Case
 from bot.gate.findings import Finding, blocked, met
 from bot.gate.grants import PathStatus
 from bot.gate.ordered import union
+from bot.gate.rules import Rule
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -34,3 +35,6 @@ def check(case: Case) -> Iterator[Finding]:
         )
     elif not breaches:
         yield met("protected.untouched")
+
+
+RULE = Rule("protected", check, order=100, stage="Scope", if_assisted=check)

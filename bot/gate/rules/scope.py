@@ -8,6 +8,7 @@ from bot.gate.case import Case
 from bot.gate.checkpoints import EXPANSION
 from bot.gate.findings import Finding, blocked, met, review_item
 from bot.gate.ordered import union
+from bot.gate.rules import Rule
 
 
 def unlisted_files(case: Case) -> Iterator[Finding]:
@@ -54,3 +55,6 @@ def _against_the_plan(case: Case) -> Iterator[Finding]:
         allowed = (status.path for status in case.paths if status.ruling.fate == "allowed")
         if protected := [path for path in allowed if PROTECTED in terms.scope.surfaces_of(path)]:
             yield review_item("scope.protected_in_plan", paths=protected)
+
+
+RULE = Rule("scope", check, order=90, stage="Scope", if_assisted=unlisted_files)

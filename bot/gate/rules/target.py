@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from bot.gate.case import Case, names_repository
 from bot.gate.findings import Finding, blocked, met
+from bot.gate.rules import Rule
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -17,3 +18,6 @@ def check(case: Case) -> Iterator[Finding]:
             drop = case.terms.digest_to_drop("target", layer.target)
             faults.append(blocked("target.branch", asks="target", wanted=layer.target, drop=drop))
     yield from faults or [met("target.right")]
+
+
+RULE = Rule("target", check, order=20, stage="Contract")

@@ -7,10 +7,10 @@ from bot.contract.redact import redact
 from bot.gate import checkpoints
 from bot.gate.case import Case
 from bot.gate.entries import Candidate, CiSeen, EvidenceSeen, Judged, Proof
-from bot.gate.notes import commit_note, one_line, reported_runs
+from bot.gate.notes import ReportedRun, commit_note, one_line, reported_runs
 from bot.gate.ordered import union
 from bot.gate.rules import approval
-from bot.gate.rules.validation import is_believed
+from bot.gate.rules.evidence import validation
 from bot.report import text
 from bot.report.context import MASK, label
 from bot.service.dossier import Dossier
@@ -94,18 +94,21 @@ def _commands(columns: Sequence[_Column]) -> Iterator[Row]:
     reports = [reported_runs(column.case) for column in columns]
     required = [one_line(redact(command)) for command in columns[0].case.terms.every("validation")]
     for command in union([required, *reports]):
-        cells = []
-        for column, runs in zip(columns, reports, strict=True):
-            report = runs.get(command)
-            if report and report.binding == "bound" and report.run.exit_code:
-                cells.append(Cell("failed", "failed", f"exit {report.run.exit_code}"))
-            elif _was_verified(column.case, command, required):
-                cells.append(Cell("verified", "verified"))
-            elif report and report.binding == "bound" and not is_believed(column.case, report.proof):
-                cells.append(Cell("pending", "claimed", "not trusted here"))
-            else:
-                cells.append(column.cell(report.binding, report.proof, report.run.sha) if report else NONE)
+        cells = [
+            _run(column, command, runs.get(command), required) for column, runs in zip(columns, reports, strict=True)
+        ]
         yield Row("Run", text.code(command), _with_stale(cells, [column.case.pull.head for column in columns]))
+
+
+def _run(column: _Column, command: str, report: ReportedRun | None, required: Sequence[str]) -> Cell:
+    finding = validation.judge(column.case, command, report)
+    if finding.code == "evidence.run_failed":
+        return Cell("failed", "failed", f"exit {finding.data['exit']}")
+    if _was_verified(column.case, command, required):
+        return Cell("verified", "verified")
+    if finding.data.get("situation") == "untrusted":
+        return Cell("pending", "claimed", "not trusted here")
+    return column.cell(report.binding, report.proof, report.run.sha) if report else NONE
 
 
 def _was_verified(case: Case, command: str, required: Sequence[str]) -> bool:
@@ -144,7 +147,7 @@ def _notes(columns: Sequence[_Column]) -> Iterator[Row]:
 def _decisions(cases: Sequence[Case]) -> Iterator[Row]:
     heads, cells = [case.pull.head for case in cases], []
     for index, case in enumerate(cases):
-        findings = {finding.code: finding for finding in approval.check(case)}
+        findings = {finding.code: finding for finding in approval.given_or_needed(case, has_review_items=False)}
         here = [each for each in case.record.decisions("accept") if each.sha == case.pull.head]
         given, needed = findings.get("approval.accept_given"), findings.get("approval.accept_needed")
         carried = given.data["carried"] if given else None

@@ -7,8 +7,9 @@ from bot.gate import checkpoints
 from bot.gate.entries import Candidate, Closed, Judged, Said
 from bot.gate.ordered import union
 from bot.gate.scene import verdict_at_closing
+from bot.gate.verdict import RULES
 from bot.report import text
-from bot.report.comments import closing_comment
+from bot.report.comments import closing_words
 from bot.report.report import Line, Step
 from bot.service.dossier import Dossier
 from bot.service.overview import OpenTask, headline_of
@@ -20,14 +21,7 @@ _CLOSINGS = {
     "rejected": "failed",
     "observed": "closed",
 }
-_STOP_OF_RULE = {
-    **dict.fromkeys(("contract", "target", "ancestry", "duplicate"), "Contract"),
-    **dict.fromkeys(("attempt", "candidate", "limits", "decision", "hygiene"), "Work"),
-    **dict.fromkeys(("scope", "protected"), "Scope"),
-    **dict.fromkeys(("base", "ci"), "CI"),
-    "evidence": "Validation",
-    "approval": "Acceptance",
-}
+_STAGES = {rule.name: rule.stage for rule in RULES}
 
 
 @dataclass(frozen=True)
@@ -53,8 +47,8 @@ class Stop:
 def banner_of(dossier: Dossier) -> Banner:
     known, record = dossier.known, dossier.task.own
     if closed := record.closed:
-        headline, *body, _link_to_this_page = closing_comment(record, closed, "").text.splitlines()
-        return Banner(_CLOSINGS[closed.outcome], headline.removeprefix("### "), closed.at, "\n".join(body))
+        title, body = closing_words(record, closed)
+        return Banner(_CLOSINGS[closed.outcome], title, closed.at, body)
     report, outcome = known.view.report, known.outcome or "waiting"
     if report is None:
         return Banner(
@@ -90,12 +84,12 @@ def track_of(dossier: Dossier) -> list[Stop]:
     named = {
         name: Stop(name.replace("_", " ").capitalize()) for name in union([each.name] for each in case.checkpoints)
     }
-    fixed = {name: Stop(name) for name in _STOP_OF_RULE.values()}
+    fixed = {name: Stop(name) for name in _STAGES.values()}
     names = {("evidence", each.name): each.name for each in case.checkpoints}
     names |= {("approval", checkpoints.handle(each)): each.name for each in case.checkpoints}
     for said in judged.findings:
         name = names.get((said.rule, said.checkpoint or ""))
-        (named[name] if name else fixed[_STOP_OF_RULE.get(said.rule, "Work")]).findings.append(said)
+        (named[name] if name else fixed[_STAGES.get(said.rule, "Work")]).findings.append(said)
     contract, *middle, acceptance = fixed.values()
     late = [stop for name, stop in named.items() if name not in early]
     stops = [contract, *(named[name] for name in early), *middle, *late, acceptance, _merge(record.closed)]

@@ -20,13 +20,13 @@ def check(case: Case) -> Iterator[Finding]:
     # Reports are stored redacted, so they are found by the redacted command.
     commands = {one_line(redact(command)): one_line(command) for command in case.terms.every("validation")}
     for stored, command in commands.items():
-        yield _judge(case, command, reports.get(stored))
+        yield judge(case, command, reports.get(stored))
     for command, report in reports.items():
         if command not in commands and report.binding == "bound" and report.run.exit_code:
             yield note("evidence.other_run_failed", command=command, exit=report.run.exit_code)
 
 
-def _judge(case: Case, command: str, report: ReportedRun | None) -> Finding:
+def judge(case: Case, command: str, report: ReportedRun | None) -> Finding:
     bound = report if report and report.binding == "bound" else None
     if bound and bound.run.exit_code:
         return blocked("evidence.run_failed", asks="validation", command=command, exit=bound.run.exit_code)

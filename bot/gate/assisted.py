@@ -1,6 +1,5 @@
 """Finds what an agent changed in a person's pull request, which is held to the protected paths and nothing else."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,13 +8,11 @@ from bot.contract.policy import Policy
 from bot.contract.scope import Scope
 from bot.contract.surfaces import PROTECTED
 from bot.gate.entries import HeadSeen
-from bot.gate.facts import Diff, Pull
+from bot.gate.facts import Commit, Diff, Pull
 from bot.gate.people import is_agent
+from bot.gate.reads import PushedPaths
 from bot.gate.record import Record
-from bot.github import diffs
-from bot.github.diffs import Commit
-from bot.github.errors import NotFoundError
-from bot.github.repository import RepositoryApi
+from bot.gate.snapshot import Snapshot
 
 _AGENT_BRANCHES = ("copilot/", "claude/", "codex/", "cursor/", "devin/")
 _MOST_PUSHES = 30
@@ -46,23 +43,15 @@ def unseen_pushes(
     ]
 
 
-async def protected_changes(api: RepositoryApi, record: Record, whole: Diff, policy: Policy) -> Diff | None:
+def protected_changes(record: Record, whole: Diff, snapshot: Snapshot[Pull]) -> Diff | None:
     """The part of the pull request's diff that is protected and that an agent touched. None if there is none."""
-    pushes = [head for head in record.all(HeadSeen) if head.by_agent and head.before]
+    pushes = [PushedPaths(head.before, head.sha) for head in record.all(HeadSeen) if head.by_agent and head.before]
     if not pushes:
         return None
-    scope = Scope(Contract(), policy)
-    suspects = {path for path in whole.blobs if PROTECTED in scope.surfaces_of(path)}
-    if suspects and len(pushes) <= _MOST_PUSHES:
-        touched = await asyncio.gather(*(_paths_of(api, push, suspects) for push in pushes))
-        suspects &= set().union(*touched)
-    files = tuple(file for file in whole.files if {file.path, file.previous} & suspects)
+    scope = Scope(Contract(), snapshot.policy)
+    protected = {path for path in whole.blobs if PROTECTED in scope.surfaces_of(path)}
+    if protected and len(pushes) <= _MOST_PUSHES:
+        snapshot.require(pushes)
+        protected &= set().union(*(protected if (paths := snapshot[push]) is None else paths for push in pushes))
+    files = tuple(file for file in whole.files if {file.path, file.previous} & protected)
     return replace(whole, files=files) if files or not whole.complete else None
-
-
-async def _paths_of(api: RepositoryApi, push: HeadSeen, if_unknown: set[str]) -> set[str]:
-    try:
-        diff = (await diffs.compare(api, push.before or "", push.sha)).diff
-    except NotFoundError:
-        return if_unknown
-    return set(diff.blobs) if diff.complete else if_unknown

@@ -9,11 +9,15 @@ from bot.gate import checkpoints
 from bot.gate.case import Case
 from bot.gate.checkpoints import EXPECTED_FILES, FAILING_CHECK, PASSING_TEST
 from bot.gate.entries import AGENT_TOOLS, Candidate, EvidenceSeen, FailureChecked
+from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met, note, waiting
-from bot.gate.notes import Note, commit_note, one_line, reported_runs, task_notes
+from bot.gate.notes import Note, commit_note, reported_runs, task_notes
 from bot.gate.ordered import union
+from bot.gate.reads import LinkedRun
 from bot.gate.record import Task
-from bot.gate.rules import ci, validation
+from bot.gate.rules import Rule
+from bot.gate.rules.evidence import scripts, sources, validation
+from bot.gate.snapshot import Snapshot
 
 Gap = tuple[str, str, str | None]  # the field, what is wrong with it, and the commit or link that it named
 
@@ -57,7 +61,7 @@ def _judge(case: Case, name: str, same: list[Checkpoint], commands: list[Finding
     for field, checkpoint in ((field, each) for each in same for field in each.required_evidence):
         # A gap stands, or the agent could mend it with a laxer checkpoint of the same name.
         if field not in results or isinstance(results[field], Note):
-            results[field] = _proven(case, field, commands) or _written(case, field, checkpoint)
+            results[field] = sources.proven(case, field, commands) or _written(case, field, checkpoint)
     shown = {field: found for field, found in results.items() if isinstance(found, Note)}
     gaps = [found for found in results.values() if not isinstance(found, Note)]
     if not gaps:
@@ -85,38 +89,6 @@ def adoptable(case: Case, field: str, before: datetime | None = None) -> Note | 
     return found if found and not found.counts else None
 
 
-def _proven(case: Case, field: str, commands: list[Finding]) -> Note | None:
-    """What the bot can fill in for itself."""
-    if field == "diff_summary":
-        added, removed = (sum(getattr(file, side) for file in case.diff.files) for side in ("additions", "deletions"))
-        return Note(f"{len(case.diff.files)} changed, +{added} −{removed}", "verified", case.now)
-    if field == "affected_business_surfaces":
-        return Note(", ".join(case.surfaces) or "none", "verified", case.now)
-    if field in ("cost", "tokens") and (amount := getattr(case.spent, field)) is not None:
-        return Note(f"{amount:,.10g}", "claimed", case.now)
-    if field != PASSING_TEST:
-        return None
-    # The agent cannot choose the command that proves its own work.
-    asked = {one_line(command) for command in case.terms.confirmed.validation}
-    if verified := [
-        each.data["command"] for each in commands if each.proof == "verified" and each.data["command"] in asked
-    ]:
-        return Note(", ".join(verified), "verified", case.now)
-    named = [check for check in case.checks if any(map(check.is_named, case.terms.checks))]
-    if named and all(check.state == "success" for check in named):
-        return Note(", ".join(ci.names_of(named)), "verified", case.now)
-    passes = [each for each in _passing_runs(case) if validation.is_believed(case, each.proof)]
-    return max(passes, key=lambda each: each.proof == "attested", default=None)
-
-
-def _passing_runs(case: Case) -> list[Note]:
-    return [
-        Note(command, report.proof, report.at)
-        for command, report in reported_runs(case).items()
-        if report.binding == "bound" and report.run.exit_code == 0
-    ]
-
-
 def _written(case: Case, field: str, checkpoint: Checkpoint) -> Note | Gap:
     if not checkpoints.binds_to_commit(field, checkpoint):
         since = case.spent.last_setback if checkpoint.before == checkpoints.RETRY else None
@@ -128,7 +100,7 @@ def _written(case: Case, field: str, checkpoint: Checkpoint) -> Note | Gap:
         return found
     best = commit_note(case, field)
     if best is None:
-        if field == PASSING_TEST and _passing_runs(case):
+        if field == PASSING_TEST and sources.passing_runs(case):
             return field, "untrusted", None
         stale = [sha for sha in _uncounted_claims(case) if sha and field == PASSING_TEST]
         return (field, "stale", stale[0]) if stale else (field, "missing", None)
@@ -170,3 +142,17 @@ def _came_after_first_edit(case: Case, shown: dict[str, Note]) -> bool:
 
 def _uncounted_claims(case: Case) -> list[str | None]:
     return [report.run.sha for report in reported_runs(case).values() if report.binding != "bound"]
+
+
+def _with_proofs(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    """What CI's steps ran, and whether the run that is said to have failed ever did."""
+    for url in (each.text for each in task_notes(case.task, FAILING_CHECK)[-1:]):
+        is_known = any(each.url == url for each in case.record.all(FailureChecked))
+        if not is_known and (result := snapshot[LinkedRun(url)]):
+            case = case.plus([FailureChecked(at=case.now, url=url, result=result)])
+    return scripts.with_scripts(case, snapshot)
+
+
+RULE = Rule(
+    "evidence", check, order=130, stage="Validation", waits_for_agent=True, asks_to_vouch=True, rests_on=_with_proofs
+)

@@ -1,15 +1,14 @@
-"""Reads the workflow files behind a commit's CI, when a validation command has no other proof."""
+"""Learns from the workflow files what the steps of a commit's CI ran, when a validation command has no other proof."""
 
-import asyncio
 from dataclasses import replace
 from functools import lru_cache
 
 from bot.gate.case import Case
 from bot.gate.checks import TESTING_EVENTS
-from bot.gate.facts import Job, WorkflowRun
-from bot.gate.rules import validation
-from bot.github.repository import RepositoryApi, read_file
-from bot.service.parsing import parsing
+from bot.gate.facts import Job, Pull, WorkflowRun
+from bot.gate.reads import File
+from bot.gate.rules.evidence import validation
+from bot.gate.snapshot import Snapshot
 from bot.workflows.document import load_workflow, mapping
 from bot.workflows.steps import PlannedJob, called_path, identify, planned_jobs
 
@@ -18,23 +17,23 @@ MAX_FILES = 20  # one workflow and those that it calls
 _load = lru_cache(maxsize=64)(load_workflow)
 
 
-async def with_scripts(api: RepositoryApi, case: Case, tip: str) -> Case:
-    """The case, with what each step of its CI ran. `tip` is the target's."""
+def with_scripts(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    """The case, with what each step of its CI ran."""
     if not (case.ci and case.diff.complete and validation.needs_scripts(case)):
         return case
-    runs = await asyncio.gather(*(_with_scripts(api, case, run, tip) for run in case.ci.runs))
+    runs = [_with_scripts(case, snapshot, run) for run in case.ci.runs]
     return replace(case, ci=replace(case.ci, runs=tuple(runs)))
 
 
-async def _with_scripts(api: RepositoryApi, case: Case, run: WorkflowRun, tip: str) -> WorkflowRun:
+def _with_scripts(case: Case, snapshot: Snapshot[Pull], run: WorkflowRun) -> WorkflowRun:
     if run.event not in TESTING_EVENTS or not any(job.steps for job in run.jobs):
         return run
     # The merge base has the same file as the head, and its copy stays cached from push to push.
-    plan = await _plan(api, case, run.path, case.diff.base)
+    plan = _plan(case, snapshot, run.path, case.diff.base)
     jobs = [_known(job, plan) for job in run.jobs]
     if case.target.behind and run.event == "pull_request" and any(validation.bears_on(case, job) for job in jobs):
         # The run used the target's file as it then was, so only what both versions say is sure.
-        later = await _plan(api, case, run.path, tip)
+        later = _plan(case, snapshot, run.path, snapshot.target_tip)
         jobs = [
             replace(job, scripts=tuple(each for each in job.scripts if each in _known(job, later).scripts))
             for job in jobs
@@ -49,18 +48,18 @@ def _known(job: Job, plan: tuple[PlannedJob, ...]) -> Job:
     )
 
 
-async def _plan(api: RepositoryApi, case: Case, path: str, sha: str) -> tuple[PlannedJob, ...]:
+def _plan(case: Case, snapshot: Snapshot[Pull], path: str, sha: str) -> tuple[PlannedJob, ...]:
     texts: dict[str, str] = {}
     paths = [path]
     for each in paths:
         if each in case.diff.blobs or len(texts) == MAX_FILES:
             continue
-        text = await read_file(api.installation, api.repository.name, each, sha, immutable=True)
-        if text and (workflow := await parsing(_load, text)):
+        text = snapshot[File(each, sha)]
+        if text and (workflow := _load(text)):
             texts[each] = text
             called = {called_path(mapping(job)) for job in workflow["jobs"].values()}
             paths += sorted(other for other in called if other and other not in paths)
-    return await parsing(_planned, path, tuple(texts.items())) if texts else ()
+    return _planned(path, tuple(texts.items())) if texts else ()
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,193 @@
+"""The whole story of a pull request, as one pure step: what has happened, what it comes to, and what to do next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from bot.gate import assisted, gating, linking, reads, scene, signs, trips, writings
+from bot.gate.assembly import assisted_case, read_case
+from bot.gate.case import Case
+from bot.gate.decide import decide
+from bot.gate.entries import HeadSeen
+from bot.gate.facts import Ci, Pull
+from bot.gate.findings import blocked, met
+from bot.gate.lifecycle import RUNNING, fold_life
+from bot.gate.observations import Happened, Observation, Reviewed, Wrote
+from bot.gate.orders import Order, new_orders, withdrawals
+from bot.gate.record import Record, Task
+from bot.gate.rules.contract import proposal, proposed_policy
+from bot.gate.snapshot import Need, Snapshot, or_need
+from bot.gate.terms import Terms
+from bot.gate.verdict import Verdict, evaluate
+from bot.gate.watch import Wake, can_do_without_ci, next_look, whom_to_wake
+
+
+@dataclass(frozen=True)
+class History:
+    """What was stored of the pull request before this step."""
+
+    record: Record
+    was_gated: bool = False
+    judged_head: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    record: Record  # with the new entries
+    verdict: Verdict | None  # None once it is closed, unless green must be withdrawn
+    is_gated: bool
+    wake: Wake
+    case: Case | None = None  # None if it is closed, or no agent's task
+    next_at: datetime | None = None  # when the verdict could change with no event to say so
+
+    @property
+    def has_history(self) -> bool:
+        """A person's pull request leaves none, unless an agent had a hand in it."""
+        record = self.record
+        return (
+            self.is_gated
+            or bool(record.sequence)
+            or record.opened.by_agent
+            or any(head.by_agent for head in record.all(HeadSeen))
+        )
+
+
+def reconcile(
+    history: History, snapshot: Snapshot[Pull], events: Sequence[Observation], now: datetime
+) -> Result | Need:
+    """On a `Need`, add the answers to the snapshot and call again."""
+    return or_need(_Step(history, snapshot, events, now).result)
+
+
+@dataclass(frozen=True)
+class _Step:
+    history: History
+    snapshot: Snapshot[Pull]
+    events: Sequence[Observation]
+    now: datetime
+
+    @property
+    def pull(self) -> Pull:
+        return self.snapshot.subject
+
+    def result(self) -> Result:
+        people = self.snapshot.people(gating.opting_out(self.events))
+        record = gating.sight(self.history.record, self.pull, self.events, people, self.now)
+        is_gated = gating.is_gated(record, self.snapshot.policy)
+        record = scene.note_closing(record, self.snapshot, self.now, is_gated=is_gated or self.history.was_gated)
+        if self.pull.closed_at:
+            return self._closed(record, is_gated)
+        same_commit = self._agents_pulls_on_the_same_commit()
+        if not is_gated:
+            return self._persons(record, same_commit)
+        expects_an_ending = any(isinstance(each, Happened) for each in self.events)
+        case = self._agents(record, with_ci=expects_an_ending or fold_life(record).state is not RUNNING)
+        return self._judged(case, same_commit)
+
+    def _closed(self, record: Record, is_gated: bool) -> Result:
+        was_gated, is_merged = self.history.was_gated, self.pull.merged_by is not None
+        # Green must not be waiting here when the pull request is reopened.
+        shut = Verdict((blocked("gate.closed", fails=True),), is_observed=self.snapshot.policy.observes)
+        # One that opened and merged unseen is still owed its receipt.
+        is_gated = was_gated or (is_gated and is_merged)
+        return Result(record, shut if was_gated and not is_merged else None, is_gated, whom_to_wake(Task(record)))
+
+    def _judged(self, case: Case, same_commit: Sequence[Pull]) -> Result:
+        verdict = evaluate(case)
+        return Result(case.record, verdict, True, whom_to_wake(case.task, same_commit), case, next_look(case, verdict))
+
+    def _agents_pulls_on_the_same_commit(self) -> list[Pull]:
+        """Their own deliveries may be late, and this one must not turn their commit green meanwhile."""
+        if self.pull.head == self.history.judged_head:
+            return []
+        others = [
+            each for each in self.snapshot[reads.PullsOnCommit(self.pull.head)] if each.number != self.pull.number
+        ]
+        return [each for each in others if gating.is_gated_on_sight(each, self.snapshot.policy)]
+
+    def _persons(self, record: Record, same_commit: Sequence[Pull]) -> Result:
+        """A person's pull request passes, unless an agent changed a protected path in it."""
+        snapshot, pull, policy_file = self.snapshot, self.pull, None
+        # GitHub cannot compare some diffs at all. With no sign of an agent, that is nothing to a person.
+        if comparison := snapshot[reads.Compare() if assisted.shows_an_agent(record, pull) else reads.CompareIfAble()]:
+            last = self.history.judged_head
+            record = record.plus(assisted.unseen_pushes(record, pull, comparison.commits, last, snapshot.policy))
+            if diff := assisted.protected_changes(record, comparison.diff, snapshot):
+                seen = [*self.events, *snapshot[reads.Comments(pull.number)].others]
+                case = assisted_case(Task(record), snapshot, comparison.diff, diff, self.now)
+                case = self._obey(case, new_orders(record, seen))
+                return self._judged(case.plus(withdrawals(case.record, _reviews_in(seen))), same_commit)
+            policy_file = proposed_policy(comparison.diff, snapshot)
+        verdict = Verdict((met("gate.not_an_agent"), *proposal(policy_file)))
+        return Result(record, verdict, False, whom_to_wake(Task(record), same_commit))
+
+    def _agents(self, record: Record, *, with_ci: bool) -> Case:
+        """While an attempt runs, CI and reviews are read only if something turns out to rest on them."""
+        snapshot, pull, now = self.snapshot, self.pull, self.now
+        task = linking.stored_task(linking.link(record, snapshot, self.events, now), snapshot)
+        comments, timeline = reads.Comments(pull.number), reads.Timeline(pull.number)
+        results, listed = reads.CiResults(pull.head), reads.Reviews(pull.number)
+        issue = [reads.IssueOf(task.issue.subject)] if task.issue else []
+        snapshot.require(
+            [reads.Compare(), reads.BranchRules(), comments, timeline, *issue, *([results, listed] if with_ci else [])]
+        )
+        ci, reviews = (snapshot[results], snapshot[listed]) if with_ci else (Ci(is_read=False), [])
+        # Comments and reviews are read back as well as delivered, so that a lost `reject` is not lost.
+        seen = [*self._with_true_author(), *snapshot[comments].others, *snapshot[timeline]]
+        task = linking.with_issue_as_it_stands(task, snapshot, now)
+        task = replace(task, own=self._note(task.own, seen, ci))
+        orders = new_orders(task.own, seen, reviews)
+        approves = any(order.command.verb == "approve" for order in orders)
+        if not with_ci and (approves or not can_do_without_ci(task.own, Terms.of(task, snapshot.policy), pull.head)):
+            return self._agents(task.own, with_ci=True)
+
+        before = read_case(task, snapshot, ci, now)
+        case = self._obey(before.plus([*scene.note_scene(before), *trips.inherited_expiry(before)]), orders)
+        if _has_other_terms(case, before):
+            return self._agents(case.record, with_ci=True)
+        case = case.plus(withdrawals(case.record, [*_reviews_in(seen), *reviews]))
+        case = case.plus(trips.tripped(case, news=case.record.since(self.history.record)))
+        if not with_ci and not can_do_without_ci(case.record, case.terms, pull.head):
+            return self._agents(case.record, with_ci=True)
+        return case
+
+    def _with_true_author(self) -> Sequence[Observation]:
+        """An agent's App can open a pull request in a person's name."""
+        author = self.pull.author
+        own = [each for each in self.events if isinstance(each, Wrote) and each.by.id == author.id]
+        issue = self.snapshot[reads.PullAsIssue(self.pull.number)] if own and not author.is_bot else None
+        if issue is None:
+            return self.events
+        return [
+            replace(each, by=issue.author) if isinstance(each, Wrote) and each in own else each for each in self.events
+        ]
+
+    def _note(self, record: Record, seen: Sequence[Observation], ci: Ci) -> Record:
+        """Record what was written, and when attempts began and ended."""
+        timeline = [each for each in seen if isinstance(each, Happened)]
+        weighed = [each for each in timeline if signs.needs_standing(record, each)]
+        people = self.snapshot.people([*writings.writers(record, seen), *(each.by for each in weighed)])
+        if not ci.is_read and any(each.what == signs.STARTED for each in weighed):
+            # The agent's own run backs its start, and holds its log.
+            ci = Ci(self.snapshot[reads.WorkflowRuns(self.pull.head)])
+        record = writings.note_pull(record, self.pull, seen, people)
+        return signs.note_signs(record, self.pull, timeline, ci, people, self.now)
+
+    def _obey(self, case: Case, orders: Sequence[Order]) -> Case:
+        """Stops after a command that changes the terms, as the rest must be decided on what those call for."""
+        before, people = case, self.snapshot.people((order.by for order in orders), case.terms.teams)
+        for order in orders:
+            named = order.issue if people.is_person(order.by) else None
+            issue = linking.issue_named(self.snapshot, named) if named else None
+            case = case.plus(decide(case, order, people, issue.key if issue else None))
+            if _has_other_terms(case, before) and not case.assisted:
+                break
+        return case
+
+
+def _has_other_terms(case: Case, before: Case) -> bool:
+    return (case.record.link, case.terms.contracts.digest) != (before.record.link, before.terms.contracts.digest)
+
+
+def _reviews_in(seen: Sequence[Observation]) -> list[Reviewed]:
+    return [each for each in seen if isinstance(each, Reviewed)]

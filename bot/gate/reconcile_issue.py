@@ -1,0 +1,108 @@
+"""The same step for an issue: pin its contract, obey its commands, and expire a dispatch that nothing answered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.contract.policy import Policy
+from bot.gate import reads, trips, writings
+from bot.gate.decide import decide_on_issue
+from bot.gate.entries import Dispatched
+from bot.gate.facts import Issue
+from bot.gate.observations import Assigned, Commented, Observation, Wrote
+from bot.gate.orders import new_orders
+from bot.gate.people import is_agent
+from bot.gate.record import Record, Subject, Task
+from bot.gate.snapshot import Need, Snapshot, or_need
+from bot.gate.terms import Terms
+from bot.gate.versions import read
+
+
+@dataclass(frozen=True)
+class IssueResult:
+    task: Task  # its own record is the issue's, with the new entries
+    next_at: datetime | None = None
+    unheard_pulls: tuple[Subject, ...] = ()  # agents' pull requests whose deliveries were lost
+
+
+def reconcile_issue(
+    record: Record,
+    snapshot: Snapshot[Issue],
+    events: Sequence[Observation],
+    now: datetime,
+    since: datetime | None = None,
+) -> IssueResult | Need:
+    """With `since`, the timeline is searched for a dispatch after that moment whose delivery was lost."""
+    return or_need(lambda: _with_deadline(_noted(record, snapshot, events, now, since), snapshot, now))
+
+
+def may_matter(record: Record, events: Sequence[Observation]) -> bool:
+    """Most issues never meet an agent, and cost no call."""
+    return any(_may_matter(record, each) for each in events)
+
+
+def starts_a_task(events: Sequence[Observation], policy: Policy) -> bool:
+    bodies = (text for each in events if isinstance(each, Wrote) for text in (each.body, each.before or ""))
+    is_dispatched = any(isinstance(each, Assigned) and is_agent(each.assignee, policy) for each in events)
+    return is_dispatched or any(read(text, "issue", policy).found for text in bodies)
+
+
+def _may_matter(record: Record, event: Observation) -> bool:
+    if isinstance(event, Commented):
+        return bool(record.entries) and (writings.is_news(record, event) or bool(new_orders(record, [event])))
+    # Policy may name any account as an agent.
+    return bool(record.entries) or isinstance(event, Assigned) or starts_a_task([event], Policy())
+
+
+def _noted(
+    record: Record, snapshot: Snapshot[Issue], events: Sequence[Observation], now: datetime, since: datetime | None
+) -> Record:
+    issue, policy = snapshot.subject, snapshot.policy
+    seen = [*events, *snapshot[reads.Comments(issue.number)].others]
+    record = writings.note_issue(record, issue, events, snapshot.people(writings.writers(record, events)), now)
+    if since and not record.all(Dispatched):
+        record = record.plus(_lost_dispatch(snapshot, since))
+
+    orders = new_orders(record, seen)
+    speakers = writings.writers(record, [each for each in seen if isinstance(each, Commented)])
+    people = snapshot.people([*speakers, *(order.by for order in orders)], Terms.of(Task(record), policy).teams)
+    record = writings.note_comments(record, seen, people)
+    homes = {each.repository for each in snapshot[reads.StoredOpenPulls(record.subject)]} if orders else set()
+    is_elsewhere = bool(homes) and issue.repository.id not in homes
+    for order in orders:
+        terms = Terms.of(Task(record), policy)
+        record = record.plus(decide_on_issue(terms, order, people, has_pulls=bool(homes), is_elsewhere=is_elsewhere))
+    return record
+
+
+def _lost_dispatch(snapshot: Snapshot[Issue], since: datetime) -> list[Dispatched]:
+    """The timeline tells who assigned the agent, but not what the issue said then, so its contract is unconfirmed."""
+    agents = _agents_on(snapshot)
+    return [
+        Dispatched(at=each.at, source=f"dispatched:{each.at}:{each.assignee.id}", by=each.by.login, agent=each.assignee)
+        for each in (snapshot[reads.Assignments(snapshot.subject.number)] if agents else [])
+        # One from before the App came was never lost, and would only expire at once.
+        if each.assignee.id in agents and each.at >= since.replace(microsecond=0)
+    ][-1:]
+
+
+def _with_deadline(record: Record, snapshot: Snapshot[Issue], now: datetime) -> IssueResult:
+    task = Task(record, None, snapshot[reads.StoredTask(record.subject)].siblings)
+    deadline = trips.dispatch_deadline(task, Terms.of(task, snapshot.policy)) if _agents_on(snapshot) else None
+    if deadline is None or now < deadline.at:
+        return IssueResult(task, deadline.at if deadline else None)
+    # Its pull request may be there, with its deliveries lost.
+    known = snapshot[reads.StoredOpenPulls()]
+    if unheard := [
+        subject
+        for pull in snapshot[reads.OpenPulls()]
+        if pull.created_at <= deadline.at and is_agent(pull.author, snapshot.policy)
+        if (subject := record.subject.pull(pull.number)) not in known
+    ]:
+        return IssueResult(task, now + trips.TIME_TO_FIND_A_PULL, tuple(unheard))
+    return IssueResult(task.plus([deadline]))
+
+
+def _agents_on(snapshot: Snapshot[Issue]) -> set[int]:
+    issue = snapshot.subject
+    return {each.id for each in issue.assignees if issue.is_open and is_agent(each, snapshot.policy)}

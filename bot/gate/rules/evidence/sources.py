@@ -1,0 +1,70 @@
+"""The evidence fields that the bot can fill in for itself. A new source is a function and a row in `SOURCES`."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from bot.gate.case import Case
+from bot.gate.checkpoints import PASSING_TEST
+from bot.gate.findings import Finding
+from bot.gate.notes import Note, one_line, reported_runs
+from bot.gate.rules import ci
+from bot.gate.rules.evidence.validation import is_believed
+
+Source = Callable[[Case, Sequence[Finding]], Note | None]
+
+
+def proven(case: Case, field: str, commands: Sequence[Finding]) -> Note | None:
+    """`commands` are the findings on the contract's validation commands."""
+    return next(filter(None, (source(case, commands) for name, source in SOURCES if name == field)), None)
+
+
+def passing_runs(case: Case) -> list[Note]:
+    return [
+        Note(command, report.proof, report.at)
+        for command, report in reported_runs(case).items()
+        if report.binding == "bound" and report.run.exit_code == 0
+    ]
+
+
+def _diff_summary(case: Case, _: Sequence[Finding]) -> Note:
+    added, removed = (sum(getattr(file, side) for file in case.diff.files) for side in ("additions", "deletions"))
+    return Note(f"{len(case.diff.files)} changed, +{added} −{removed}", "verified", case.now)
+
+
+def _surfaces(case: Case, _: Sequence[Finding]) -> Note:
+    return Note(", ".join(case.surfaces) or "none", "verified", case.now)
+
+
+def _usage(field: str, case: Case, _: Sequence[Finding]) -> Note | None:
+    amount = getattr(case.spent, field)
+    return None if amount is None else Note(f"{amount:,.10g}", "claimed", case.now)
+
+
+def _validation_in_ci(case: Case, commands: Sequence[Finding]) -> Note | None:
+    # The agent cannot choose the command that proves its own work.
+    asked = {one_line(command) for command in case.terms.confirmed.validation}
+    ran = [each.data["command"] for each in commands if each.proof == "verified" and each.data["command"] in asked]
+    return Note(", ".join(ran), "verified", case.now) if ran else None
+
+
+def _named_checks(case: Case, _: Sequence[Finding]) -> Note | None:
+    named = [check for check in case.checks if any(map(check.is_named, case.terms.checks))]
+    have_passed = named and all(check.state == "success" for check in named)
+    return Note(", ".join(ci.names_of(named)), "verified", case.now) if have_passed else None
+
+
+def _reported_run(case: Case, _: Sequence[Finding]) -> Note | None:
+    believed = [each for each in passing_runs(case) if is_believed(case, each.proof)]
+    return max(believed, key=lambda each: each.proof == "attested", default=None)
+
+
+# For each field, the strongest first.
+SOURCES: tuple[tuple[str, Source], ...] = (
+    ("diff_summary", _diff_summary),
+    ("affected_business_surfaces", _surfaces),
+    ("cost", partial(_usage, "cost")),
+    ("tokens", partial(_usage, "tokens")),
+    (PASSING_TEST, _validation_in_ci),
+    (PASSING_TEST, _named_checks),
+    (PASSING_TEST, _reported_run),
+)
