@@ -12,7 +12,7 @@ from bot.agent.calls import HookCall
 from bot.gate.irreversible import irreversible_kind
 
 if TYPE_CHECKING:
-    from bot.agent.local_files import Workspace
+    from bot.agent.local import LocalHook
 
 
 def run(arguments: list[str]) -> int:
@@ -49,30 +49,21 @@ def _answer(contract: Path, text: str) -> str:
     only_paths_matter = call.event == "tool" and not irreversible_kind(call.shell_command or "")
     if call.event is None or (only_paths_matter and not call.edits):
         return ""
-    from bot.agent.local_scope import is_within_kept_scope
-
-    workspace = _workspace(contract, str(payload.get("cwd") or "."))
-    if only_paths_matter and is_within_kept_scope(workspace, call.edits):
-        return ""
-    from bot.agent.local import LocalHook
-
-    output = LocalHook(workspace).answer(call)
+    output = _local_hook(contract, str(payload.get("cwd") or ".")).answer(call)
     return json.dumps(output) + "\n" if output else ""
 
 
 def _submit(contract: Path, text: str) -> str:
+    hook = _local_hook(contract, ".")
+    head = forward.where(str(hook.root), with_commit=True)["head"]
+    return hook.submit(text, str(head) if head else None) + "\n"
+
+
+def _local_hook(contract: Path, folder: str) -> "LocalHook":
     from bot.agent.local import LocalHook
-
-    workspace = _workspace(contract, ".")
-    head = forward.where(str(workspace.root), with_commit=True)["head"]
-    return LocalHook(workspace).submit(text, str(head) if head else None) + "\n"
-
-
-def _workspace(contract: Path, folder: str) -> "Workspace":
-    from bot.agent.local_files import Workspace
     from bot.cli.text_input import read_text
 
     root = Path(forward.repository_root(folder))
     # The hook's own working directory varies with the agent.
     file = (contract if contract.exists() else root / contract).resolve()
-    return Workspace(root, file, read_text(str(file)))
+    return LocalHook(root, file, read_text(str(file)))

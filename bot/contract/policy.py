@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.contract.model import Problem
+from bot.contract.policy_document import checked
 from bot.contract.policy_model import MAX_PROBLEMS, Policy, SurfacePolicy, adapter
 from bot.contract.surfaces import POLICY_PATH
 from bot.contract.yaml_tree import Pairs, YamlError, load_yaml
@@ -32,9 +33,6 @@ def read_policy(text: str) -> PolicyReading:
         return PolicyReading()
     if not isinstance(root, Pairs):
         return _broken([(root.line, 'A policy is a set of "key: value" lines, such as "checks: [test]".')])
-    # Importing pydantic would double the time that the hook takes.
-    from bot.contract.policy_document import checked
-
     found = checked(root)
     return PolicyReading(found) if isinstance(found, Policy) else _broken(found)
 

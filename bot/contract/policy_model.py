@@ -1,44 +1,20 @@
-"""What a repository's policy can say. The reader's keys and the JSON Schema both come from these classes.
-
-They are plain dataclasses, so that the hook can apply a policy without importing pydantic.
-"""
-
-from __future__ import annotations
+"""What a repository's policy can say. The reader's keys and the JSON Schema both come from these classes."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
+from pydantic import TypeAdapter
+
+from bot.contract import policy_values as values
 from bot.contract.model import NamedCheck
 from bot.contract.surfaces import BUILT_IN, PROTECTED
 from bot.contract.text import did_you_mean, excerpt
 
-if TYPE_CHECKING:
-    from pydantic import ConfigDict, TypeAdapter
-
-    from bot.contract.policy_values import (
-        EMPTY,
-        Account,
-        Aliases,
-        Burden,
-        Check,
-        Commands,
-        Deadline,
-        Enforcement,
-        FailureLimit,
-        OnBaseMoved,
-        OnPlans,
-        Owner,
-        Pattern,
-        Retention,
-        Text,
-    )
-
 MAX_PROBLEMS = 20
-CONFIG: ConfigDict = {"extra": "forbid", "populate_by_name": True, "use_attribute_docstrings": True}
 
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _SHELL_OPERATOR = re.compile(r"&&|\|\||[;|\n]")
@@ -48,13 +24,13 @@ _SHELL_OPERATOR = re.compile(r"&&|\|\||[;|\n]")
 class SurfacePolicy:
     """A guarded set of paths."""
 
-    __pydantic_config__ = CONFIG
+    __pydantic_config__ = values.CONFIG
 
-    paths: tuple[Pattern, ...] = ()
+    paths: tuple[values.Pattern, ...] = ()
     """Replaces the patterns of a built-in surface. Required for any other."""
-    owners: tuple[Owner, ...] = ()
+    owners: tuple[values.Owner, ...] = ()
     """The logins and teams who may allow a change here."""
-    task_class: Burden | None = field(default=None, metadata={"validation_alias": "class"})
+    task_class: values.Burden | None = field(default=None, metadata={"validation_alias": "class"})
     """The burden that a task takes on by touching the surface."""
 
 
@@ -62,23 +38,23 @@ class SurfacePolicy:
 class Policy:
     """The Checkpoint policy of a repository, kept in .github/checkpoint.yml."""
 
-    __pydantic_config__ = CONFIG
+    __pydantic_config__ = values.CONFIG
 
-    mode: Enforcement = "enforce"
+    mode: values.Enforcement = "enforce"
     """With observe, everything is judged and recorded, and nothing is blocked or posted."""
-    checks: tuple[Check, ...] = ()
+    checks: tuple[values.Check, ...] = ()
     """The CI checks that must pass on the candidate."""
-    commands: Commands = field(default_factory=dict)
+    commands: values.Commands = field(default_factory=dict)
     """Validation commands, with * as a wildcard, and the check that proves each."""
-    always_allowed: tuple[Pattern, ...] = ()
+    always_allowed: tuple[values.Pattern, ...] = ()
     """Paths that are in every task's scope, unless forbidden or protected."""
-    protected: tuple[Pattern, ...] = ()
+    protected: tuple[values.Pattern, ...] = ()
     """Paths to protect, beside the built-in ones."""
-    surfaces: Annotated[Mapping[str, SurfacePolicy], EMPTY] = field(default_factory=dict)
+    surfaces: Annotated[Mapping[str, SurfacePolicy], values.EMPTY] = field(default_factory=dict)
     """The surfaces to guard in every task, by name."""
-    base_moved: OnBaseMoved | None = None
+    base_moved: values.OnBaseMoved | None = None
     """What happens when the target branch moves past the candidate."""
-    plans: OnPlans = "review"
+    plans: values.OnPlans = "review"
     """Whether a file beyond a plan, such as "Files to modify", is pointed out for review or blocked as by a limit."""
     require_contract: bool = False
     """Whether every agent task needs a declared contract."""
@@ -86,19 +62,19 @@ class Policy:
     """Whether the agent's own report of running a validation command counts."""
     self_accept: bool = True
     """Whether the person who dispatched a task may accept it."""
-    agents: tuple[Account, ...] = ()
+    agents: tuple[values.Account, ...] = ()
     """More agent accounts, by id or login."""
-    ignore_checks: tuple[Text, ...] = ()
+    ignore_checks: tuple[values.Text, ...] = ()
     """Checks, or workflow files, that do not count when none is named, with * as a wildcard."""
-    sources: tuple[Text, ...] = ()
+    sources: tuple[values.Text, ...] = ()
     """The values that a contract's source may have. Empty means any."""
-    failure_limit: FailureLimit = 3
+    failure_limit: values.FailureLimit = 3
     """How many failed attempts abort a task."""
-    deadline_minutes: Deadline | None = field(default=None, metadata={"validation_alias": "deadline"})
+    deadline_minutes: values.Deadline | None = field(default=None, metadata={"validation_alias": "deadline"})
     """How long an attempt may run: a duration such as 1h30m, or a number of minutes."""
-    retention_days: Retention = field(default=400, metadata={"validation_alias": "retention"})
+    retention_days: values.Retention = field(default=400, metadata={"validation_alias": "retention"})
     """How long a sealed scene is kept: a duration such as 12 weeks, or a number of days."""
-    aliases: Aliases = field(default_factory=dict)
+    aliases: values.Aliases = field(default_factory=dict)
     """More spellings for the headings and labels of a contract."""
 
     def __post_init__(self) -> None:
@@ -133,7 +109,7 @@ class Policy:
         return iter(vars(self).items())
 
     @staticmethod
-    def model_validate_json(text: str) -> Policy:
+    def model_validate_json(text: str) -> "Policy":
         return adapter().validate_json(text)
 
     def model_dump_json(self) -> str:
@@ -142,7 +118,7 @@ class Policy:
     def model_dump(self, mode: Literal["json", "python"] = "python") -> Any:
         return adapter().dump_python(self, mode=mode)
 
-    def model_copy(self, update: dict[str, Any]) -> Policy:
+    def model_copy(self, update: dict[str, Any]) -> "Policy":
         return replace(self, **update)
 
 
@@ -158,14 +134,7 @@ def _as_surface(given: SurfacePolicy | dict[str, Any]) -> SurfacePolicy:
 
 @cache
 def adapter() -> TypeAdapter[Policy]:
-    from pydantic import TypeAdapter
-
-    from bot.contract import policy_values
-
-    built = TypeAdapter(Policy)
-    # `Policy` names those types without importing them.
-    built.rebuild(_types_namespace=vars(policy_values))
-    return built
+    return TypeAdapter(Policy)
 
 
 def surface_problem(name: str, surface: SurfacePolicy) -> str | None:

@@ -1,4 +1,4 @@
-"""How each value of a policy is checked. Only reading or storing a policy needs this, and pydantic is slow to load."""
+"""How each value of a policy is checked."""
 
 import math
 import re
@@ -15,6 +15,8 @@ from bot.contract.text import did_you_mean, excerpt, snake_case
 Meaning = Literal["allowed", "forbidden", "hints", "validation", "behavior"]
 Mode = Literal["observe", "enforce"]
 Plans = Literal["review", "limit"]
+
+CONFIG = ConfigDict(extra="forbid", populate_by_name=True, use_attribute_docstrings=True)
 
 _MINUTES_A_DAY = 24 * 60
 _LOGIN = re.compile(r"[A-Za-z0-9][\w-]*(?:\[bot\])?", re.ASCII)
@@ -89,7 +91,7 @@ Owner = Annotated[Text, AfterValidator(_owner)]
 class PinnedCheck(BaseModel):
     """A check that counts only when it comes from the given workflow file or App."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    model_config = CONFIG
 
     name: Text
     workflow: Annotated[Text, AfterValidator(_workflow)] | None = None

@@ -43,8 +43,6 @@ class Scope:
     Listing `protected` among the policy's surfaces, to give it owners, therefore ends grants by name too.
     """
 
-    TERMS = ("allowed", "forbidden", "surfaces", "unchecked", "is_plan")  # all that it reads of a contract
-
     def __init__(self, contract: Contract, policy: Policy, unconfirmed: Sequence[Contract] = ()) -> None:
         self.contract = contract
         contracts = (contract, *unconfirmed)

@@ -33,10 +33,6 @@ def judge_action(case: Case, paths: Sequence[str], command: str | None) -> list[
     return findings
 
 
-def only_scope_holds_edits(case: Case) -> bool:
-    return not (any(aborted(case)) or any(open_checkpoints(case)))
-
-
 def open_checkpoints(case: Case) -> Iterator[Finding]:
     """The checkpoints before the first edit that have yet to pass."""
     for checkpoint in (each for each in case.checkpoints if each.before == FIRST_EDIT):

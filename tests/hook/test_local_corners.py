@@ -4,12 +4,8 @@ import json
 import subprocess
 import sys
 
-import pytest
-
-from bot.agent import local_policy
-from bot.contract.policy import POLICY_PATH, read_policy
+from bot.contract.policy import POLICY_PATH
 from tests.agent import checkout, git, plain_environment, tool_call
-from tests.contract.test_policy import FULL, FULL_POLICY
 from tests.world import SCOPED, contract
 
 CART = "src/checkout/cart.py"
@@ -58,28 +54,14 @@ def test_the_agent_is_never_told_to_wait_for_a_command_that_nobody_can_post(tmp_
     assert hook(folder, edit)[0] == ""
 
 
-def test_a_call_loads_only_what_its_answer_needs(tmp_path):
-    folder = checkout(tmp_path, {"task.md": SCOPED, POLICY_PATH: "protected: [src/checkout/tax/**]"})
-    denied = tool_call(folder, "edit", {"path": "src/checkout/tax/rates.py"})
-    first, _ = hook(folder, denied)
-    again, modules = hook(folder, denied)
-    assert "protected" in first and again == first and "pydantic" not in modules
-    assert (
-        not {"pydantic", "jinja2", "yaml", "bot.gate.case"} & hook(folder, tool_call(folder, "edit", {"path": CART}))[1]
-    )
+def test_a_call_that_edits_nothing_loads_no_rule(tmp_path):
+    folder = checkout(tmp_path, {"task.md": SCOPED})
     assert "bot.gate.case" not in hook(folder, tool_call(folder, "bash", {"command": "pytest"}))[1]
 
 
-def test_the_kept_policy_is_the_one_that_was_read(tmp_path, monkeypatch):
-    folder = checkout(tmp_path, {POLICY_PATH: FULL})
-    assert local_policy.policy_in(folder) == FULL_POLICY
-    monkeypatch.delattr(local_policy, "read_policy")
-    assert local_policy.policy_in(folder) == FULL_POLICY
-
-
-@pytest.mark.parametrize(("path", "text"), [(POLICY_PATH, "checks: [lint]"), (".git/checkpoint-policy.json", '{"k')])
-def test_the_policy_is_read_again_after_a_change_or_damage(tmp_path, path, text):
-    folder = checkout(tmp_path, {POLICY_PATH: FULL})
-    local_policy.policy_in(folder)
-    (folder / path).write_text(text)
-    assert local_policy.policy_in(folder) == read_policy((folder / POLICY_PATH).read_text()).policy
+def test_a_change_to_the_policy_counts_from_the_next_call(tmp_path):
+    folder = checkout(tmp_path, {"task.md": SCOPED, POLICY_PATH: "checks: [lint]"})
+    edit = tool_call(folder, "edit", {"path": CART})
+    assert hook(folder, edit)[0] == ""
+    (folder / POLICY_PATH).write_text("protected: [src/checkout/**]")
+    assert "protected" in hook(folder, edit)[0]

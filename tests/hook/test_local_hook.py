@@ -187,7 +187,7 @@ def test_an_edit_that_went_through_is_judged_afresh_after_a_change(tmp_path, hoo
     assert hook(folder, edit)["permissionDecision"] == "deny"
 
 
-def test_a_guarded_surface_stays_guarded_once_the_scope_is_kept(tmp_path, hook):
+def test_a_guarded_surface_stays_guarded_after_an_allowed_edit(tmp_path, hook):
     folder = checkout(tmp_path, {"task.md": "Allowed: src/**; no src/gen/, auth_or_secret_changes"})
     assert hook(folder, tool_call(folder, "edit", {"path": "src/a.py"})) == {}
     for path in ("src/auth/session.py", "src/gen/a.py"):
