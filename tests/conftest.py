@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from bot.sandbox import Sandbox, SandboxClock
-from bot.service import pulls
 from bot.service.databases import open_database
+from bot.service.reconcile import pull_request
 from bot.service.settings import Settings
 from tests.conformance.log import recorder
 from tests.postgres import Postgres, find_binaries
@@ -58,7 +58,7 @@ def empty_data(tmp_path_factory):
 @pytest.fixture
 async def world(tmp_path, api_prefix, caplog, monkeypatch, database_url, empty_data):
     # This one runs on the real clock, and a busy machine must not pass for a slow GitHub.
-    monkeypatch.setattr(pulls, "SECONDS_BEFORE_WITHDRAWING_GREEN", 60)
+    monkeypatch.setattr(pull_request, "SECONDS_BEFORE_WITHDRAWING_GREEN", 60)
     if database_url is None:
         shutil.copytree(empty_data, tmp_path / "data")
     async with Sandbox(tmp_path / "github", SandboxClock(), api_prefix, recorder=recorder()) as github:

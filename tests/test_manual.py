@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.agent.desk import MAX_ENTRIES
+from bot.agent.api import MAX_ENTRIES
 from bot.contract.commands import USAGE
 from bot.contract.policy import read_policy
 from bot.contract.reader import read_contract

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
 from bot.cli.serve import serve
-from bot.cli.serve_run import prepare
+from bot.cli.serve.run import prepare
 from bot.sandbox import Sandbox
 from bot.service.databases import open_database
 from bot.service.settings import Settings

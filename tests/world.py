@@ -10,7 +10,8 @@ import httpx
 from bot.gate.record import Subject
 from bot.service.bot import Bot
 from bot.service.settings import Settings
-from bot.store import ledger, subjects, tables
+from bot.store import ledger, subjects
+from bot.store.sql import tables
 from bot.web.app import serving
 
 FILES = {
@@ -102,7 +103,7 @@ class World:
     async def record_of(self, pull):
         return await self.bot.runtime.database.run(ledger.load, self.subject_of(pull), self.github.clock.now())
 
-    async def known(self, pull):
+    async def row_of(self, pull):
         return await self.bot.runtime.database.run(subjects.find, self.subject_of(pull))
 
     async def damage_last_entry(self, pull):

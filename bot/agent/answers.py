@@ -9,11 +9,11 @@ from bot.agent.calls import HookCall
 from bot.contract.evidence import read_evidence
 from bot.contract.model import Evidence
 from bot.gate.case import Case
-from bot.gate.entries import AGENT_TOOLS, Entry, EvidenceSeen, Sign, Uncommitted
+from bot.gate.entries import AGENT_TOOLS, Entry, EvidenceSeen, Transition, Uncommitted
+from bot.gate.events.redaction import cleaned, redacted
 from bot.gate.findings import Finding
-from bot.gate.inside import aborted, judge_action, missing_evidence, open_checkpoints
-from bot.gate.redaction import cleaned, redacted
-from bot.report.agent import Voice
+from bot.gate.tool_calls import aborted, judge_action, missing_evidence, open_checkpoints
+from bot.report.agent import Messages
 
 REMINDERS_PER_SESSION = 2
 HEARTBEAT_EVERY = timedelta(seconds=30)
@@ -29,18 +29,18 @@ class Answer(NamedTuple):
     entries: Sequence[Entry] = ()
 
 
-def answer_hook(voice: Voice, call: HookCall, findings: Sequence[Finding] | None = None) -> Answer:
+def answer_hook(messages: Messages, call: HookCall, findings: Sequence[Finding] | None = None) -> Answer:
     """Copilot reads the flat keys, and Claude Code the nested ones. `findings` replaces the judging of a tool call."""
-    case = voice.case
+    case = messages.case
     if call.event == "start":
-        context = {"additionalContext": voice.brief()}
+        context = {"additionalContext": messages.brief()}
         return Answer({**context, "hookSpecificOutput": {"hookEventName": "SessionStart", **context}}, heartbeat(case))
     if case.policy.observes:
         return Answer({}, heartbeat(case))
     if call.event == "stop":
-        return _at_stop(voice, call)
+        return _at_stop(messages, call)
     findings = judge_action(case, call.edits, call.shell_command) if findings is None else findings
-    return Answer(denial(voice.denial(findings)) if findings else {}, heartbeat(case))
+    return Answer(denial(messages.denial(findings)) if findings else {}, heartbeat(case))
 
 
 def denial(reason: str) -> dict[str, object]:
@@ -49,22 +49,24 @@ def denial(reason: str) -> dict[str, object]:
 
 
 def heartbeat(case: Case) -> list[Entry]:
-    beats = [sign.at for sign in case.record.all(Sign) if sign.signal == "heartbeat"]
-    return [] if beats and case.now - beats[-1] < HEARTBEAT_EVERY else [Sign(at=case.now, signal="heartbeat")]
+    beats = [transition.at for transition in case.record.all(Transition) if transition.signal == "heartbeat"]
+    return [] if beats and case.now - beats[-1] < HEARTBEAT_EVERY else [Transition(at=case.now, signal="heartbeat")]
 
 
-def _at_stop(voice: Voice, call: HookCall) -> Answer:
-    case = voice.case
+def _at_stop(messages: Messages, call: HookCall) -> Answer:
+    case = messages.case
     session, last = call.session[:100], case.record.last(Uncommitted)
     entries: list[Entry] = [] if call.status is None else [Uncommitted(at=case.now, status=redacted(call.status))]
     if last and last.at >= case.life.attempt.start.at and entries == [replace(last, at=case.now)]:
         entries = []
-    reminders = sum((sign.reason, sign.detail) == (_REMINDED, session) for sign in case.record.all(Sign))
+    reminders = sum(
+        (transition.reason, transition.detail) == (_REMINDED, session) for transition in case.record.all(Transition)
+    )
     missing = missing_evidence(case) if reminders < REMINDERS_PER_SESSION else []
     if not missing:
         return Answer({}, entries)
-    entries.append(Sign(at=case.now, signal="heartbeat", reason=_REMINDED, detail=session))
-    return Answer({"decision": "block", "reason": voice.reminder(missing, is_dirty=bool(call.status))}, entries)
+    entries.append(Transition(at=case.now, signal="heartbeat", reason=_REMINDED, detail=session))
+    return Answer({"decision": "block", "reason": messages.reminder(missing, is_dirty=bool(call.status))}, entries)
 
 
 def records_in(text: str) -> tuple[Evidence, ...]:
@@ -82,13 +84,13 @@ def claims(case: Case, records: Sequence[Evidence]) -> list[Entry]:
     return [EvidenceSeen(at=case.now, by=AGENT_TOOLS, proof="claimed", evidence=cleaned(each)) for each in records]
 
 
-def what_is_left(voice: Voice) -> str:
-    if voice.case.policy.observes:
+def what_is_left(messages: Messages) -> str:
+    if messages.case.policy.observes:
         return "Recorded as your claim."
-    if stops := list(aborted(voice.case)):
-        return voice.denial(stops)
-    if pending := list(open_checkpoints(voice.case)):
-        return f"Recorded as your claim. Edits must still wait.\n{voice.denial(pending)}"
-    if missing_evidence(voice.case):
+    if stops := list(aborted(messages.case)):
+        return messages.denial(stops)
+    if pending := list(open_checkpoints(messages.case)):
+        return f"Recorded as your claim. Edits must still wait.\n{messages.denial(pending)}"
+    if missing_evidence(messages.case):
         return "Recorded as your claim. You may edit within the scope. More evidence is due for your final commit."
     return "Recorded as your claim. No more evidence is due for this commit."

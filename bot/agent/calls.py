@@ -9,14 +9,14 @@ _SHELLS = {"bash", "powershell", "shell"}
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class TaskLocator:
     numbers: tuple[int, ...] = ()  # a pull request's or an issue's, the most exact first
     branch: str | None = None
     head: str | None = None
 
 
 @dataclass(frozen=True)
-class HookCall(Whereabouts):
+class HookCall(TaskLocator):
     event: str | None = None
     session: str = ""
     tool: str = ""
@@ -39,5 +39,5 @@ class HookCall(Whereabouts):
 
 
 @dataclass(frozen=True)
-class Submission(Whereabouts):
+class Submission(TaskLocator):
     record: str = ""

@@ -16,12 +16,12 @@ from bot.contract.model import Evidence
 from bot.contract.policy import POLICY_PATH, read_policy
 from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
-from bot.gate.checkpoints import FAILING_CHECK, FIRST_EDIT, handle
-from bot.gate.entries import Decided, Entry, EvidenceSeen, Opened, Sign, Written
+from bot.gate.entries import Decided, Entry, EvidenceSeen, Opened, Transition, Written
 from bot.gate.facts import Repository
-from bot.gate.people import NOBODY, Standing
+from bot.gate.people import NOBODY, Permission
 from bot.gate.record import Record, Subject, Task
-from bot.report.agent import Voice
+from bot.gate.state.checkpoints import FAILING_CHECK, FIRST_EDIT, handle
+from bot.report.agent import Messages
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,24 @@ class LocalHook:
     contract: str
 
     def answer(self, call: HookCall) -> dict[str, object]:
-        voice = self._voice(call.head)
-        if any(self.root / path == self.contract_file for path in call.edits) and not voice.case.policy.observes:
+        messages = self._messages(call.head)
+        if any(self.root / path == self.contract_file for path in call.edits) and not messages.case.policy.observes:
             return answers.denial("That file is your contract. Only the person you work for may change it.")
-        if errors := voice.case.terms.contracts.reading.errors:
+        if errors := messages.case.terms.contracts.reading.errors:
             print(
                 f"Checkpoint cannot read all of the contract. Line {errors[0].line}: {errors[0].message}",
                 file=sys.stderr,
             )
-        answer = answers.answer_hook(voice, call)
+        answer = answers.answer_hook(messages, call)
         for entry in answer.entries:
-            if isinstance(entry, Sign) and entry.reason:
+            if isinstance(entry, Transition) and entry.reason:
                 self._remember({"reason": entry.reason, "detail": entry.detail})
         return dict(answer.output)
 
     def submit(self, text: str, head: str | None) -> str:
         answers.records_in(text)
         self._remember({"record": text})
-        return answers.what_is_left(self._voice(head))
+        return answers.what_is_left(self._messages(head))
 
     @property
     def _memory(self) -> Path:
@@ -62,7 +62,7 @@ class LocalHook:
         with self._memory.open("a") as memory:
             memory.write(json.dumps(item) + "\n")
 
-    def _voice(self, head: str | None) -> Voice:
+    def _messages(self, head: str | None) -> Messages:
         now, policy = datetime.now(UTC), read_policy(_text_of(self.root / POLICY_PATH)).policy
         entries = (
             Opened(at=now, repository="", private=False, number=0, title="", author=NOBODY),
@@ -75,10 +75,10 @@ class LocalHook:
             if "record" in item:
                 remembered += answers.claims(case, answers.records_in(item["record"]))
             else:
-                remembered.append(Sign(at=now, signal="heartbeat", reason=item["reason"], detail=item["detail"]))
+                remembered.append(Transition(at=now, signal="heartbeat", reason=item["reason"], detail=item["detail"]))
         submit = f"checkpoint hook --contract {shlex.quote(str(self.contract_file))} --submit"
         case = case.plus(remembered)
-        return Voice(case.plus(_left_to_the_merge(case)), submit, is_local=True)
+        return Messages(case.plus(_left_to_the_merge(case)), submit, is_local=True)
 
 
 def _text_of(file: Path) -> str:
@@ -92,7 +92,7 @@ def _left_to_the_merge(case: Case) -> Iterator[Entry]:
             yield Decided(
                 at=case.now,
                 verb="approve",
-                by=Standing(""),
+                by=Permission(""),
                 subject=handle(checkpoint),
                 contract=case.terms.contracts.digest,
             )

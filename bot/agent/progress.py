@@ -3,28 +3,28 @@
 from collections.abc import Mapping
 
 from bot.agent.answers import BadCallError
-from bot.agent.calls import Whereabouts
-from bot.agent.desk import Desk
+from bot.agent.api import AgentApi
+from bot.agent.calls import TaskLocator
 from bot.gate.case import Case
 from bot.gate.entries import Entry, Progressed
-from bot.gate.inside import resumption
-from bot.gate.redaction import redacted
+from bot.gate.events.redaction import redacted
+from bot.gate.tool_calls import resumption
 from bot.github.errors import GitHubError
-from bot.report.agent import Voice
+from bot.report.agent import Messages
 
 
 async def save(
-    desk: Desk,
-    where: Whereabouts,
+    api: AgentApi,
+    where: TaskLocator,
     steps: Mapping[str, str],
     next_action: str,
     inputs: Mapping[str, str],
     side_effects: Mapping[str, str],
 ) -> int:
-    base = await _tip(desk, (await desk.read(where)).case)
+    base = await _tip(api, (await api.read(where)).case)
 
-    def snapshot(voice: Voice) -> tuple[int, list[Entry]]:
-        case = voice.case
+    def snapshot(messages: Messages) -> tuple[int, list[Entry]]:
+        case = messages.case
         latest = resumption(case.task).snapshot
         entry = Progressed(
             at=case.now,
@@ -38,11 +38,11 @@ async def save(
         )
         return entry.number, [entry]
 
-    return (await desk.handle(where, snapshot))[0]
+    return (await api.handle(where, snapshot))[0]
 
 
-async def resume(desk: Desk, where: Whereabouts) -> dict[str, object]:
-    case = (await desk.read(where)).case
+async def resume(api: AgentApi, where: TaskLocator) -> dict[str, object]:
+    case = (await api.read(where)).case
     found, warnings = resumption(case.task), []
     if found.was_damaged:
         warnings.append(
@@ -50,7 +50,7 @@ async def resume(desk: Desk, where: Whereabouts) -> dict[str, object]:
         )
     if (snapshot := found.snapshot) is None:
         return {"snapshot": None, "next_action": "Start from the beginning.", "warnings": warnings}
-    base, head = await _tip(desk, case), case.pull.head
+    base, head = await _tip(api, case), case.pull.head
     if base is None or snapshot.base is None:
         warnings.append(f"Whether {case.pull.target} has moved could not be checked.")
     elif base != snapshot.base:
@@ -67,10 +67,10 @@ async def resume(desk: Desk, where: Whereabouts) -> dict[str, object]:
     }
 
 
-async def _tip(desk: Desk, case: Case) -> str | None:
+async def _tip(api: AgentApi, case: Case) -> str | None:
     """Progress must be saved even while GitHub is down."""
     try:
-        return await desk.bot.runtime.api(case.pull.repository).tip(case.pull.target)
+        return await api.bot.runtime.api(case.pull.repository).tip(case.pull.target)
     except GitHubError:
         return None
 

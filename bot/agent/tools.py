@@ -14,14 +14,14 @@ from starlette.types import Receive, Scope, Send
 
 from bot.agent import answers, progress
 from bot.agent.answers import BadCallError
-from bot.agent.calls import Whereabouts
-from bot.agent.desk import Desk, NoSuchTaskError
+from bot.agent.api import AgentApi, NoSuchTaskError
+from bot.agent.calls import TaskLocator
 from bot.contract.model import Evidence
 from bot.contract.text import snake_case
 from bot.gate.entries import Entry, ScopeRequested
-from bot.gate.inside import MAX_SCOPE_REQUESTS, judge_action
-from bot.gate.redaction import MAX_NOTE_LENGTH, redacted
-from bot.report.agent import Voice
+from bot.gate.events.redaction import MAX_NOTE_LENGTH, redacted
+from bot.gate.tool_calls import MAX_SCOPE_REQUESTS, judge_action
+from bot.report.agent import Messages
 from bot.store.errors import StoreError
 
 Tool = Callable[..., Awaitable[str]]
@@ -36,24 +36,24 @@ class Ran(BaseModel):
     exit_code: int
 
 
-def _desk(context: Context) -> Desk:
-    desk: Desk = getattr(context.request_context.request, "scope", {})["desk"]
-    return desk
+def _agent_api(context: Context) -> AgentApi:
+    api: AgentApi = getattr(context.request_context.request, "scope", {})["desk"]
+    return api
 
 
 async def get_task(number: Number, context: Context) -> str:
     """Call this first. Gives your task's scope, its current checkpoint, and what to do next."""
-    brief, _ = await _desk(context).handle(
-        Whereabouts((number,)), lambda voice: (voice.brief(), answers.heartbeat(voice.case))
+    brief, _ = await _agent_api(context).handle(
+        TaskLocator((number,)), lambda messages: (messages.brief(), answers.heartbeat(messages.case))
     )
     return brief
 
 
 async def check_action(number: Number, context: Context, paths: Paths | None = None, command: str | None = None) -> str:
     """Ask before you edit `paths` or run a risky shell `command`. If the answer is no, do what it says."""
-    voice = await _desk(context).read(Whereabouts((number,)))
-    findings = [] if voice.case.policy.observes else judge_action(voice.case, _plain(paths or ()), command)
-    return f"No. {voice.denial(findings)}" if findings else "Nothing in the task's terms stands against that."
+    messages = await _agent_api(context).read(TaskLocator((number,)))
+    findings = [] if messages.case.policy.observes else judge_action(messages.case, _plain(paths or ()), command)
+    return f"No. {messages.denial(findings)}" if findings else "Nothing in the task's terms stands against that."
 
 
 async def submit_evidence(
@@ -71,7 +71,7 @@ async def submit_evidence(
     record = {**(fields or {}), **({"candidate": candidate} if candidate else {}), **({"runs": ran} if ran else {})}
     # JSON is YAML, so this goes through the same reader as a record in a comment.
     records = answers.records_in(f"checkpoint_evidence: {json.dumps(record, ensure_ascii=False)}")
-    return await _desk(context).claim(Whereabouts((number,), head=candidate and candidate.lower()), records)
+    return await _agent_api(context).claim(TaskLocator((number,), head=candidate and candidate.lower()), records)
 
 
 async def report(
@@ -82,17 +82,17 @@ async def report(
     abort_condition: Annotated[str | None, Field(description="One that get_task lists, and that is now true.")] = None,
 ) -> str:
     """Report what you have spent, or that a condition for stopping is met. If the answer says aborted, stop."""
-    desk, where, condition = _desk(context), Whereabouts((number,)), abort_condition and snake_case(abort_condition)
-    answer = await desk.claim(where, [Evidence(cost=cost, tokens=tokens, abort=condition)])
-    return (condition and (await desk.read(where)).unlisted(condition)) or answer
+    api, where, condition = _agent_api(context), TaskLocator((number,)), abort_condition and snake_case(abort_condition)
+    answer = await api.claim(where, [Evidence(cost=cost, tokens=tokens, abort=condition)])
+    return (condition and (await api.read(where)).unlisted(condition)) or answer
 
 
 async def request_scope(number: Number, paths: Paths, reason: str, context: Context) -> str:
     """Ask a person to let you change files that you were denied. This grants nothing: go on with other work, then
     try the edit again, or stop and say what you are waiting for."""
 
-    def ask(voice: Voice) -> tuple[str, list[Entry]]:
-        case = voice.case
+    def ask(messages: Messages) -> tuple[str, list[Entry]]:
+        case = messages.case
         if any(path == "." or path.startswith("..") for path in _plain(paths)):
             raise BadCallError("Name files inside the repository.")
         wanted = tuple(path for path in _plain(paths) if not case.grants.may_edit(path))
@@ -107,7 +107,7 @@ async def request_scope(number: Number, paths: Paths, reason: str, context: Cont
         request = ScopeRequested(at=case.now, paths=wanted, reason=redacted(reason), people=case.people, sha=sha)
         return "A person has been asked. Those edits stay denied until they allow them.", [request]
 
-    return (await _desk(context).handle(Whereabouts((number,)), ask))[0]
+    return (await _agent_api(context).handle(TaskLocator((number,)), ask))[0]
 
 
 async def save_progress(
@@ -120,16 +120,16 @@ async def save_progress(
     candidate: Commit = None,
 ) -> str:
     """Call this after each step, and right after anything that must not be repeated, so that a later run can go on."""
-    where = Whereabouts((number,), head=candidate and candidate.lower())
-    saved = await progress.save(_desk(context), where, steps_done, next_action, inputs or {}, side_effects or {})
+    where = TaskLocator((number,), head=candidate and candidate.lower())
+    saved = await progress.save(_agent_api(context), where, steps_done, next_action, inputs or {}, side_effects or {})
     return f"Saved as snapshot {saved}. Each value is kept to {MAX_NOTE_LENGTH:,} characters, with secrets removed."
 
 
 async def resume(number: Number, context: Context, candidate: Commit = None) -> str:
     """Call this when you start. Gives the saved progress, as JSON. Go on from `next_action`, heed `warnings`, and
     never repeat anything under `do_not_repeat`."""
-    where = Whereabouts((number,), head=candidate and candidate.lower())
-    return json.dumps(await progress.resume(_desk(context), where), ensure_ascii=False)
+    where = TaskLocator((number,), head=candidate and candidate.lower())
+    return json.dumps(await progress.resume(_agent_api(context), where), ensure_ascii=False)
 
 
 def _plain(paths: Sequence[str]) -> list[str]:
@@ -164,7 +164,7 @@ def _server() -> MCPServer[Any]:
     return server
 
 
-async def serve_mcp(desk: Desk, max_bytes: int, scope: Scope, receive: Receive, send: Send) -> None:
+async def serve_mcp(api: AgentApi, max_bytes: int, scope: Scope, receive: Receive, send: Send) -> None:
     """Nothing is kept between requests, so each gets a session manager of its own."""
     server = _server()
     server.streamable_http_app(
@@ -176,4 +176,4 @@ async def serve_mcp(desk: Desk, max_bytes: int, scope: Scope, receive: Receive, 
     )
     manager = server.session_manager
     async with manager.run():
-        await manager.handle_request({**scope, "desk": desk}, receive, send)
+        await manager.handle_request({**scope, "desk": api}, receive, send)

@@ -7,9 +7,9 @@ from typing import Any
 
 from bot.contract.redact import redact
 from bot.gate.entries import CiSeen, Closed, Decided, EvidenceSeen
+from bot.gate.events.scene import verdict_at_closing
 from bot.gate.facts import Repository
 from bot.gate.record import Record, Task
-from bot.gate.scene import verdict_at_closing
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"

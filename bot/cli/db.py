@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
+from bot.admin import backups
+from bot.admin.backups import Copied, WouldOverwriteError
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
-from bot.service import backups
-from bot.service.backups import Copied, WouldOverwriteError
 from bot.service.databases import DATABASE_FILE, name_database
 from bot.service.runtime import system_clock
 from bot.service.settings import Settings, SettingsError

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from bot.admin.diagnoses import enforcement_in, found, is_healthy, is_observing
+from bot.admin.doctor import examine
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
-from bot.onboarding.diagnoses import enforcement_in, found, is_healthy, is_observing
 from bot.report.console import render
-from bot.service.examination import examine
 from bot.service.settings import Settings, SettingsError
 
 _REPOSITORY = re.compile(r"[\w-]+/(?!\.\.?$)[\w.-]+", re.ASCII)

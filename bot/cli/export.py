@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from bot.admin.exports import NothingToExportError, Wanted, export_receipt, export_record
 from bot.audit.demands import FULL_SHA
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
 from bot.cli.server_data import in_database
-from bot.service.exports import NothingToExportError, Wanted, export_receipt, export_record
 from bot.service.receipts import public_key_pem
 from bot.service.runtime import system_clock
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from bot.agent import forward
 from bot.agent.calls import HookCall
-from bot.gate.irreversible import irreversible_kind
+from bot.contract.irreversible import irreversible_kind
 
 if TYPE_CHECKING:
     from bot.agent.local import LocalHook

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Literal
 
 from bot.contract.command_paths import UnreadablePathError, quote_file, read_path_list
-from bot.contract.markdown import plain_lines
+from bot.contract.markup.markdown import plain_lines
 from bot.contract.text import closest, excerpt
 
 __all__ = ["USAGE", "Command", "Mistake", "MistakeCode", "Verb", "addresses_agent", "quote_file", "read_commands"]

@@ -3,14 +3,14 @@
 import re
 
 from bot.contract.commands import addresses_agent
+from bot.contract.labelled.evidence import read_labelled_evidence
+from bot.contract.markup.copilot_quote import own_lines
 from bot.contract.model import Evidence, EvidenceReading, Problem
-from bot.contract.notation.copilot_quote import own_lines
-from bot.contract.notation.draft import Problems
-from bot.contract.notation.labelled_evidence import read_labelled_evidence
-from bot.contract.notation.run_sentences import read_run_sentences
-from bot.contract.notation.yaml_blocks import OPENS_CONTRACT, OPENS_EVIDENCE, find_blocks
-from bot.contract.notation.yaml_evidence import read_yaml_evidence
+from bot.contract.prose.run_sentences import read_run_sentences
 from bot.contract.text import MAX_TEXT_BYTES, is_too_large
+from bot.contract.values.draft import Problems
+from bot.contract.yaml.blocks import OPENS_CONTRACT, OPENS_EVIDENCE, find_blocks
+from bot.contract.yaml.evidence import read_yaml_evidence
 
 MAX_RECORDS = 50
 

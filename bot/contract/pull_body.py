@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bot.contract.markdown import Line, scan
-from bot.contract.notation.copilot_quote import (
+from bot.contract.markup.copilot_quote import (
     ISSUE_TAG,
     PROMPT_SUMMARY,
     end_of_details,
@@ -13,7 +12,8 @@ from bot.contract.notation.copilot_quote import (
     quote_spans,
     tag_open_after,
 )
-from bot.contract.notation.inline import CODE_SPAN
+from bot.contract.markup.inline import CODE_SPAN
+from bot.contract.markup.markdown import Line, scan
 from bot.contract.text import MAX_TEXT_BYTES, clean
 
 # Copilot cuts its quote at about 5,000 characters, and leaves no sure sign of it.

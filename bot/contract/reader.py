@@ -3,15 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from bot.contract.markdown import Line, scan
+from bot.contract.labelled.contract import LabelledContract
+from bot.contract.labelled.labels import Vocabulary
+from bot.contract.markup.copilot_quote import own_lines
+from bot.contract.markup.markdown import Line, scan
 from bot.contract.model import Problem, Reading
-from bot.contract.notation.copilot_quote import own_lines
-from bot.contract.notation.draft import Draft
-from bot.contract.notation.labelled_contract import LabelledContract
-from bot.contract.notation.labels import Vocabulary
-from bot.contract.notation.yaml_blocks import CONTRACT_KEY, OPENS_CONTRACT, OPENS_EVIDENCE, find_blocks
-from bot.contract.notation.yaml_contract import write_yaml_contract
 from bot.contract.text import MAX_TEXT_BYTES, is_too_large
+from bot.contract.values.draft import Draft
+from bot.contract.yaml.blocks import CONTRACT_KEY, OPENS_CONTRACT, OPENS_EVIDENCE, find_blocks
+from bot.contract.yaml.contract import write_yaml_contract
 
 MAX_YAML_BLOCKS = 10
 

@@ -8,10 +8,10 @@ from math import inf
 import yaml
 
 from bot.contract.model import Contract
-from bot.contract.notation.path_shapes import Shape, shape_of
-from bot.contract.notation.placeholders import is_placeholder
-from bot.contract.notation.surface_phrases import surface_named
-from bot.contract.notation.yaml_blocks import CONTRACT_KEY
+from bot.contract.values.path_shapes import Shape, shape_of
+from bot.contract.values.placeholders import is_placeholder
+from bot.contract.values.surface_phrases import surface_named
+from bot.contract.yaml.blocks import CONTRACT_KEY
 
 _Tree = str | list["_Tree"] | dict[str, "_Tree"] | None
 

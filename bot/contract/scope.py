@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from bot.contract.model import Contract
-from bot.contract.notation.path_shapes import is_bare_file_name
 from bot.contract.patterns import PatternSet
-from bot.contract.policy_model import Policy
+from bot.contract.policy.model import Policy
 from bot.contract.surfaces import BUILT_IN, PROTECTED, Surface
 from bot.contract.text import snake_case
+from bot.contract.values.path_shapes import is_bare_file_name
 
 Fate = Literal["allowed", "outside", "forbidden", "protected"]
 

@@ -5,9 +5,9 @@ from datetime import datetime
 
 from bot.contract.model import Reading
 from bot.contract.policy import Policy, PolicyReading
-from bot.gate import linking
 from bot.gate.case import Case
 from bot.gate.entries import Candidate, HeadSeen, Judged
+from bot.gate.events import linking
 from bot.gate.facts import Ci, Diff, Pull, Repository, Target
 from bot.gate.reads import BranchRules, Compare
 from bot.gate.record import Task

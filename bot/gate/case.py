@@ -7,18 +7,18 @@ from functools import cached_property
 from typing import Self
 
 from bot.contract.model import Checkpoint, Reading
+from bot.contract.ordered import union
 from bot.contract.policy import Policy, PolicyReading, SurfacePolicy
-from bot.gate import checkpoints
-from bot.gate.checks import Check, Tally, current_checks, required_of, tally
-from bot.gate.entries import FIRST_RUN, Decided, Entry, Retargeted, Sign
+from bot.gate.ci.checks import Check, Tally, current_checks, required_of, tally
+from bot.gate.entries import FIRST_RUN, Decided, Entry, Retargeted, Transition
 from bot.gate.facts import Ci, Diff, Pull, Target
-from bot.gate.grants import Grants, PathStatus
-from bot.gate.lifecycle import Life, fold_life
-from bot.gate.ordered import union
 from bot.gate.record import Record, Task
-from bot.gate.strikes import Spent, spent
-from bot.gate.terms import Terms
-from bot.gate.versions import Contracts, Version
+from bot.gate.state import checkpoints
+from bot.gate.state.allowances import Grants, PathStatus
+from bot.gate.state.attempts import Life, fold_life
+from bot.gate.state.contract_versions import Contracts, Version
+from bot.gate.state.terms import Terms
+from bot.gate.state.usage import Spent, spent
 
 
 def names_repository(name: str, repository: str) -> bool:
@@ -121,7 +121,11 @@ class Case:
         if dispatch := self.task.dispatch:
             return dispatch.by
         people = [actor.login for actor in (self.pull.author, *self.pull.assignees) if not actor.is_bot]
-        starters = [sign.by for sign in self.record.all(Sign) if sign.signal == "restart" or sign.reason == FIRST_RUN]
+        starters = [
+            transition.by
+            for transition in self.record.all(Transition)
+            if transition.signal == "restart" or transition.reason == FIRST_RUN
+        ]
         return next(iter([*people, *starters]), None)
 
     @property

@@ -7,7 +7,7 @@ from typing import Literal
 
 from bot.contract.model import Evidence
 from bot.gate.facts import ChangedFile
-from bot.gate.people import Actor, Standing
+from bot.gate.people import Actor, Permission
 
 Proof = Literal["verified", "attested", "claimed"]
 AGENT_TOOLS = "agent tools"  # who gave evidence that came with an agent token; no login holds a space
@@ -129,7 +129,7 @@ class Instructed(Stamped):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sign(Stamped):
+class Transition(Stamped):
     """Something that moves an attempt along. `lifecycle.TRANSITIONS` says how."""
 
     kind: Literal["sign"] = "sign"
@@ -146,7 +146,7 @@ class Decided(Stamped):
 
     kind: Literal["decided"] = "decided"
     verb: Verb
-    by: Standing
+    by: Permission
     reason: str = ""
     subject: str | None = None  # what `approve` approved
     sha: str | None = None
@@ -182,7 +182,7 @@ class Refused(Stamped):
 
 
 @dataclass(frozen=True)
-class Said:
+class RecordedFinding:
     rule: str
     status: str
     message: str
@@ -201,7 +201,7 @@ class Judged(Stamped):
     sha: str
     outcome: str
     contract: str
-    findings: tuple[Said, ...]
+    findings: tuple[RecordedFinding, ...]
     is_observed: bool = False
 
 
@@ -279,7 +279,7 @@ Entry = (
     | EvidenceSeen
     | FailureChecked
     | Instructed
-    | Sign
+    | Transition
     | Decided
     | Withdrawn
     | Refused
@@ -292,3 +292,6 @@ Entry = (
     | Uncommitted
     | ScopeRequested
 )
+
+# Programs written against release 99800dc know these two by their first names.
+Sign, Said = Transition, RecordedFinding

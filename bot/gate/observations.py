@@ -50,7 +50,7 @@ class Labelled(Act):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Happened(Act):
+class TimelineEvent(Act):
     """Something that the timeline also lists, under the same name."""
 
     kind: Literal["happened"] = "happened"
@@ -109,7 +109,17 @@ class Queued:
 
 
 Observation = (
-    Assigned | Wrote | Pushed | Labelled | Happened | Commented | Reviewed | Clicked | CiReported | BranchMoved | Queued
+    Assigned
+    | Wrote
+    | Pushed
+    | Labelled
+    | TimelineEvent
+    | Commented
+    | Reviewed
+    | Clicked
+    | CiReported
+    | BranchMoved
+    | Queued
 )
 
 

@@ -54,7 +54,7 @@ def could_be_person(actor: Actor, policy: Policy) -> bool:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Permission:
     """What an account was entitled to when it acted."""
 
     login: str
@@ -67,15 +67,18 @@ class Standing:
         return not wanted or self.role == "admin" or any(name.lower() in wanted for name in (self.login, *self.teams))
 
 
+Standing = Permission  # its name in release 99800dc
+
+
 @dataclass(frozen=True)
 class People:
     """The standing of each account that has just acted."""
 
     policy: Policy
-    standings: Mapping[str, Standing] = field(default_factory=dict)
+    permissions: Mapping[str, Permission] = field(default_factory=dict)
 
-    def standing(self, actor: Actor) -> Standing:
-        return self.standings.get(actor.login, Standing(actor.login))
+    def permission(self, actor: Actor) -> Permission:
+        return self.permissions.get(actor.login, Permission(actor.login))
 
     def is_person(self, actor: Actor) -> bool:
-        return could_be_person(actor, self.policy) and self.standing(actor).role != "none"
+        return could_be_person(actor, self.policy) and self.permission(actor).role != "none"

@@ -6,8 +6,8 @@ from typing import Generic, Literal, TypeVar
 
 from bot.contract.model import NamedCheck
 from bot.gate.facts import Ci, Comparison, Diff, Issue, Pull, WorkflowRun
-from bot.gate.observations import Assigned, Conversation, Happened, Reviewed
-from bot.gate.people import Standing
+from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
+from bot.gate.people import Permission
 from bot.gate.record import Record, Subject, Task
 
 T = TypeVar("T", covariant=True)
@@ -92,7 +92,7 @@ class Comments(Read[Conversation]):
 
 
 @dataclass(frozen=True)
-class Timeline(Read[list[Happened]]):
+class Timeline(Read[list[TimelineEvent]]):
     number: int
 
 
@@ -109,7 +109,7 @@ class Reviews(Read[list[Reviewed]]):
 
 
 @dataclass(frozen=True)
-class PermissionOf(Read[Standing]):
+class PermissionOf(Read[Permission]):
     login: str
     teams: tuple[str, ...]
 

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from bot.gate import assisted, gating, linking, reads, scene, signs, trips, writings
+from bot.gate import reads
 from bot.gate.assembly import assisted_case, read_case
 from bot.gate.case import Case
-from bot.gate.decide import decide
 from bot.gate.entries import HeadSeen
+from bot.gate.events import assisted, bodies, deadlines, gating, linking, scene, timeline
+from bot.gate.events.commands import GivenCommand, new_commands, withdrawals
+from bot.gate.events.decisions import decide
 from bot.gate.facts import Ci, Pull
 from bot.gate.findings import blocked, met
-from bot.gate.lifecycle import RUNNING, fold_life
-from bot.gate.observations import Happened, Observation, Reviewed, Wrote
-from bot.gate.orders import Order, new_orders, withdrawals
+from bot.gate.invalidation import Wake, can_do_without_ci, next_reconcile, whom_to_wake
+from bot.gate.observations import Observation, Reviewed, TimelineEvent, Wrote
 from bot.gate.record import Record, Task
 from bot.gate.rules.contract import proposal, proposed_policy
 from bot.gate.snapshot import Need, Snapshot, or_need
-from bot.gate.terms import Terms
+from bot.gate.state.attempts import RUNNING, fold_life
+from bot.gate.state.terms import Terms
 from bot.gate.verdict import Verdict, evaluate
-from bot.gate.watch import Wake, can_do_without_ci, next_look, whom_to_wake
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class _Step:
         same_commit = self._agents_pulls_on_the_same_commit()
         if not is_gated:
             return self._persons(record, same_commit)
-        expects_an_ending = any(isinstance(each, Happened) for each in self.events)
+        expects_an_ending = any(isinstance(each, TimelineEvent) for each in self.events)
         case = self._agents(record, with_ci=expects_an_ending or fold_life(record).state is not RUNNING)
         return self._judged(case, same_commit)
 
@@ -94,7 +95,9 @@ class _Step:
 
     def _judged(self, case: Case, same_commit: Sequence[Pull]) -> Result:
         verdict = evaluate(case)
-        return Result(case.record, verdict, True, whom_to_wake(case.task, same_commit), case, next_look(case, verdict))
+        return Result(
+            case.record, verdict, True, whom_to_wake(case.task, same_commit), case, next_reconcile(case, verdict)
+        )
 
     def _agents_pulls_on_the_same_commit(self) -> list[Pull]:
         """Their own deliveries may be late, and this one must not turn their commit green meanwhile."""
@@ -115,7 +118,7 @@ class _Step:
             if diff := assisted.protected_changes(record, comparison.diff, snapshot):
                 seen = [*self.events, *snapshot[reads.Comments(pull.number)].others]
                 case = assisted_case(Task(record), snapshot, comparison.diff, diff, self.now)
-                case = self._obey(case, new_orders(record, seen))
+                case = self._obey(case, new_commands(record, seen))
                 return self._judged(case.plus(withdrawals(case.record, _reviews_in(seen))), same_commit)
             policy_file = proposed_policy(comparison.diff, snapshot)
         verdict = Verdict((met("gate.not_an_agent"), *proposal(policy_file)))
@@ -125,28 +128,28 @@ class _Step:
         """While an attempt runs, CI and reviews are read only if something turns out to rest on them."""
         snapshot, pull, now = self.snapshot, self.pull, self.now
         task = linking.stored_task(linking.link(record, snapshot, self.events, now), snapshot)
-        comments, timeline = reads.Comments(pull.number), reads.Timeline(pull.number)
+        comments, events = reads.Comments(pull.number), reads.Timeline(pull.number)
         results, listed = reads.CiResults(pull.head), reads.Reviews(pull.number)
         issue = [reads.IssueOf(task.issue.subject)] if task.issue else []
         snapshot.require(
-            [reads.Compare(), reads.BranchRules(), comments, timeline, *issue, *([results, listed] if with_ci else [])]
+            [reads.Compare(), reads.BranchRules(), comments, events, *issue, *([results, listed] if with_ci else [])]
         )
         ci, reviews = (snapshot[results], snapshot[listed]) if with_ci else (Ci(is_read=False), [])
         # Comments and reviews are read back as well as delivered, so that a lost `reject` is not lost.
-        seen = [*self._with_true_author(), *snapshot[comments].others, *snapshot[timeline]]
+        seen = [*self._with_true_author(), *snapshot[comments].others, *snapshot[events]]
         task = linking.with_issue_as_it_stands(task, snapshot, now)
         task = replace(task, own=self._note(task.own, seen, ci))
-        orders = new_orders(task.own, seen, reviews)
-        approves = any(order.command.verb == "approve" for order in orders)
+        commands = new_commands(task.own, seen, reviews)
+        approves = any(given.command.verb == "approve" for given in commands)
         if not with_ci and (approves or not can_do_without_ci(task.own, Terms.of(task, snapshot.policy), pull.head)):
             return self._agents(task.own, with_ci=True)
 
         before = read_case(task, snapshot, ci, now)
-        case = self._obey(before.plus([*scene.note_scene(before), *trips.inherited_expiry(before)]), orders)
+        case = self._obey(before.plus([*scene.note_scene(before), *deadlines.inherited_expiry(before)]), commands)
         if _has_other_terms(case, before):
             return self._agents(case.record, with_ci=True)
         case = case.plus(withdrawals(case.record, [*_reviews_in(seen), *reviews]))
-        case = case.plus(trips.tripped(case, news=case.record.since(self.history.record)))
+        case = case.plus(deadlines.exceeded(case, news=case.record.since(self.history.record)))
         if not with_ci and not can_do_without_ci(case.record, case.terms, pull.head):
             return self._agents(case.record, with_ci=True)
         return case
@@ -164,22 +167,22 @@ class _Step:
 
     def _note(self, record: Record, seen: Sequence[Observation], ci: Ci) -> Record:
         """Record what was written, and when attempts began and ended."""
-        timeline = [each for each in seen if isinstance(each, Happened)]
-        weighed = [each for each in timeline if signs.needs_standing(record, each)]
-        people = self.snapshot.people([*writings.writers(record, seen), *(each.by for each in weighed)])
-        if not ci.is_read and any(each.what == signs.STARTED for each in weighed):
+        events = [each for each in seen if isinstance(each, TimelineEvent)]
+        weighed = [each for each in events if timeline.needs_permission(record, each)]
+        people = self.snapshot.people([*bodies.writers(record, seen), *(each.by for each in weighed)])
+        if not ci.is_read and any(each.what == timeline.STARTED for each in weighed):
             # The agent's own run backs its start, and holds its log.
             ci = Ci(self.snapshot[reads.WorkflowRuns(self.pull.head)])
-        record = writings.note_pull(record, self.pull, seen, people)
-        return signs.note_signs(record, self.pull, timeline, ci, people, self.now)
+        record = bodies.note_pull(record, self.pull, seen, people)
+        return timeline.note_timeline(record, self.pull, events, ci, people, self.now)
 
-    def _obey(self, case: Case, orders: Sequence[Order]) -> Case:
+    def _obey(self, case: Case, commands: Sequence[GivenCommand]) -> Case:
         """Stops after a command that changes the terms, as the rest must be decided on what those call for."""
-        before, people = case, self.snapshot.people((order.by for order in orders), case.terms.teams)
-        for order in orders:
-            named = order.issue if people.is_person(order.by) else None
+        before, people = case, self.snapshot.people((given.by for given in commands), case.terms.teams)
+        for given in commands:
+            named = given.issue if people.is_person(given.by) else None
             issue = linking.issue_named(self.snapshot, named) if named else None
-            case = case.plus(decide(case, order, people, issue.key if issue else None))
+            case = case.plus(decide(case, given, people, issue.key if issue else None))
             if _has_other_terms(case, before) and not case.assisted:
                 break
         return case

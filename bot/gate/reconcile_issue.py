@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from bot.contract.policy import Policy
-from bot.gate import reads, trips, writings
-from bot.gate.decide import decide_on_issue
+from bot.gate import reads
 from bot.gate.entries import Dispatched
+from bot.gate.events import bodies, deadlines
+from bot.gate.events.commands import new_commands
+from bot.gate.events.decisions import decide_on_issue
 from bot.gate.facts import Issue
 from bot.gate.observations import Assigned, Commented, Observation, Wrote
-from bot.gate.orders import new_orders
 from bot.gate.people import is_agent
 from bot.gate.record import Record, Subject, Task
 from bot.gate.snapshot import Need, Snapshot, or_need
-from bot.gate.terms import Terms
-from bot.gate.versions import read
+from bot.gate.state.contract_versions import read
+from bot.gate.state.terms import Terms
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def starts_a_task(events: Sequence[Observation], policy: Policy) -> bool:
 
 def _may_matter(record: Record, event: Observation) -> bool:
     if isinstance(event, Commented):
-        return bool(record.entries) and (writings.is_news(record, event) or bool(new_orders(record, [event])))
+        return bool(record.entries) and (bodies.is_news(record, event) or bool(new_commands(record, [event])))
     # Policy may name any account as an agent.
     return bool(record.entries) or isinstance(event, Assigned) or starts_a_task([event], Policy())
 
@@ -59,19 +60,19 @@ def _noted(
 ) -> Record:
     issue, policy = snapshot.subject, snapshot.policy
     seen = [*events, *snapshot[reads.Comments(issue.number)].others]
-    record = writings.note_issue(record, issue, events, snapshot.people(writings.writers(record, events)), now)
+    record = bodies.note_issue(record, issue, events, snapshot.people(bodies.writers(record, events)), now)
     if since and not record.all(Dispatched):
         record = record.plus(_lost_dispatch(snapshot, since))
 
-    orders = new_orders(record, seen)
-    speakers = writings.writers(record, [each for each in seen if isinstance(each, Commented)])
-    people = snapshot.people([*speakers, *(order.by for order in orders)], Terms.of(Task(record), policy).teams)
-    record = writings.note_comments(record, seen, people)
-    homes = {each.repository for each in snapshot[reads.StoredOpenPulls(record.subject)]} if orders else set()
+    commands = new_commands(record, seen)
+    speakers = bodies.writers(record, [each for each in seen if isinstance(each, Commented)])
+    people = snapshot.people([*speakers, *(given.by for given in commands)], Terms.of(Task(record), policy).teams)
+    record = bodies.note_comments(record, seen, people)
+    homes = {each.repository for each in snapshot[reads.StoredOpenPulls(record.subject)]} if commands else set()
     is_elsewhere = bool(homes) and issue.repository.id not in homes
-    for order in orders:
+    for given in commands:
         terms = Terms.of(Task(record), policy)
-        record = record.plus(decide_on_issue(terms, order, people, has_pulls=bool(homes), is_elsewhere=is_elsewhere))
+        record = record.plus(decide_on_issue(terms, given, people, has_pulls=bool(homes), is_elsewhere=is_elsewhere))
     return record
 
 
@@ -88,7 +89,7 @@ def _lost_dispatch(snapshot: Snapshot[Issue], since: datetime) -> list[Dispatche
 
 def _with_deadline(record: Record, snapshot: Snapshot[Issue], now: datetime) -> IssueResult:
     task = Task(record, None, snapshot[reads.StoredTask(record.subject)].siblings)
-    deadline = trips.dispatch_deadline(task, Terms.of(task, snapshot.policy)) if _agents_on(snapshot) else None
+    deadline = deadlines.dispatch_deadline(task, Terms.of(task, snapshot.policy)) if _agents_on(snapshot) else None
     if deadline is None or now < deadline.at:
         return IssueResult(task, deadline.at if deadline else None)
     # Its pull request may be there, with its deliveries lost.
@@ -99,7 +100,7 @@ def _with_deadline(record: Record, snapshot: Snapshot[Issue], now: datetime) -> 
         if pull.created_at <= deadline.at and is_agent(pull.author, snapshot.policy)
         if (subject := record.subject.pull(pull.number)) not in known
     ]:
-        return IssueResult(task, now + trips.TIME_TO_FIND_A_PULL, tuple(unheard))
+        return IssueResult(task, now + deadlines.TIME_TO_FIND_A_PULL, tuple(unheard))
     return IssueResult(task.plus([deadline]))
 
 

@@ -9,8 +9,8 @@ from bot.gate import rules
 from bot.gate.case import Case
 from bot.gate.entries import REFUSALS, Decided, Recovered
 from bot.gate.findings import Finding
-from bot.gate.lifecycle import RUNNING
 from bot.gate.rules import Rule, approval, decision, limits
+from bot.gate.state.attempts import RUNNING
 
 Outcome = Literal["failed", "blocked", "waiting", "overridden", "passed"]
 WORST_FIRST: tuple[Outcome, ...] = ("failed", "blocked", "waiting", "overridden", "passed")

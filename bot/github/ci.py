@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
-from bot.gate.checks import ACTIONS, CHECK_NAME
+from bot.gate.ci.checks import ACTIONS, CHECK_NAME
 from bot.gate.facts import Ci, Job, Pull, WorkflowRun
 from bot.github import shapes
 from bot.github.client import Params

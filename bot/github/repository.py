@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.contract.model import NamedCheck
+from bot.gate.events.timeline import EVENTS
 from bot.gate.facts import Issue, Pull, Repository
-from bot.gate.observations import Assigned, Conversation, Happened, Reviewed
-from bot.gate.people import Role, Standing
-from bot.gate.signs import SIGNS
+from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
+from bot.gate.people import Permission, Role
 from bot.github import shapes
 from bot.github.client import Installation, Params
 from bot.github.errors import GitHubError, NotFoundError
@@ -72,11 +72,11 @@ class RepositoryApi:
             own=tuple(each for each in comments if each.id in own),
         )
 
-    async def signs(self, number: int) -> list[Happened]:
+    async def timeline(self, number: int) -> list[TimelineEvent]:
         return [
-            Happened(at=shapes.moment(raw["created_at"]), by=shapes.actor(raw.get("actor")), what=raw["event"])
+            TimelineEvent(at=shapes.moment(raw["created_at"]), by=shapes.actor(raw.get("actor")), what=raw["event"])
             for raw in await self.get_all(f"issues/{number}/timeline")
-            if raw.get("event") in SIGNS
+            if raw.get("event") in EVENTS
         ]
 
     async def assignments(self, number: int) -> list[Assigned]:
@@ -94,11 +94,11 @@ class RepositoryApi:
     async def reviews(self, number: int) -> list[Reviewed]:
         return [shapes.review(raw) for raw in await self.get_all(f"pulls/{number}/reviews") if raw.get("submitted_at")]
 
-    async def standing(self, login: str, teams: Sequence[str] = ()) -> Standing:
+    async def permission(self, login: str, teams: Sequence[str] = ()) -> Permission:
         role, memberships = await asyncio.gather(
             self._role(login), asyncio.gather(*(self._is_in(team, login) for team in teams))
         )
-        return Standing(login, role, tuple(compress(teams, memberships)))
+        return Permission(login, role, tuple(compress(teams, memberships)))
 
     async def _role(self, login: str) -> Role:
         try:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.gate import observations as seen
+from bot.gate.events.timeline import READY, RETARGETED, REVIEW_REQUESTED
 from bot.gate.observations import OPT_IN_LABEL, Event, Observation
 from bot.gate.people import Actor
 from bot.gate.record import Kind, Subject
-from bot.gate.signs import READY, RETARGETED, REVIEW_REQUESTED
 from bot.github import shapes
 from bot.github.shapes import Json
 
@@ -124,9 +124,9 @@ def _pull_request(delivery: _Delivery) -> _About:
         head = delivery.payload.get("after") or pull["head"]["sha"]
         found.append(seen.Pushed(at=at, by=by, head=head, before=delivery.payload.get("before")))
     elif action == "edited" and "base" in delivery.changes:
-        found.append(seen.Happened(at=at, by=by, what=RETARGETED))
+        found.append(seen.TimelineEvent(at=at, by=by, what=RETARGETED))
     elif action in (READY, REVIEW_REQUESTED):
-        found.append(seen.Happened(at=at, by=by, what=str(action)))
+        found.append(seen.TimelineEvent(at=at, by=by, what=str(action)))
     elif (
         action in ("labeled", "unlabeled") and delivery.payload.get("label", {}).get("name", "").lower() == OPT_IN_LABEL
     ):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from bot.gate.checks import CHECK_NAME
+from bot.gate.ci.checks import CHECK_NAME
 from bot.github.errors import NotFoundError
 from bot.github.repository import RepositoryApi
 from bot.report.check import CheckRun

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.gate.case import Case
-from bot.gate.checkpoints import READY
 from bot.gate.entries import EvidenceSeen
 from bot.gate.facts import SHA_DIGITS
 from bot.gate.findings import Finding
-from bot.gate.inside import open_checkpoints, resumption
+from bot.gate.state.checkpoints import READY
+from bot.gate.tool_calls import open_checkpoints, resumption
 from bot.report import engine, text
 from bot.report.context import MASK, label, masked, private_text, record_lines, task_name, wanted_lines
 from bot.report.text import Markdown
@@ -17,7 +17,7 @@ SUBMIT_COMMAND = "python3 .github/hooks/checkpoint.py submit"
 
 
 @dataclass(frozen=True)
-class Voice:
+class Messages:
     case: Case
     submit: str = SUBMIT_COMMAND
     is_local: bool = False

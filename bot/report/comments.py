@@ -10,20 +10,20 @@ from itertools import groupby
 from bot.contract.commands import USAGE
 from bot.contract.policy import Policy
 from bot.gate.case import Case
-from bot.gate.checkpoints import required_checkpoints
 from bot.gate.entries import Closed, Decided, Refused, ScopeRequested
+from bot.gate.events.deadlines import abort_reason, expired_dispatch
+from bot.gate.events.scene import verdict_at_closing
 from bot.gate.facts import digest
-from bot.gate.inside import MAX_SCOPE_REQUESTS
-from bot.gate.lifecycle import RUNNING
 from bot.gate.record import Record, Task
 from bot.gate.rules.approval import REVIEW_NEEDED
 from bot.gate.rules.contract import readable
-from bot.gate.scene import verdict_at_closing
-from bot.gate.strikes import spent
-from bot.gate.terms import Terms
-from bot.gate.trips import abort_reason, expired_dispatch
+from bot.gate.state.attempts import RUNNING
+from bot.gate.state.checkpoints import required_checkpoints
+from bot.gate.state.contract_versions import contract_approvals
+from bot.gate.state.terms import Terms
+from bot.gate.state.usage import spent
+from bot.gate.tool_calls import MAX_SCOPE_REQUESTS
 from bot.gate.verdict import Verdict
-from bot.gate.versions import contract_approvals
 from bot.report import engine, text
 from bot.report.context import label, task_name
 from bot.report.next_steps import way_forward
@@ -83,7 +83,7 @@ def verdict_comment(case: Case, verdict: Verdict, report: Report, details_url: s
     return Comment((MAIN,), body)
 
 
-def held_comment(report: Report) -> Comment:
+def fail_closed_comment(report: Report) -> Comment:
     return Comment((MAIN,), engine.page("held.md", report=report, way=way_forward(report)))
 
 

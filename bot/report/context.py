@@ -5,14 +5,14 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from bot.contract.evidence import read_evidence
+from bot.contract.ordered import union
 from bot.gate.case import Case
-from bot.gate.checkpoints import PASSING_TEST, handle
 from bot.gate.entries import EvidenceSeen
 from bot.gate.facts import SHA_DIGITS
 from bot.gate.findings import Finding
-from bot.gate.notes import one_line
-from bot.gate.ordered import union
 from bot.gate.people import AGENTS
+from bot.gate.rules.evidence.notes import one_line
+from bot.gate.state.checkpoints import PASSING_TEST, handle
 from bot.report import engine, text
 from bot.report.text import Markdown
 

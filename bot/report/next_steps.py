@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.gate.ordered import union
+from bot.contract.ordered import union
 from bot.report import engine
 from bot.report.report import Line, Report, Step
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import timedelta
 
 from bot.gate.case import Case
-from bot.gate.entries import Candidate, Judged, Said, Uncommitted
-from bot.gate.lifecycle import Attempt
-from bot.gate.notes import commit_note, reported_runs
+from bot.gate.entries import Candidate, Judged, RecordedFinding, Uncommitted
 from bot.gate.rules.ci import names_of
+from bot.gate.rules.evidence.notes import commit_note, reported_runs
+from bot.gate.state.attempts import Attempt
 from bot.report import engine
 from bot.report.context import masked, private_text, task_name
 from bot.report.report import Report
@@ -67,7 +67,7 @@ def decision_record(case: Case, report: Report) -> Markdown | None:
 def verdict_entry(case: Case, report: Report) -> list[Judged]:
     """The verdict as the ledger keeps it, unless that is how it already stands."""
     findings = tuple(
-        Said(
+        RecordedFinding(
             line.rule,
             line.status,
             line.in_brief,

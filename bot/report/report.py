@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from bot.contract.ordered import union
 from bot.contract.redact import redact
 from bot.gate.case import Case
-from bot.gate.decide import needs_an_owner
 from bot.gate.entries import Proof
+from bot.gate.events.decisions import needs_an_owner
 from bot.gate.findings import Finding, Status
-from bot.gate.ordered import union
 from bot.gate.rules.approval import REVIEW_NEEDED, owner_groups
 from bot.gate.verdict import Outcome, Verdict
 from bot.report import engine

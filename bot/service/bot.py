@@ -7,12 +7,12 @@ from typing import Protocol
 
 from bot.github.client import GitHubApp
 from bot.service.databases import NEEDS_EXTRA, open_database
-from bot.service.intake import take_in
+from bot.service.maintenance.chores import schedule_recovery
+from bot.service.queue.intake import take_in
+from bot.service.queue.worker import Worker
 from bot.service.receipts import signing_key
-from bot.service.recovery import schedule_recovery
 from bot.service.runtime import Clock, Runtime, system_clock
 from bot.service.settings import Settings, SettingsError
-from bot.service.worker import Worker
 from bot.store.database import StoreError
 from bot.store.sqlite import SqliteDatabase
 
@@ -65,7 +65,7 @@ def _worker_for(runtime: Runtime) -> InboxWorker:
     if isinstance(runtime.database, SqliteDatabase):
         return Worker(runtime)
     try:
-        from bot.service.replica import ReplicaWorker
+        from bot.service.queue.replica import ReplicaWorker
 
         return ReplicaWorker(runtime)
     except ImportError:

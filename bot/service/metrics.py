@@ -6,8 +6,8 @@ from datetime import datetime
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
 from bot.github.limits import Quota
-from bot.store.backlog import Backlog
-from bot.store.inbox import Job
+from bot.store.queue.backlog import Backlog
+from bot.store.queue.inbox import InboxJob
 
 _LATENCY_SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 900, 3600)
 # The name and the meaning of each field of the backlog.
@@ -39,7 +39,7 @@ class Metrics:
         self._quota_ratio = self._gauge("quota_remaining_ratio", "The smallest share of an installation's quota left")
         self._backlog = {field: self._gauge(*described) for field, described in _BACKLOG.items()}
 
-    def note_verdict(self, job: Job, now: datetime) -> None:
+    def note_verdict(self, job: InboxJob, now: datetime) -> None:
         if job.messages:
             self.verdict_latency.observe((now - min(message.received_at for message in job.messages)).total_seconds())
 

@@ -33,14 +33,14 @@ def receipt_for(connection: Connection, pull: Subject, now: datetime) -> str | N
     """The stored receipt, signed now if it is due. None unless this is a gated pull request that was merged."""
     if stored := receipts.find(connection, pull):
         return stored
-    known, repository = subjects.find(connection, pull), repositories.find(connection, pull.repository)
+    row, repository = subjects.find(connection, pull), repositories.find(connection, pull.repository)
     record = ledger.load(connection, pull, now)
     closed = record.closed
-    if not (known and known.is_gated and repository and closed and record.all(Opened)) or closed.outcome == "rejected":
+    if not (row and row.is_gated and repository and closed and record.all(Opened)) or closed.outcome == "rejected":
         return None
     task = load_task(connection, record, now)
     task = task if task.origin.all(Opened) else Task(record)
-    statement = compact(statement_about(task, closed, repository, known.target)).encode()
+    statement = compact(statement_about(task, closed, repository, row.target)).encode()
     receipts.add(connection, pull, sign(PAYLOAD_TYPE, statement, signing_key(connection)), now)
     # Another replica may have been first.
     return receipts.find(connection, pull)

@@ -6,9 +6,10 @@ from datetime import datetime
 from sqlalchemy import Connection, MetaData, Table, func, select
 
 from bot.gate.record import Subject
-from bot.store import inbox, schema
+from bot.store import schema
 from bot.store.errors import StoreError
-from bot.store.tables import metadata, publications, repositories, subjects
+from bot.store.queue import inbox
+from bot.store.sql.tables import metadata, publications, repositories, subjects
 
 ROWS_AT_ONCE = 500
 

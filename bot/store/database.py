@@ -18,7 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from bot.store import schema
 from bot.store.errors import ConflictError, StoreError, store_error
-from bot.store.text import guard_parameters
+from bot.store.sql.text import guard_parameters
 
 __all__ = ["ConflictError", "Database", "StoreError"]
 

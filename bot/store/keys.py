@@ -4,8 +4,8 @@ import secrets
 
 from sqlalchemy import Connection, select
 
-from bot.store.tables import keys
-from bot.store.upserts import insert_if_new
+from bot.store.sql.tables import keys
+from bot.store.sql.upserts import insert_if_new
 
 
 def shared_secret(connection: Connection, name: str) -> bytes:

@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from bot.gate.entries import Entry, Linked, Recovered
 from bot.gate.record import Record, Subject
-from bot.store.tables import ledger, ledger_ends, subjects
-from bot.store.text import as_json
-from bot.store.upserts import upsert
+from bot.store.sql.tables import ledger, ledger_ends, subjects
+from bot.store.sql.text import as_json
+from bot.store.sql.upserts import upsert
 
 FORMAT_VERSION = 1
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Discriminator("kind")])

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 
 from bot.gate.record import Subject
 from bot.store.ledger import entry_hash
-from bot.store.tables import ledger
+from bot.store.sql.tables import ledger
 
 
 @dataclass(frozen=True)

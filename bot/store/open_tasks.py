@@ -6,7 +6,7 @@ from sqlalchemy import Connection, select
 from bot.gate.entries import Opened
 from bot.gate.facts import Repository
 from bot.gate.record import Subject
-from bot.store.tables import ledger, repositories, subjects
+from bot.store.sql.tables import ledger, repositories, subjects
 
 _OPENED = TypeAdapter(Opened)
 

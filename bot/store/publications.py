@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, select
 
 from bot.gate.record import Subject
-from bot.store.tables import publications
-from bot.store.upserts import upsert
+from bot.store.sql.tables import publications
+from bot.store.sql.upserts import upsert
 
 _BY_SUBJECT = select(publications).where(publications.c.subject == bindparam("key"))
 

@@ -5,8 +5,8 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from bot.gate.record import Subject
-from bot.store.tables import receipts
-from bot.store.upserts import insert_if_new
+from bot.store.sql.tables import receipts
+from bot.store.sql.upserts import insert_if_new
 
 
 def find(connection: Connection, pull: Subject) -> str | None:

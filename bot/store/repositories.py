@@ -5,8 +5,8 @@ from dataclasses import asdict
 from sqlalchemy import Connection, bindparam, func, select
 
 from bot.gate.facts import Repository
-from bot.store.tables import repositories
-from bot.store.upserts import upsert
+from bot.store.sql.tables import repositories
+from bot.store.sql.upserts import upsert
 
 _BY_ID = select(repositories).where(repositories.c.id == bindparam("id"))
 

@@ -6,9 +6,10 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, exists, or_, select
 
 from bot.gate.record import Subject
-from bot.store import ledger, subjects, tables
-from bot.store.subjects import Known
-from bot.store.tables import inbox, publications
+from bot.store import ledger, subjects
+from bot.store.sql import tables
+from bot.store.sql.tables import inbox, publications
+from bot.store.subjects import SubjectRow
 
 ROWS_AT_ONCE = 500
 
@@ -71,7 +72,7 @@ def has_ended(connection: Connection, origin: Subject, cutoffs: dict[int, dateti
             return False
         # An entry dated now is the news of damage, which hides the true dates.
         dates = [entry.at for entry in ledger.load(connection, each.subject, now).entries]
-        if any(at and at >= cutoff for at in (*dates, each.since, each.view.queued and each.view.queued.at)):
+        if any(at and at >= cutoff for at in (*dates, each.since, each.cached.queued and each.cached.queued.at)):
             return False
     return True
 
@@ -93,5 +94,5 @@ def _may_have_ended(before: datetime) -> tuple[ColumnElement[bool], ...]:
     return or_(_index.kind == "issue", ~_index.is_open), or_(_index.since.is_(None), _index.since < before.timestamp())
 
 
-def _members(connection: Connection, origin: Subject) -> list[Known]:
-    return [subjects.find(connection, origin) or Known(origin), *subjects.of_task(connection, origin)]
+def _members(connection: Connection, origin: Subject) -> list[SubjectRow]:
+    return [subjects.find(connection, origin) or SubjectRow(origin), *subjects.of_task(connection, origin)]

@@ -1,4 +1,4 @@
-"""The last thing known of each issue, pull request and merge group: an index, which a fresh look rebuilds."""
+"""The last thing known of each issue, pull request and merge group: an index, which reconciling rebuilds."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,20 +7,20 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import ColumnElement, Connection, Executable, Row, bindparam, select
 
-from bot.gate.group import Member
+from bot.gate.invalidation import Basis, Watch
+from bot.gate.merge_queue import Member
 from bot.gate.observations import Queued
 from bot.gate.record import Kind, Subject
 from bot.gate.verdict import Outcome
-from bot.gate.watch import Basis, Watch
 from bot.report.check import CheckRun
 from bot.report.report import Report
-from bot.store.tables import subjects
-from bot.store.text import as_json
-from bot.store.upserts import upsert
+from bot.store.sql.tables import subjects
+from bot.store.sql.text import as_json
+from bot.store.sql.upserts import upsert
 
 
 @dataclass(frozen=True)
-class View:
+class CachedResult:
     check: CheckRun | None = None  # what this subject wants its commit's check to say
     report: Report | None = None
     watch: Watch | None = None
@@ -29,7 +29,7 @@ class View:
     task_id: str | None = None  # the one that its contract declares
 
 
-_VIEW = TypeAdapter(View)
+_CACHED = TypeAdapter(CachedResult)
 _BY_KEY = select(subjects).where(subjects.c.key == bindparam("key"))
 _BY_HEAD = select(subjects).where(
     subjects.c.repository == bindparam("repository"), subjects.c.head == bindparam("head")
@@ -37,7 +37,7 @@ _BY_HEAD = select(subjects).where(
 
 
 @dataclass(frozen=True)
-class Known:
+class SubjectRow:
     subject: Subject
     is_open: bool = True
     is_gated: bool = False  # also true of a person's pull request in which an agent changed a protected path
@@ -45,82 +45,82 @@ class Known:
     target: str | None = None
     task: str | None = None  # the linked issue's key
     since: datetime | None = None  # when the outcome last changed; for an issue, when it was dispatched
-    view: View = View()
+    cached: CachedResult = CachedResult()
 
     @property
     def outcome(self) -> Outcome | None:
-        return self.view.check.outcome if self.view.check else None
+        return self.cached.check.outcome if self.cached.check else None
 
     @property
     def as_a_member(self) -> Member | None:
         """All that a merge group's verdict takes from a pull request. None for one that is closed, or a person's."""
         if self.subject.kind != "pull" or not self.is_open or not (self.is_gated or self.outcome is None):
             return None
-        watch = self.view.watch or Watch()
+        watch = self.cached.watch or Watch()
         return Member(self.subject.number, self.outcome, watch.checks, watch.waived)
 
 
-def save(connection: Connection, known: Known) -> None:
-    row = {
-        "key": known.subject.key,
-        "kind": known.subject.kind,
-        "repository": known.subject.repository,
-        "is_open": known.is_open,
-        "is_gated": known.is_gated,
-        "head": known.head,
-        "target": known.target,
-        "task": known.task,
-        "outcome": known.outcome,
-        "since": known.since.timestamp() if known.since else None,
-        "view": as_json(_VIEW, known.view),
+def save(connection: Connection, row: SubjectRow) -> None:
+    values = {
+        "key": row.subject.key,
+        "kind": row.subject.kind,
+        "repository": row.subject.repository,
+        "is_open": row.is_open,
+        "is_gated": row.is_gated,
+        "head": row.head,
+        "target": row.target,
+        "task": row.task,
+        "outcome": row.outcome,
+        "since": row.since.timestamp() if row.since else None,
+        "view": as_json(_CACHED, row.cached),
     }
-    upsert(connection, subjects, row)
+    upsert(connection, subjects, values)
 
 
-def find(connection: Connection, subject: Subject) -> Known | None:
+def find(connection: Connection, subject: Subject) -> SubjectRow | None:
     return next(iter(_selected(connection, _BY_KEY, key=subject.key)), None)
 
 
-def at_commit(connection: Connection, repository: int, sha: str) -> list[Known]:
+def at_commit(connection: Connection, repository: int, sha: str) -> list[SubjectRow]:
     return _selected(connection, _BY_HEAD, repository=repository, head=sha)
 
 
-def open_in(connection: Connection, repository: int, kind: Kind, *, gated: bool = False) -> list[Known]:
+def open_in(connection: Connection, repository: int, kind: Kind, *, gated: bool = False) -> list[SubjectRow]:
     narrowed = [subjects.c.is_gated] if gated else []
     return _where(
         connection, subjects.c.repository == repository, subjects.c.kind == kind, subjects.c.is_open, *narrowed
     )
 
 
-def declaring(connection: Connection, repository: int, task_id: str) -> list[Known]:
-    return [each for each in open_in(connection, repository, "pull", gated=True) if each.view.task_id == task_id]
+def declaring(connection: Connection, repository: int, task_id: str) -> list[SubjectRow]:
+    return [each for each in open_in(connection, repository, "pull", gated=True) if each.cached.task_id == task_id]
 
 
-def of_task(connection: Connection, issue: Subject) -> list[Known]:
+def of_task(connection: Connection, issue: Subject) -> list[SubjectRow]:
     return _where(connection, subjects.c.task == issue.key)
 
 
-def dispatched_between(connection: Connection, repository: int, start: datetime, end: datetime) -> list[Known]:
+def dispatched_between(connection: Connection, repository: int, start: datetime, end: datetime) -> list[SubjectRow]:
     within = subjects.c.since.between(start.timestamp(), end.timestamp())
     return _where(
         connection, subjects.c.repository == repository, subjects.c.kind == "issue", subjects.c.is_open, within
     )
 
 
-def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Known]:
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[SubjectRow]:
     return _selected(connection, select(subjects).where(*conditions))
 
 
-def _selected(connection: Connection, query: Executable, **values: object) -> list[Known]:
-    found = [_known(row) for row in connection.execute(query, values)]
-    return sorted(found, key=lambda known: (len(known.subject.key), known.subject.key))
+def _selected(connection: Connection, query: Executable, **values: object) -> list[SubjectRow]:
+    found = [_parsed(row) for row in connection.execute(query, values)]
+    return sorted(found, key=lambda row: (len(row.subject.key), row.subject.key))
 
 
-def _known(row: Row[Any]) -> Known:
+def _parsed(row: Row[Any]) -> SubjectRow:
     try:
-        view = _VIEW.validate_json(row.view)
+        cached = _CACHED.validate_json(row.view)
     except ValidationError:
-        # Written by another version. With no view, the subject counts as not yet judged.
-        view = View()
+        # Written by another version. With no cached result, the subject counts as not yet judged.
+        cached = CachedResult()
     since = datetime.fromtimestamp(row.since, UTC) if row.since else None
-    return Known(Subject.parse(row.key), row.is_open, row.is_gated, row.head, row.target, row.task, since, view)
+    return SubjectRow(Subject.parse(row.key), row.is_open, row.is_gated, row.head, row.target, row.task, since, cached)

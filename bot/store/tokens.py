@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select
 
-from bot.store.tables import agent_tokens, repositories
+from bot.store.sql.tables import agent_tokens, repositories
 
 PREFIX = "cpa_"
 

@@ -16,8 +16,8 @@ from starlette.types import Receive, Scope, Send
 
 from bot.agent import answers
 from bot.agent.answers import BadCallError
+from bot.agent.api import AgentApi, NoSuchTaskError
 from bot.agent.calls import HookCall, Submission
-from bot.agent.desk import Desk, NoSuchTaskError
 from bot.service.bot import Bot
 from bot.store import tokens
 from bot.store.database import StoreError
@@ -33,28 +33,28 @@ _usage: WeakKeyDictionary[Bot, dict[str, tuple[int, int]]] = WeakKeyDictionary()
 
 
 async def _hook(request: Request) -> Response:
-    desk = await _admit(request)
+    api = await _admit(request)
     call = await _read(request, _HOOK_CALL)
     with _as_http_errors():
-        return JSONResponse((await desk.handle(call, lambda voice: answers.answer_hook(voice, call)))[0])
+        return JSONResponse((await api.handle(call, lambda messages: answers.answer_hook(messages, call)))[0])
 
 
 async def _evidence(request: Request) -> Response:
-    desk = await _admit(request)
+    api = await _admit(request)
     submission = await _read(request, _SUBMISSION)
     with _as_http_errors():
-        return PlainTextResponse(await desk.claim(submission, answers.records_in(submission.record)))
+        return PlainTextResponse(await api.claim(submission, answers.records_in(submission.record)))
 
 
 class _Mcp:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        desk = await _admit(Request(scope))
+        api = await _admit(Request(scope))
         # The SDK takes most of a second and tens of megabytes to import, and many servers never need it.
         tools = await asyncio.to_thread(import_module, "bot.agent.tools")
-        await tools.serve_mcp(desk, MAX_BODY_BYTES, scope, receive, send)
+        await tools.serve_mcp(api, MAX_BODY_BYTES, scope, receive, send)
 
 
-async def _admit(request: Request) -> Desk:
+async def _admit(request: Request) -> AgentApi:
     bot: Bot = request.app.state.bot
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     with _as_http_errors():
@@ -69,7 +69,7 @@ async def _admit(request: Request) -> Desk:
         raise HTTPException(
             429, f"A token gets {CALLS_PER_MINUTE} calls a minute.", {"Retry-After": str(60 - now.second)}
         )
-    return Desk(bot, token)
+    return AgentApi(bot, token)
 
 
 async def _read(request: Request, shape: TypeAdapter[T]) -> T:

@@ -14,8 +14,8 @@ from starlette.routing import BaseRoute, Route
 
 from bot.service.bot import Bot
 from bot.service.runtime import Runtime
-from bot.store import backlog
 from bot.store.database import StoreError
+from bot.store.queue import backlog
 
 NOT_SET_UP = "Checkpoint is waiting to be set up."
 # GitHub gives up on a delivery after ten.

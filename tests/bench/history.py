@@ -11,7 +11,8 @@ from sqlalchemy import URL, Connection, Table, create_engine, select
 
 from bot.gate.entries import HeadSeen, Judged
 from bot.gate.record import Record, Subject
-from bot.store import ledger, tables
+from bot.store import ledger
+from bot.store.sql import tables
 
 FIRST_COPIED_NUMBER = 1_000_000
 DELIVERIES_KEPT_FOR_A_TASK = 20

@@ -27,8 +27,8 @@ def _false_greens(expected, found):
     """Each action has a second of its own, so a green must be right for the very moment at which it was written."""
     for write in found.checks:
         until_then = [each for each in expected.checks if each.head_sha == write.head_sha and each.at <= write.at]
-        standing = [*until_then[-1:], *(each for each in until_then if each.at == write.at)]
-        if write.passed and not any(each.passed for each in standing):
+        permission = [*until_then[-1:], *(each for each in until_then if each.at == write.at)]
+        if write.passed and not any(each.passed for each in permission):
             right = until_then[-1].title if until_then else "no check"
             yield f"false green on {write.head_sha[:7]} at {write.at:%H:%M:%S}: {write.title!r}, not {right!r}"
 

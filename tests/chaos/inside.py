@@ -12,9 +12,9 @@ from starlette.routing import Route
 
 from bot.cli import main
 from bot.gate import verdict
-from bot.service import publish
 from bot.service.bot import Bot
-from bot.store import inbox
+from bot.service.reconcile import publish
+from bot.store.queue import inbox
 from bot.web import operations
 
 _WRITE = re.compile(r"\s*(INSERT INTO|UPDATE|DELETE FROM) (\w+)")

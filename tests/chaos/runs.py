@@ -7,7 +7,7 @@ from datetime import timedelta
 from bot.gate.entries import Closed, Decided, Recovered, Refused
 from bot.sandbox import Sandbox
 from bot.service.databases import name_database
-from bot.service.recovery import RECOVER_EVERY
+from bot.service.maintenance.chores import RECOVER_EVERY
 from bot.store import ledger
 from tests.chaos.fleet import Fleet, SharedClock
 from tests.chaos.killers import Killer

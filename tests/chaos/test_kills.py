@@ -30,14 +30,14 @@ async def compared(tmp_path, database_url=None, **disturbances):
     return faults(expected, await play(STORY, tmp_path / "disturbed", database_url, **disturbances))
 
 
-async def test_f1_a_kill_after_the_202_or_after_a_comment_loses_and_repeats_nothing(tmp_path):
+async def test_a_kill_after_the_202_or_after_a_comment_loses_and_repeats_nothing(tmp_path):
     killer = KillsOnce("after the deliveries", "after a GitHub write: POST comments")
     assert await compared(tmp_path, killer=killer) == []
     assert killer.kills.total() == 2
 
 
 @on_both
-async def test_f1_a_kill_before_and_after_each_write(tmp_path, database_url):
+async def test_a_kill_before_and_after_each_write(tmp_path, database_url):
     killer = KillsEverywhere()
     assert await compared(tmp_path, database_url, killer=killer) == []
     for side in ("before", "after"):
@@ -46,7 +46,7 @@ async def test_f1_a_kill_before_and_after_each_write(tmp_path, database_url):
 
 
 @on_both
-async def test_f1_kills_at_random_among_disturbed_deliveries(tmp_path, database_kind, request):
+async def test_kills_at_random_among_disturbed_deliveries(tmp_path, database_kind, request):
     postgres = request.getfixturevalue("postgres") if database_kind == "postgres" else None
     assert (await kill_at_random(12, 1, tmp_path, postgres)).faults == []
 
@@ -65,7 +65,7 @@ async def test_the_kill_test_can_fail(tmp_path, sabotage, moment, fault):
 
 
 @pytest.mark.parametrize("database_kind", ["postgres"])
-async def test_f12_a_dead_replicas_job_is_finished_by_another(github, tmp_path, database_url):
+async def test_a_dead_replicas_job_is_finished_by_another(github, tmp_path, database_url):
     world = World(github, tmp_path / "data")
     async with Fleet(github, tmp_path, database_url) as dying:
         pr = await world.green()

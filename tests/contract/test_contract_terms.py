@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.contract.durations import parse_minutes
 from bot.contract.model import Budget, Contract, NamedCheck
 from bot.contract.reader import read_contract
+from bot.contract.values.durations import parse_minutes
 
 DISPATCH_RECORD = """\
 Task: INV-52, attempt 1

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.contract.markdown import plain_lines
+from bot.contract.markup.markdown import plain_lines
 
 LINES = [
     "a",

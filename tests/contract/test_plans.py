@@ -7,7 +7,7 @@ from bot.contract.policy import Policy
 from bot.contract.reader import read_contract
 from bot.contract.render import render_contract
 from bot.contract.scope import Scope, scope_is
-from bot.gate.versions import digest_of
+from bot.gate.state.contract_versions import digest_of
 
 PLAN = "## Files to modify\n- `src/a.py`\n\n"
 LAYOUTS = ("{}: src/a.py", "## {}\n- `src/a.py`", "**{}**\n\n1. src/a.py", "| {} | `src/a.py` |", "- **{}:** src/a.py")

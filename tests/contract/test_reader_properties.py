@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.contract.model import BaseMoved, Budget, Checkpoint, Contract, NamedCheck, TaskClass
-from bot.contract.notation.placeholders import is_blank, is_placeholder
 from bot.contract.reader import read_contract
 from bot.contract.render import render_contract
 from bot.contract.surfaces import BUILT_IN
 from bot.contract.text import storable
+from bot.contract.values.placeholders import is_blank, is_placeholder
 from tests.contract.invariants import check_every_reader
 
 CASES = Path(__file__).parent / "cases"

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.contract.yaml_tree import Items, Pairs, YamlError, load_yaml
+from bot.contract.yaml.tree import Items, Pairs, YamlError, load_yaml
 
 
 def plain(node):

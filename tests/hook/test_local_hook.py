@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from bot.cli.hook import run
+from bot.contract.irreversible import irreversible_kind
 from bot.contract.policy import POLICY_PATH
-from bot.gate.irreversible import irreversible_kind
 from tests.agent import CHECKPOINTED, checkout, git, plain_environment, tool_call
 from tests.world import SCOPED, contract, receipt
 

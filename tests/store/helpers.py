@@ -5,7 +5,8 @@ from sqlalchemy import select
 
 from bot.gate.entries import Instructed
 from bot.gate.record import Subject
-from bot.store import ledger, tables
+from bot.store import ledger
+from bot.store.sql import tables
 
 NOW = datetime(2026, 3, 2, 9, tzinfo=UTC)
 PULL = Subject("pull", 1, "7")

@@ -12,7 +12,8 @@ from bot.cli.db import db
 from bot.gate.facts import Repository
 from bot.service.databases import name_database, open_database
 from bot.service.settings import Settings
-from bot.store import repositories, schema, tables, tokens
+from bot.store import repositories, schema, tokens
+from bot.store.sql import tables
 from bot.store.sqlite import SqliteDatabase
 from tests.store.helpers import NOW, PULL, contents, entry, execute, on_postgres, on_sqlite, write
 from tests.world import SCOPED

@@ -5,7 +5,8 @@ from sqlalchemy import select, text
 
 from bot.gate.entries import Recovered
 from bot.gate.record import Subject
-from bot.store import ledger, tables
+from bot.store import ledger
+from bot.store.sql import tables
 from tests.store.helpers import NOW, PULL, entry, execute, on_sqlite, write
 from tests.world import FIX, SCOPED, headline
 
@@ -35,7 +36,7 @@ async def harm(world, subject, how, sequence):
     await world.bot.runtime.database.run(how, subject, sequence)
 
 
-async def test_f11_any_harm_to_any_row_falls_back_to_the_entry_before(database):
+async def test_any_harm_to_any_row_falls_back_to_the_entry_before(database):
     for how in (alter, delete, make_unreadable):
         for sequence in (1, 2, 3):
             subject = Subject("pull", sequence, how.__name__)
@@ -49,7 +50,7 @@ async def test_f11_any_harm_to_any_row_falls_back_to_the_entry_before(database):
             assert (recovered.lost_from, after.text, record.unsaved) == (sequence, "after", ())
 
 
-async def test_f11_a_recovery_survives_mending_and_further_damage(database):
+async def test_a_recovery_survives_mending_and_further_damage(database):
     await database.run(write, "1", "2", "3")
     body = await database.run(lambda each: each.scalar(select(tables.ledger.c.body).where(entry(PULL, 3))))
     await database.run(alter, PULL, 3)
@@ -65,14 +66,14 @@ async def test_f11_a_recovery_survives_mending_and_further_damage(database):
 
 
 @on_sqlite
-async def test_f11_bytes_that_are_not_text_are_damage_too(database):
+async def test_bytes_that_are_not_text_are_damage_too(database):
     await database.run(write, "1", "2")
     await execute(database, text("UPDATE ledger SET body = CAST(x'7bff7d' AS TEXT) WHERE sequence = 2"))
     assert (await database.run(ledger.load, PULL, NOW)).last(Recovered).lost_from == 2
 
 
 @pytest.mark.parametrize(("how", "which"), [(alter, "first"), (delete, "last")])
-async def test_f11_the_gate_is_held_until_a_person_decides_again(world, how, which):
+async def test_the_gate_is_held_until_a_person_decides_again(world, how, which):
     pr = await world.green(SCOPED)
     await harm(world, world.subject_of(pr), how, 1 if which == "first" else (await world.record_of(pr)).sequence)
     await pr.comment("/checkpoint recheck")
@@ -85,7 +86,7 @@ async def test_f11_the_gate_is_held_until_a_person_decides_again(world, how, whi
 
 @on_sqlite
 @pytest.mark.parametrize("is_deleted", [False, True])
-async def test_f11_damage_to_the_issues_record_holds_its_pull_request(world, is_deleted):
+async def test_damage_to_the_issues_record_holds_its_pull_request(world, is_deleted):
     pr = await world.green(SCOPED)
     await harm(world, Subject("issue", world.repo.id, str(world.issue.number)), alter, 1)
     if is_deleted:
@@ -98,7 +99,7 @@ async def test_f11_damage_to_the_issues_record_holds_its_pull_request(world, is_
 
 
 @on_sqlite
-async def test_f11_a_lost_link_is_not_read_again_from_the_agents_body(world):
+async def test_a_lost_link_is_not_read_again_from_the_agents_body(world):
     pr = await world.agent_finishes(SCOPED, {"src/search/index.py": "out of scope\n"}, "It names no issue now.")
     await pr.ci_passes()
     await harm(world, world.subject_of(pr), delete_all, None)
@@ -108,7 +109,7 @@ async def test_f11_a_lost_link_is_not_read_again_from_the_agents_body(world):
 
 
 @on_sqlite
-async def test_f11_an_earlier_override_does_not_waive_the_damage(world):
+async def test_an_earlier_override_does_not_waive_the_damage(world):
     pr = await world.agent_finishes()
     await pr.comment(f"/checkpoint override {pr.head} The site is down", by="adam")
     overridden = (await world.record_of(pr)).sequence
@@ -121,7 +122,7 @@ async def test_f11_an_earlier_override_does_not_waive_the_damage(world):
 
 
 @on_sqlite
-async def test_f11_a_lost_opt_in_does_not_release_the_pull_request(world):
+async def test_a_lost_opt_in_does_not_release_the_pull_request(world):
     pr = await world.repo.open_pull(FIX, labels=["agent-task"])
     await pr.unlabel("agent-task", by="Copilot")
     assert not await pr.can_merge()
@@ -132,7 +133,7 @@ async def test_f11_a_lost_opt_in_does_not_release_the_pull_request(world):
 
 
 @on_sqlite
-async def test_f11_a_merge_is_still_recorded_after_damage(world):
+async def test_a_merge_is_still_recorded_after_damage(world):
     pr = await world.green()
     await harm(world, world.subject_of(pr), alter, 1)
     await pr.merge()

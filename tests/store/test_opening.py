@@ -16,7 +16,9 @@ from bot.gate.entries import Decided, Recovered
 from bot.service.bot import Bot
 from bot.service.databases import name_database, open_database
 from bot.service.settings import Settings, SettingsError
-from bot.store import inbox, ledger, schema, subjects, tables
+from bot.store import ledger, schema, subjects
+from bot.store.queue import inbox
+from bot.store.sql import tables
 from tests.chaos.fleet import PROCESSES
 from tests.postgres import free_port
 from tests.store.helpers import NOW, contents, execute, on_postgres, on_sqlite, write

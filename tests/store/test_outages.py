@@ -33,7 +33,7 @@ async def recovers(world, pr):
 
 
 @on_sqlite
-async def test_f10_a_full_disk(world):
+async def test_a_full_disk(world):
     pr, is_full = await world.green(), True
 
     @event.listens_for(world.bot.runtime.database.engine, "checkout")
@@ -47,7 +47,7 @@ async def test_f10_a_full_disk(world):
 
 
 @on_postgres
-async def test_f10_the_database_crashes(world, postgres):
+async def test_the_database_crashes(world, postgres):
     pr = await world.green()
     await asyncio.to_thread(postgres.crash)
     try:
@@ -58,7 +58,7 @@ async def test_f10_the_database_crashes(world, postgres):
 
 
 @on_postgres
-async def test_f10_the_database_crashes_in_the_middle_of_a_job(world, postgres):
+async def test_the_database_crashes_in_the_middle_of_a_job(world, postgres):
     pr = await world.green()
     world.github.settle = None
     writing = world.github.faults.hang("POST", "/check-runs", times=1, after=True)

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from bot.service.pruning import prune
+from bot.service.maintenance.retention import prune
 from tests.store.helpers import contents, on_sqlite
 from tests.world import FIX, SCOPED
 

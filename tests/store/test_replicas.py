@@ -9,10 +9,10 @@ from procrastinate.manager import JobManager
 from sqlalchemy import func, select
 
 from bot.gate.entries import Decided
-from bot.service import replica
 from bot.service.bot import Bot
 from bot.service.databases import open_database
-from bot.service.worker import JOBS_PER_INSTALLATION
+from bot.service.queue import replica
+from bot.service.queue.worker import JOBS_PER_INSTALLATION
 from bot.store.database import StoreError
 from bot.store.postgres.locks import lock_id
 from bot.web.app import serving
@@ -78,7 +78,7 @@ async def test_a_holder_that_loses_its_lock_is_interrupted(database, settings, p
         assert await is_held(database, "commit")
 
 
-async def test_f12_replicas_that_get_the_same_deliveries_do_the_work_once(world):
+async def test_replicas_that_get_the_same_deliveries_do_the_work_once(world):
     hooks = world.github.hooks
     async with serving(Bot(world.settings, world.github.clock.now)) as url:
         pr = await world.agent_finishes(SCOPED, {"src/search/index.py": "index = 2\n"})

@@ -7,9 +7,10 @@ from sqlalchemy import event, select
 from bot.gate.entries import Instructed
 from bot.gate.record import Subject
 from bot.service.databases import open_database
-from bot.store import ledger, subjects, tables
+from bot.store import ledger, subjects
 from bot.store.database import ConflictError
-from bot.store.subjects import Known
+from bot.store.sql import tables
+from bot.store.subjects import SubjectRow
 from tests.store.helpers import NOW, PULL, write
 
 
@@ -45,8 +46,8 @@ async def test_work_that_fails_leaves_nothing_and_spares_the_rest(database):
 
 async def test_two_processes_never_lose_each_others_update(database, settings):
     def count(connection):
-        known = subjects.find(connection, PULL) or Known(PULL, head="0")
-        subjects.save(connection, Known(PULL, head=str(int(known.head) + 1)))
+        row = subjects.find(connection, PULL) or SubjectRow(PULL, head="0")
+        subjects.save(connection, SubjectRow(PULL, head=str(int(row.head) + 1)))
 
     async def count_on(each):
         for _ in range(25):
@@ -63,7 +64,7 @@ async def test_nul_and_half_a_surrogate_pair_can_be_stored(database):
     assert await texts(database) == ["a\0b", "c\ufffdd", "é 🙂"]
 
     odd = Subject("branch", 1, "a\0b\udc80")
-    await database.run(subjects.save, Known(odd, target="x\0"))
+    await database.run(subjects.save, SubjectRow(odd, target="x\0"))
     assert (await database.run(subjects.find, odd)).target == "x\ufffd"
     rows = [{"name": f"{number}\0", "secret": "\ud800"} for number in range(2)]
     await database.run(lambda connection: connection.execute(tables.keys.insert(), rows))

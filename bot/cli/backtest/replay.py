@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.cli.backtest.changes import Change
-from bot.cli.verify_case import case_between
-from bot.cli.verify_words import local_report
+from bot.cli.verify.case import case_between
+from bot.cli.verify.words import local_report
 from bot.contract.model import Reading
 from bot.contract.policy import PolicyReading
 from bot.gate.findings import Finding, note
@@ -23,7 +23,7 @@ _MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
-class Judged:
+class Replayed:
     change: Change
     report: Report | None
     error: str | None = None  # why there is no report
@@ -52,7 +52,7 @@ class Replay:
     branch: Revision
     policy_file: PolicyReading
 
-    def judge_all(self, changes: Sequence[Change]) -> Generator[Judged, None, None]:
+    def judge_all(self, changes: Sequence[Change]) -> Generator[Replayed, None, None]:
         """In the order given. Most of the time goes on waiting for git, so several are read at once."""
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         try:
@@ -60,21 +60,21 @@ class Replay:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _judge(self, change: Change) -> Judged:
+    def _judge(self, change: Change) -> Replayed:
         target, sha = replace(self.branch, sha=change.target), change.head or change.commit.sha
         try:
             case = case_between(
                 self.history, self.repository, target, Revision(sha, sha, None), self.policy_file, Reading()
             )
         except GitError as error:
-            return Judged(change, None, str(error))
+            return Replayed(change, None, str(error))
         findings: list[Finding] = []
         for finding in evaluate(case).findings:
             if not _rests_on_what_is_missing(finding, change):
                 findings.append(finding)
             elif (unknown := note(f"{finding.rule}.not_checked")) not in findings:
                 findings.append(unknown)
-        return Judged(change, local_report(case, Verdict(tuple(findings)), target.branch or target.given))
+        return Replayed(change, local_report(case, Verdict(tuple(findings)), target.branch or target.given))
 
 
 def _rests_on_what_is_missing(finding: Finding, change: Change) -> bool:

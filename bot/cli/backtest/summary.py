@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 
-from bot.cli.backtest.replay import Judged
+from bot.cli.backtest.replay import Replayed
 from bot.report.report import Line
 
 _MOST_WORTH_OPENING = 10
@@ -43,7 +43,7 @@ class Summary:
 
 
 def summarise(
-    judged: Sequence[Judged],
+    judged: Sequence[Replayed],
     *,
     branch: str,
     policy: str | None,
@@ -82,21 +82,21 @@ def result_of(line: Line) -> str:
     return "pointed_out" if line.is_review_item else "blocked"
 
 
-def _by_code(judged: Sequence[Judged]) -> dict[tuple[str, str], list[Judged]]:
+def _by_code(judged: Sequence[Replayed]) -> dict[tuple[str, str], list[Replayed]]:
     """Blocks first, then the commonest."""
-    groups: dict[tuple[str, str], list[Judged]] = {}
+    groups: dict[tuple[str, str], list[Replayed]] = {}
     for each in judged:
         for key in {(result_of(line), line.code) for line in each.raised}:
             groups.setdefault(key, []).append(each)
     return dict(sorted(groups.items(), key=lambda group: (group[0][0], -len(group[1]), group[0][1])))
 
 
-def _counted(code: str, result: str, changes: Sequence[Judged]) -> CodeCount:
+def _counted(code: str, result: str, changes: Sequence[Replayed]) -> CodeCount:
     paths = Counter(path for each in changes for line in each.raised if line.code == code for path in line.paths)
     return CodeCount(code.partition(".")[0], code, result, len(changes), dict(paths.most_common(3)))
 
 
-def _worth_opening(groups: dict[tuple[str, str], list[Judged]]) -> list[str]:
+def _worth_opening(groups: dict[tuple[str, str], list[Replayed]]) -> list[str]:
     """One of each code in turn, so that a common block does not hide a rare one. Those that raise most lead."""
     ranked = [sorted(changes, key=lambda each: -len(each.raised)) for changes in groups.values()]
     in_turn = (each.change.commit.sha for each in chain.from_iterable(zip_longest(*ranked)) if each)

@@ -9,10 +9,10 @@ from typing import Any
 
 import typer
 
-from bot.cli.backtest.replay import Judged
+from bot.cli.backtest.replay import Replayed
 from bot.cli.backtest.summary import Summary, result_of
 from bot.cli.console import plain_console
-from bot.cli.verify_view import finding_as_json
+from bot.cli.verify.view import finding_as_json
 from bot.report.console import render
 from bot.report.report import Line
 
@@ -30,7 +30,7 @@ def searching() -> Iterator[None]:
         typer.echo(words and f"\r{' ' * len(words)}\r", err=True, nl=False)
 
 
-def with_progress(judged: Iterable[Judged], total: int) -> Iterator[Judged]:
+def with_progress(judged: Iterable[Replayed], total: int) -> Iterator[Replayed]:
     """On standard error: one line that is rewritten on a terminal, and a line now and then in a log."""
     is_terminal = sys.stderr.isatty()
     for done, each in enumerate(judged, 1):
@@ -41,7 +41,7 @@ def with_progress(judged: Iterable[Judged], total: int) -> Iterator[Judged]:
         yield each
 
 
-def show_text(judged: Sequence[Judged], summary: Summary) -> None:
+def show_text(judged: Sequence[Replayed], summary: Summary) -> None:
     by_sha = {each.change.commit.sha: each for each in judged}
     page = render(
         "backtest.txt",
@@ -58,7 +58,7 @@ def _gist(line: Line) -> str:
     return " ".join((line.in_brief if line.title.endswith(":") else line.message or line.title).split("\n"))
 
 
-def show_json(judged: Sequence[Judged], summary: Summary) -> None:
+def show_json(judged: Sequence[Replayed], summary: Summary) -> None:
     typer.echo(json.dumps({"changes": list(map(_as_json, judged)), "summary": asdict(summary)}, indent=2))
 
 
@@ -66,7 +66,7 @@ def show_json_error(message: str) -> None:
     typer.echo(json.dumps({"changes": [], "summary": None, "error": message}, indent=2))
 
 
-def _as_json(judged: Judged) -> dict[str, Any]:
+def _as_json(judged: Replayed) -> dict[str, Any]:
     return {
         "commit": judged.change.commit.sha,
         "pull": judged.change.pull,

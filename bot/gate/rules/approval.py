@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bot.gate import checkpoints
+from bot.contract.ordered import union
 from bot.gate.case import Case
 from bot.gate.entries import Decided
 from bot.gate.findings import Finding, blocked, met, note
-from bot.gate.ordered import union
 from bot.gate.rules import Rule
+from bot.gate.state import checkpoints
 
 REVIEW_NEEDED = "approval.review_needed"
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from bot.gate.case import Case
 from bot.gate.findings import Finding, blocked, met, waiting
-from bot.gate.lifecycle import FAILED, RUNNING
 from bot.gate.rules import Rule
+from bot.gate.state.attempts import FAILED, RUNNING
 
 
 def check(case: Case) -> Iterator[Finding]:

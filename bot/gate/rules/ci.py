@@ -6,8 +6,8 @@ from typing import Any
 
 from bot.contract.surfaces import is_workflow
 from bot.gate.case import Case
-from bot.gate.checks import Check, Tally
-from bot.gate.entries import CiSeen, HeadSeen, Retargeted, Sign
+from bot.gate.ci.checks import Check, Tally
+from bot.gate.entries import CiSeen, HeadSeen, Retargeted, Transition
 from bot.gate.facts import WorkflowRun
 from bot.gate.findings import Finding, blocked, met, note, waiting
 from bot.gate.rules import Rule
@@ -134,7 +134,10 @@ def appears_by(case: Case) -> datetime:
 
 
 def _marked_ready(case: Case) -> datetime | None:
-    return max((sign.at for sign in case.record.all(Sign) if sign.reason == "ready_for_review"), default=None)
+    return max(
+        (transition.at for transition in case.record.all(Transition) if transition.reason == "ready_for_review"),
+        default=None,
+    )
 
 
 def _passed_earlier(case: Case) -> str | None:

@@ -12,8 +12,8 @@ from bot.gate.reads import File
 from bot.gate.record import Task
 from bot.gate.rules import Rule
 from bot.gate.snapshot import Snapshot
-from bot.gate.terms import Terms
-from bot.gate.versions import TEXT, Version
+from bot.gate.state.contract_versions import TEXT, Version
+from bot.gate.state.terms import Terms
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from bot.gate.case import Case
 from bot.gate.entries import Candidate, Recovered
 from bot.gate.findings import Finding, blocked, waiting
-from bot.gate.lifecycle import EXPIRED, REJECTED, RUNNING
 from bot.gate.rules import Rule
+from bot.gate.state.attempts import EXPIRED, REJECTED, RUNNING
 
 
 def check(case: Case) -> Iterator[Finding]:

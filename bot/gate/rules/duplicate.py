@@ -6,11 +6,11 @@ from dataclasses import replace
 from bot.gate.case import Case
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, note
-from bot.gate.lifecycle import EXPIRED, REJECTED, fold_life
 from bot.gate.reads import StoredWithTaskId
 from bot.gate.record import Record
 from bot.gate.rules import Rule
 from bot.gate.snapshot import Snapshot
+from bot.gate.state.attempts import EXPIRED, REJECTED, fold_life
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -1,11 +1,11 @@
-"""No abort condition, budget or deadline has tripped. `bot.gate.trips` records them when they do."""
+"""No abort condition, budget or deadline has tripped. `bot.gate.events.deadlines` records them when they do."""
 
 from collections.abc import Iterator
 
 from bot.gate.case import Case
 from bot.gate.findings import Finding, blocked, note
-from bot.gate.lifecycle import ABORTED, EXPIRED
 from bot.gate.rules import Rule
+from bot.gate.state.attempts import ABORTED, EXPIRED
 
 OVER_BUDGET = "estimated_cost_exceeds_task_budget"
 

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from bot.contract.ordered import union
 from bot.contract.surfaces import PROTECTED
 from bot.gate.case import Case
 from bot.gate.findings import Finding, blocked, met
-from bot.gate.grants import PathStatus
-from bot.gate.ordered import union
 from bot.gate.rules import Rule
+from bot.gate.state.allowances import PathStatus
 
 
 def check(case: Case) -> Iterator[Finding]:

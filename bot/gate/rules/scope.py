@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from bot.contract.ordered import union
 from bot.contract.scope import scope_is
 from bot.contract.surfaces import PROTECTED
 from bot.gate.case import Case
-from bot.gate.checkpoints import EXPANSION
 from bot.gate.findings import Finding, blocked, met, review_item
-from bot.gate.ordered import union
 from bot.gate.rules import Rule
+from bot.gate.state.checkpoints import EXPANSION
 
 
 def unlisted_files(case: Case) -> Iterator[Finding]:

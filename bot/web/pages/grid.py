@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bot.contract.ordered import union
 from bot.contract.redact import redact
-from bot.gate import checkpoints
 from bot.gate.case import Case
 from bot.gate.entries import Candidate, CiSeen, EvidenceSeen, Judged, Proof
-from bot.gate.notes import ReportedRun, commit_note, one_line, reported_runs
-from bot.gate.ordered import union
 from bot.gate.rules import approval
 from bot.gate.rules.evidence import validation
+from bot.gate.rules.evidence.notes import ReportedRun, commit_note, one_line, reported_runs
+from bot.gate.state import checkpoints
 from bot.report import text
 from bot.report.context import MASK, label
-from bot.service.dossier import Dossier
+from bot.web.queries.task_view import TaskView
 
 MAX_COMMITS = 8
 _VERIFIED = "evidence.run_verified"
@@ -46,18 +46,18 @@ class Grid:
 NONE = Cell("none", "none")
 
 
-def grid_of(dossier: Dossier) -> Grid | None:
+def grid_of(view: TaskView) -> Grid | None:
     newest_first: dict[str, Candidate] = {}
-    for candidate in reversed(dossier.task.own.all(Candidate)):
+    for candidate in reversed(view.task.own.all(Candidate)):
         if candidate.files:
             newest_first.setdefault(candidate.sha, candidate)
     commits = tuple(newest_first.values())[:MAX_COMMITS]
     if not commits:
         return None
     order = list(newest_first)
-    columns = [_Column(dossier.case_at(each), frozenset(order[:index])) for index, each in enumerate(commits)]
+    columns = [_Column(view.case_at(each), frozenset(order[:index])) for index, each in enumerate(commits)]
     # Acceptance is tied to the contract, which the viewer may be unable to read.
-    rulings = [dossier.case_at(each, whole=True) for each in commits]
+    rulings = [view.case_at(each, whole=True) for each in commits]
     rows = (*_checks(columns), *_commands(columns), *_notes(columns), *_decisions(rulings))
     return Grid(commits, rows, len(order) - len(commits))
 
@@ -131,7 +131,7 @@ def _notes(columns: Sequence[_Column]) -> Iterator[Row]:
         field
         for checkpoint in head.checkpoints
         for field in checkpoint.required_evidence
-        if field in checkpoints.RECEIPT_FIELDS and field != checkpoints.PASSING_TEST
+        if field in checkpoints.VERIFICATION_FIELDS and field != checkpoints.PASSING_TEST
     ]
     given = [seen.evidence.fields for record in head.task.lineage for seen in record.all(EvidenceSeen)]
     for field in union([required, *given]):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
-from bot.gate import checkpoints
 from bot.gate.entries import (
     Candidate,
     CiSeen,
@@ -17,12 +16,13 @@ from bot.gate.entries import (
     Uncommitted,
     Withdrawn,
 )
-from bot.gate.lifecycle import Attempt, fold_life
-from bot.gate.notes import Note, task_notes
 from bot.gate.rules.evidence import task_field
+from bot.gate.rules.evidence.notes import Note, task_notes
+from bot.gate.state import checkpoints
+from bot.gate.state.attempts import Attempt, fold_life
 from bot.report.context import label, masked, private_text
 from bot.report.records import ending_of
-from bot.service.dossier import Dossier
+from bot.web.queries.task_view import TaskView
 
 E = TypeVar("E", bound=Stamped)
 
@@ -49,13 +49,13 @@ class Scene:
     commits: list[str]
 
 
-def attempts_of(dossier: Dossier) -> list[AttemptRow]:
+def attempts_of(view: TaskView) -> list[AttemptRow]:
     """The newest first."""
-    record = dossier.task.own
+    record = view.task.own
     # An abort's detail quotes the contract.
-    hidden = private_text(dossier.case_at(None, whole=True)) if dossier.hides_issue else frozenset()
+    hidden = private_text(view.case_at(None, whole=True)) if view.hides_issue else frozenset()
     rows = [AttemptRow(masked(each, hidden), ending_of(each), [], []) for each in fold_life(record).attempts]
-    for said in _all(dossier, Instructed):
+    for said in _all(view, Instructed):
         # An instruction comes before the run that it starts.
         unfinished = (row for row in rows if not row.attempt.end or said.at < row.attempt.end.at)
         next(unfinished, rows[-1]).instructions.append(said)
@@ -71,42 +71,42 @@ def attempts_of(dossier: Dossier) -> list[AttemptRow]:
     return rows[::-1]
 
 
-def decisions_of(dossier: Dossier) -> list[DecisionRow]:
+def decisions_of(view: TaskView) -> list[DecisionRow]:
     """The newest first."""
-    withdrawn = {each.review for each in _all(dossier, Withdrawn)}
-    rows = [DecisionRow(each) for each in _all(dossier, ScopeRequested)]
-    rows += [DecisionRow(each, each.review in withdrawn) for each in _all(dossier, Decided) if each.verb != "recheck"]
-    rows += [DecisionRow(each) for each in _all(dossier, Recovered)]
+    withdrawn = {each.review for each in _all(view, Withdrawn)}
+    rows = [DecisionRow(each) for each in _all(view, ScopeRequested)]
+    rows += [DecisionRow(each, each.review in withdrawn) for each in _all(view, Decided) if each.verb != "recheck"]
+    rows += [DecisionRow(each) for each in _all(view, Recovered)]
     return sorted(rows, key=lambda row: row.entry.at)[::-1]
 
 
-def task_notes_of(dossier: Dossier) -> list[tuple[str, Note]]:
+def task_notes_of(view: TaskView) -> list[tuple[str, Note]]:
     """The notes that belong to the task, whatever the commit."""
     found = []
     for field in checkpoints.TASK_FIELDS:
-        if notes := task_notes(dossier.task, field):
-            judged = task_field(dossier.task, field)
+        if notes := task_notes(view.task, field):
+            judged = task_field(view.task, field)
             found.append((str(label(field)), judged if isinstance(judged, Note) else notes[-1]))
     return found
 
 
-def progress_of(dossier: Dossier) -> Progressed | None:
-    return next(reversed(_all(dossier, Progressed)), None)
+def progress_of(view: TaskView) -> Progressed | None:
+    return next(reversed(_all(view, Progressed)), None)
 
 
-def scene_of(dossier: Dossier, candidate: Candidate) -> Scene:
-    record = dossier.task.own
+def scene_of(view: TaskView, candidate: Candidate) -> Scene:
+    record = view.task.own
     candidates = record.all(Candidate)
     ci = next((seen for seen in reversed(record.all(CiSeen)) if seen.sha == candidate.sha), None)
     replaced_at = min((each.at for each in candidates if each.at > candidate.at), default=None)
     left = [
         each
-        for each in _all(dossier, Uncommitted)
+        for each in _all(view, Uncommitted)
         if candidate.at <= each.at and not (replaced_at and replaced_at <= each.at)
     ]
     commits = list(dict.fromkeys(each.sha for each in reversed(candidates)))
     return Scene(candidate, ci, left[-1] if left else None, commits)
 
 
-def _all(dossier: Dossier, kind: type[E]) -> list[E]:
-    return sorted((each for record in dossier.task.lineage for each in record.all(kind)), key=lambda each: each.at)
+def _all(view: TaskView, kind: type[E]) -> list[E]:
+    return sorted((each for record in view.task.lineage for each in record.all(kind)), key=lambda each: each.at)

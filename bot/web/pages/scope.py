@@ -6,10 +6,10 @@ from bot.contract.redact import redact
 from bot.contract.render import render_contract
 from bot.gate.entries import Candidate
 from bot.gate.facts import ChangedFile
-from bot.gate.grants import PathStatus
-from bot.gate.terms import Terms
-from bot.gate.versions import Version
-from bot.service.dossier import Dossier
+from bot.gate.state.allowances import PathStatus
+from bot.gate.state.contract_versions import Version
+from bot.gate.state.terms import Terms
+from bot.web.queries.task_view import TaskView
 
 
 @dataclass(frozen=True)
@@ -27,20 +27,20 @@ class VersionRow:
     yaml: str
 
 
-def files_of(dossier: Dossier) -> list[FileRow]:
-    case = dossier.case_at(dossier.task.own.last(Candidate), whole=True)
+def files_of(view: TaskView) -> list[FileRow]:
+    case = view.case_at(view.task.own.last(Candidate), whole=True)
     changed = {file.path: file for file in case.diff.files}
     return [
-        FileRow(status, changed.get(status.path), None if dossier.hides_issue else status.ruling.pattern)
+        FileRow(status, changed.get(status.path), None if view.hides_issue else status.ruling.pattern)
         for status in sorted(case.paths, key=lambda status: (not status.is_breach, status.allowed_by is None))
     ]
 
 
-def versions_of(dossier: Dossier) -> list[VersionRow]:
+def versions_of(view: TaskView) -> list[VersionRow]:
     """The one in force first. A later version can inherit the issue's words, so a hidden issue hides them all."""
-    if dossier.hides_issue:
+    if view.hides_issue:
         return []
-    contracts = Terms.of(dossier.task, dossier.policy_file.policy).contracts
+    contracts = Terms.of(view.task, view.policy_file.policy).contracts
     count = len(contracts.confirmed)
     rows = [
         _row(f"Version {number}", "in force" if number == count else "replaced", version)

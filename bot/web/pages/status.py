@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from bot.gate import checkpoints
-from bot.gate.entries import Candidate, Closed, Judged, Said
-from bot.gate.ordered import union
-from bot.gate.scene import verdict_at_closing
+from bot.contract.ordered import union
+from bot.gate.entries import Candidate, Closed, Judged, RecordedFinding
+from bot.gate.events.scene import verdict_at_closing
+from bot.gate.state import checkpoints
 from bot.gate.verdict import RULES
 from bot.report import text
 from bot.report.comments import closing_words
 from bot.report.report import Line, Step
-from bot.service.dossier import Dossier
-from bot.service.overview import OpenTask, headline_of
+from bot.web.queries.overview import OpenTask, headline_of
+from bot.web.queries.task_view import TaskView
 
 _CLOSINGS = {
     "accepted": "passed",
@@ -36,7 +36,7 @@ class Banner:
 @dataclass
 class Stop:
     name: str
-    findings: list[Said] = field(default_factory=list)
+    findings: list[RecordedFinding] = field(default_factory=list)
 
     @property
     def status(self) -> str:
@@ -44,42 +44,40 @@ class Stop:
         return next((status for status in ("blocked", "waiting", "ahead") if status in statuses), "met")
 
 
-def banner_of(dossier: Dossier) -> Banner:
-    known, record = dossier.known, dossier.task.own
+def banner_of(view: TaskView) -> Banner:
+    row, record = view.row, view.task.own
     if closed := record.closed:
         title, body = closing_words(record, closed)
         return Banner(_CLOSINGS[closed.outcome], title, closed.at, body)
-    report, outcome = known.view.report, known.outcome or "waiting"
+    report, outcome = row.cached.report, row.outcome or "waiting"
     if report is None:
-        return Banner(
-            outcome, headline_of(known), known.since, "The check on GitHub says more. Below is the last look."
-        )
+        return Banner(outcome, headline_of(row), row.since, "The check on GitHub says more. Below is the last look.")
     if outcome == "overridden":
         waived = "".join(f"- Waived: {line.title}\n" for line in report.having("blocked", "waiting"))
-        return Banner(outcome, report.headline, known.since, waived)
+        return Banner(outcome, report.headline, row.since, waived)
     if outcome == "passed":
-        return Banner(outcome, report.headline, known.since, "Every rule is met. **Next:** review it and merge.")
-    return Banner(outcome, report.headline, known.since, holding=tuple(report.problems))
+        return Banner(outcome, report.headline, row.since, "Every rule is met. **Next:** review it and merge.")
+    return Banner(outcome, report.headline, row.since, holding=tuple(report.problems))
 
 
-def issue_banner(dossier: Dossier, awaited: OpenTask | None) -> Banner:
-    if not dossier.known.is_open:
+def issue_banner(view: TaskView, awaited: OpenTask | None) -> Banner:
+    if not view.row.is_open:
         return Banner("closed", "The issue is closed", None)
     if awaited is None:
-        is_dispatched = dossier.task.dispatch is not None
+        is_dispatched = view.task.dispatch is not None
         return Banner("waiting", "No pull request to show" if is_dispatched else "No agent is assigned yet", None)
     again = (Step("assign the agent again."),)
     holding = tuple(Line("limits.expired", "blocked", "", "", again, people=people) for people in awaited.awaited)
     return Banner(awaited.outcome, awaited.headline, awaited.since, holding=holding)
 
 
-def track_of(dossier: Dossier) -> list[Stop]:
+def track_of(view: TaskView) -> list[Stop]:
     """From the verdict as it was recorded, which outlives the closing of the pull request."""
-    record = dossier.task.own
+    record = view.task.own
     judged = (record.closed and verdict_at_closing(record, record.closed)) or record.last(Judged)
     if judged is None:
         return []
-    case = dossier.case_at(record.candidate(judged.sha) or record.last(Candidate), whole=True)
+    case = view.case_at(record.candidate(judged.sha) or record.last(Candidate), whole=True)
     early = union([each.name] for each in case.checkpoints if each.before == checkpoints.FIRST_EDIT)
     named = {
         name: Stop(name.replace("_", " ").capitalize()) for name in union([each.name] for each in case.checkpoints)
@@ -98,7 +96,10 @@ def track_of(dossier: Dossier) -> list[Stop]:
 
 def _merge(closed: Closed | None) -> Stop:
     if closed is None:
-        return Stop("Merge", [Said("merge", "ahead", "Not merged yet")])
+        return Stop("Merge", [RecordedFinding("merge", "ahead", "Not merged yet")])
     if closed.outcome == "rejected":
-        return Stop("Merge", [Said("merge", "blocked", "Closed without merging")])
-    return Stop("Merged", [Said("merge", "met", f"Merged by {text.name(closed.by)}, and recorded as {closed.outcome}")])
+        return Stop("Merge", [RecordedFinding("merge", "blocked", "Closed without merging")])
+    return Stop(
+        "Merged",
+        [RecordedFinding("merge", "met", f"Merged by {text.name(closed.by)}, and recorded as {closed.outcome}")],
+    )

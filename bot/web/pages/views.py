@@ -11,15 +11,15 @@ from bot.gate.people import Actor
 from bot.gate.record import Record
 from bot.gate.rules.duplicate import is_active
 from bot.gate.verdict import GREEN
-from bot.service.access import Access
-from bot.service.dossier import Dossier, dossier_for
-from bot.service.overview import awaiting_a_pull, overview_for
 from bot.web.pages import history, scope
 from bot.web.pages.cookies import runtime_of
 from bot.web.pages.grid import grid_of
 from bot.web.pages.rendering import notice, redirect, render, root_of, task_path
 from bot.web.pages.sign_in import signed_in
 from bot.web.pages.status import banner_of, issue_banner, track_of
+from bot.web.queries.access import Access
+from bot.web.queries.overview import awaiting_a_pull, overview_for
+from bot.web.queries.task_view import TaskView, task_view_for
 
 
 @signed_in
@@ -39,47 +39,47 @@ async def needs_me(request: Request, viewer: Actor) -> Response:
 async def task(request: Request, viewer: Actor) -> Response:
     name, number = "{owner}/{repo}".format(**request.path_params), request.path_params["number"]
     is_well_formed = re.fullmatch(r"[\w.-]+/[\w.-]+#\d{1,10}", f"{name}#{number}", re.ASCII)
-    dossier = await dossier_for(_access(request), viewer, name, int(number)) if is_well_formed else None
-    if dossier is None:
+    view = await task_view_for(_access(request), viewer, name, int(number)) if is_well_formed else None
+    if view is None:
         message = "There is no such task, or GitHub did not confirm that you can read its repository."
         return notice(request, 404, "Not found", message, viewer=viewer, action=("See what needs you", ""))
-    if dossier.task.own.subject.kind == "pull":
-        return _pull_page(request, viewer, dossier)
-    awaited = awaiting_a_pull(dossier.repository, dossier.whole)
-    if dossier.task.siblings and not awaited:
-        pull = _foremost(dossier.task.siblings)
-        return redirect(root_of(request) + task_path(dossier.home_of(pull).name, pull.subject.number))
-    return render(request, "issue.html", banner=issue_banner(dossier, awaited), **_shared(viewer, dossier))
+    if view.task.own.subject.kind == "pull":
+        return _pull_page(request, viewer, view)
+    awaited = awaiting_a_pull(view.repository, view.whole)
+    if view.task.siblings and not awaited:
+        pull = _foremost(view.task.siblings)
+        return redirect(root_of(request) + task_path(view.home_of(pull).name, pull.subject.number))
+    return render(request, "issue.html", banner=issue_banner(view, awaited), **_shared(viewer, view))
 
 
-def _pull_page(request: Request, viewer: Actor, dossier: Dossier) -> Response:
-    record = dossier.task.own
+def _pull_page(request: Request, viewer: Actor, view: TaskView) -> Response:
+    record = view.task.own
     latest = record.last(Candidate)
     shown = record.candidate(record.resolve(request.query_params.get("commit")) or "") or latest
     return render(
         request,
         "task.html",
-        banner=banner_of(dossier),
-        track=track_of(dossier),
-        grid=grid_of(dossier),
-        files=scope.files_of(dossier),
-        attempts=history.attempts_of(dossier),
-        scene=history.scene_of(dossier, shown) if shown else None,
+        banner=banner_of(view),
+        track=track_of(view),
+        grid=grid_of(view),
+        files=scope.files_of(view),
+        attempts=history.attempts_of(view),
+        scene=history.scene_of(view, shown) if shown else None,
         latest=latest,
-        **_shared(viewer, dossier),
+        **_shared(viewer, view),
     )
 
 
-def _shared(viewer: Actor, dossier: Dossier) -> dict[str, Any]:
+def _shared(viewer: Actor, view: TaskView) -> dict[str, Any]:
     return {
         "viewer": viewer,
-        "now": dossier.now,
-        "dossier": dossier,
-        "task": dossier.task,
-        "versions": scope.versions_of(dossier),
-        "notes": history.task_notes_of(dossier),
-        "decisions": history.decisions_of(dossier),
-        "progress": history.progress_of(dossier),
+        "now": view.now,
+        "view": view,
+        "task": view.task,
+        "versions": scope.versions_of(view),
+        "notes": history.task_notes_of(view),
+        "decisions": history.decisions_of(view),
+        "progress": history.progress_of(view),
     }
 
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.contract.model import Checkpoint
-from bot.gate import checkpoints
+from bot.contract.ordered import union
 from bot.gate.case import Case
-from bot.gate.checkpoints import EXPECTED_FILES, FAILING_CHECK, PASSING_TEST
 from bot.gate.entries import AGENT_TOOLS, Candidate, EvidenceSeen, FailureChecked
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met, note, waiting
-from bot.gate.notes import Note, commit_note, reported_runs, task_notes
-from bot.gate.ordered import union
 from bot.gate.reads import LinkedRun
 from bot.gate.record import Task
 from bot.gate.rules import Rule
 from bot.gate.rules.evidence import scripts, sources, validation
+from bot.gate.rules.evidence.notes import Note, commit_note, reported_runs, task_notes
 from bot.gate.snapshot import Snapshot
+from bot.gate.state import checkpoints
+from bot.gate.state.checkpoints import EXPECTED_FILES, FAILING_CHECK, PASSING_TEST
 
 Gap = tuple[str, str, str | None]  # the field, what is wrong with it, and the commit or link that it named
 

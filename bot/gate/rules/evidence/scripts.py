@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bot.gate.case import Case
-from bot.gate.checks import TESTING_EVENTS
+from bot.gate.ci.checks import TESTING_EVENTS
 from bot.gate.facts import Job, Pull, WorkflowRun
 from bot.gate.reads import File
 from bot.gate.rules.evidence import validation

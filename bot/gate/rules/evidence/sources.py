@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from bot.gate.case import Case
-from bot.gate.checkpoints import PASSING_TEST
 from bot.gate.findings import Finding
-from bot.gate.notes import Note, one_line, reported_runs
 from bot.gate.rules import ci
+from bot.gate.rules.evidence.notes import Note, one_line, reported_runs
 from bot.gate.rules.evidence.validation import is_believed
+from bot.gate.state.checkpoints import PASSING_TEST
 
 Source = Callable[[Case, Sequence[Finding]], Note | None]
 

@@ -6,11 +6,11 @@ from bot.contract.model import NamedCheck
 from bot.contract.redact import redact
 from bot.contract.surfaces import is_workflow
 from bot.gate.case import Case
-from bot.gate.checks import Check, State, tally
+from bot.gate.ci.checks import Check, State, tally
 from bot.gate.facts import Job
 from bot.gate.findings import Finding, blocked, met, note, waiting
-from bot.gate.notes import ReportedRun, one_line, reported_runs
 from bot.gate.rules import ci
+from bot.gate.rules.evidence.notes import ReportedRun, one_line, reported_runs
 from bot.workflows.narrowing import covers
 from bot.workflows.scripts import Call, calls_in
 

@@ -1,0 +1,128 @@
+"""What is right and wrong with an App's set-up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from bot.contract.model import NamedCheck
+from bot.contract.policy import read_policy
+from bot.gate.ci.checks import CHECK_NAME
+from bot.github.app_settings import DeliveryAttempt, Grant
+from bot.report.console import phrase
+
+Status = Literal["ok", "note", "problem", "unknown"]
+Enforcement = Literal["enforced", "unpinned", "not_required", "unknown"]
+
+_WORDING = "diagnoses.yml"
+_LEVELS = {"read": 1, "write": 2, "admin": 3}
+_ONLY_FOR_ORGANISATIONS = ("members",)
+# GitHub sends these to any App that can write checks, subscribed or not.
+_IMPLIED_BY_CHECKS = ("check_run", "check_suite")
+_ENFORCEMENT: Mapping[str, Enforcement] = {
+    "enforcement.enforced": "enforced",
+    "enforcement.unpinned": "unpinned",
+    "enforcement.other_app": "unpinned",
+    "enforcement.not_required": "not_required",
+}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    code: str
+    status: Status
+    message: str
+    fix: str | None
+
+
+def found(what: str, status: Status, /, **context: Any) -> Diagnosis:
+    keys = what.split(".")
+    fix = None if status == "ok" else " ".join(phrase(_WORDING, *keys, "fix", **context).split())
+    return Diagnosis(what, status, phrase(_WORDING, *keys, "message", **context), fix)
+
+
+def is_healthy(findings: Sequence[Diagnosis]) -> bool:
+    return all(each.status in ("ok", "note") for each in findings)
+
+
+def enforcement_in(findings: Sequence[Diagnosis]) -> Enforcement:
+    return next((_ENFORCEMENT[each.code] for each in findings if each.code in _ENFORCEMENT), "unknown")
+
+
+def of_registration(app: Grant, manifest: Mapping[str, Any]) -> Iterator[Diagnosis]:
+    wanted = manifest["default_permissions"]
+    yield found("credentials.ok", "ok", name=app.name, id=app.id)
+    lacking = _beyond(wanted, app.permissions)
+    yield found("permissions.missing", "problem", names=lacking) if lacking else found("permissions.ok", "ok")
+    if excess := _beyond(app.permissions, wanted):
+        yield found("permissions.excess", "note", names=excess)
+    unheard = _unheard(manifest["default_events"], app)
+    yield found("events.missing", "problem", names=unheard) if unheard else found("events.ok", "ok")
+
+
+def of_installation(installation: Grant, app: Grant, manifest: Mapping[str, Any]) -> Diagnosis:
+    if installation.is_suspended:
+        return found("installation.suspended", "problem", account=installation.name)
+    wanted = {
+        name: level
+        for name, level in manifest["default_permissions"].items()
+        if not (installation.is_personal and name in _ONLY_FOR_ORGANISATIONS)
+    }
+    events = manifest["default_events"]
+    # What the App does not ask for yet, no installation can accept.
+    not_asked = [*_beyond(wanted, app.permissions), *_unheard(events, app)]
+    lacking = [*_beyond(wanted, installation.permissions), *_unheard(events, installation)]
+    if pending := [each for each in lacking if each not in not_asked]:
+        return found("installation.behind", "problem", account=installation.name, names=pending)
+    return found("installation.ok", "ok", account=installation.name)
+
+
+def of_deliveries(attempts: Sequence[DeliveryAttempt]) -> Diagnosis:
+    if not attempts:
+        return found("deliveries.none", "note")
+    sent = {each.guid for each in attempts}
+    failed, newest = sent - {each.guid for each in attempts if each.arrived}, attempts[0]
+    counts = {"total": len(sent), "failed": len(failed | (set() if newest.arrived else {newest.guid}))}
+    if not newest.arrived:
+        return found("deliveries.failing", "problem", code=newest.code, status=f'"{newest.status}"', **counts)
+    return found("deliveries.missed", "note", **counts) if failed else found("deliveries.ok", "ok", **counts)
+
+
+def of_policy(text: str, home: str) -> list[Diagnosis]:
+    reading = read_policy(text)
+    problems = [
+        found("policy.broken", "problem", home=home, line=each.line, cause=each.message)
+        if each.severity == "error"
+        else found("policy.doubtful", "note", home=home, line=each.line, cause=each.message)
+        for each in reading.problems
+    ]
+    observing = [found("policy.observing", "note", home=home)] if reading.policy.mode == "observe" else []
+    return [*(problems or [found("policy.ok", "ok", home=home)]), *observing]
+
+
+def is_observing(findings: Sequence[Diagnosis]) -> bool:
+    return any(each.code == "policy.observing" for each in findings)
+
+
+def of_required_checks(required: Sequence[NamedCheck], app_id: int, branch: str, observing: bool = False) -> Diagnosis:
+    """A team that only observes need not require the check yet."""
+    sources = {check.app for check in required if check.name == CHECK_NAME}
+    if others := sorted(filter(None, sources - {str(app_id)})):
+        return found("enforcement.other_app", "problem", branch=branch, id=app_id, other=others[0])
+    if str(app_id) in sources:
+        return found("enforcement.enforced", "ok", branch=branch, observing=observing)
+    if sources:
+        return found("enforcement.unpinned", "problem", branch=branch, id=app_id)
+    return found("enforcement.not_required", "note" if observing else "problem", branch=branch, id=app_id)
+
+
+def _beyond(permissions: Mapping[str, str], limit: Mapping[str, str]) -> list[str]:
+    return [
+        f"{name}: {level}"
+        for name, level in permissions.items()
+        if _LEVELS.get(level, 0) > _LEVELS.get(limit.get(name, ""), 0)
+    ]
+
+
+def _unheard(events: Sequence[str], grant: Grant) -> list[str]:
+    implied = _IMPLIED_BY_CHECKS if grant.permissions.get("checks") == "write" else ()
+    return [event for event in events if event not in (*grant.events, *implied)]

@@ -1,0 +1,88 @@
+"""Asks GitHub what `checkpoint doctor` needs to know. One failed read does not stop the others."""
+
+from http import HTTPStatus
+
+from bot.admin import diagnoses
+from bot.admin.diagnoses import Diagnosis, found
+from bot.contract.surfaces import POLICY_PATH
+from bot.github import app_settings
+from bot.github.app_settings import Grant
+from bot.github.client import GitHubApp
+from bot.github.errors import GitHubError, NotFoundError
+from bot.github.repository import RepositoryApi, read_file
+from bot.service.manifest import read_manifest
+from bot.service.policies import OWNER_REPOSITORY
+from bot.service.settings import Settings
+
+
+async def examine(settings: Settings, repository: str | None) -> list[Diagnosis]:
+    """Raises `SettingsError` for a key that cannot be read."""
+    if settings.app_id is None:
+        return [found("credentials.missing", "problem")]
+    github = GitHubApp(settings.app_id, settings.key, settings.api_url, settings.github_api_version)
+    try:
+        return await _examine(github, repository)
+    finally:
+        await github.close()
+
+
+async def _examine(github: GitHubApp, repository: str | None) -> list[Diagnosis]:
+    try:
+        app = await app_settings.registration(github)
+    except GitHubError as error:
+        if error.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.NOT_FOUND):
+            return [found("credentials.refused", "problem", id=github.id, cause=error)]
+        return [found("credentials.unknown", "unknown", url=github.api_url, cause=error)]
+    except (ValueError, LookupError, TypeError):
+        return [found("credentials.unknown", "unknown", url=github.api_url, cause="The answer was not GitHub's API.")]
+    findings = [*diagnoses.of_registration(app, read_manifest()), await _deliveries(github)]
+    try:
+        return findings + await (_repository(github, app, repository) if repository else _everywhere(github, app))
+    except GitHubError as error:
+        return [*findings, found("installation.unknown", "unknown", cause=error)]
+
+
+async def _deliveries(github: GitHubApp) -> Diagnosis:
+    try:
+        return diagnoses.of_deliveries(await app_settings.recent_deliveries(github))
+    except GitHubError as error:
+        return found("deliveries.unknown", "unknown", cause=error)
+
+
+async def _everywhere(github: GitHubApp, app: Grant) -> list[Diagnosis]:
+    manifest = read_manifest()
+    findings = [diagnoses.of_installation(each, app, manifest) for each in await app_settings.installations(github)]
+    return [*findings, found("enforcement.not_asked", "note")] if findings else [found("installation.none", "problem")]
+
+
+async def _repository(github: GitHubApp, app: Grant, name: str) -> list[Diagnosis]:
+    try:
+        installation = await app_settings.installation_on(github, name)
+    except NotFoundError:
+        return [found("installation.absent", "problem", repository=name)]
+    installed = diagnoses.of_installation(installation, app, read_manifest())
+    if installation.is_suspended:
+        return [installed]
+    api = await app_settings.open_repository(github, installation.id, name)
+    policy = await _policy(api)
+    return [installed, *policy, await _enforcement(api, diagnoses.is_observing(policy))]
+
+
+async def _policy(api: RepositoryApi) -> list[Diagnosis]:
+    name = api.repository.name
+    try:
+        for home in (name, f"{name.partition('/')[0]}/{OWNER_REPOSITORY}"):
+            if (text := await read_file(api.installation, home, POLICY_PATH)) is not None:
+                return diagnoses.of_policy(text, home)
+    except GitHubError as error:
+        return [found("policy.unknown", "unknown", cause=error)]
+    return [found("policy.none", "ok")]
+
+
+async def _enforcement(api: RepositoryApi, observing: bool) -> Diagnosis:
+    branch = api.repository.default_branch
+    try:
+        _, required = await api.rules(branch)
+    except GitHubError as error:
+        return found("enforcement.unknown", "unknown", cause=error)
+    return diagnoses.of_required_checks(required, api.installation.app.id, branch, observing)

@@ -1,0 +1,103 @@
+"""Gathers what is stored about a task, for `checkpoint export`."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+
+from sqlalchemy import Connection
+
+from bot.audit.record_file import History, write_record
+from bot.audit.signing import AuditError
+from bot.audit.verification import verify_file
+from bot.gate.record import Subject
+from bot.service.receipts import receipt_for, signing_key
+from bot.store import receipts, repositories, subjects
+from bot.store.ledger import noted_end_of
+from bot.store.ledger_rows import rows_of
+
+RECEIPTS_A_READ = 200
+
+
+class NothingToExportError(Exception):
+    """One line that says what was not found."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """An issue or a pull request by its number, or a merged pull request by its candidate or merge commit."""
+
+    repository: str
+    number: int | None = None
+    commit: str | None = None
+
+
+def export_record(connection: Connection, wanted: Wanted, now: datetime) -> bytes:
+    histories = [
+        # The end is read before the rows, so that an entry added meanwhile does not look lost.
+        History(
+            _name(connection, each),
+            noted_end_of(connection, each),
+            rows_of(connection, each),
+            receipt_for(connection, each, now),
+        )
+        for each in _task_of(connection, _find(connection, wanted))
+    ]
+    return write_record(histories[0].name, histories, now.isoformat(timespec="seconds"), signing_key(connection))
+
+
+def export_receipt(connection: Connection, wanted: Wanted, now: datetime) -> bytes:
+    subject = _find(connection, wanted)
+    pulls = [subject] if subject.kind == "pull" else _task_of(connection, subject)[1:]
+    found = {_name(connection, each): receipt for each in pulls if (receipt := receipt_for(connection, each, now))}
+    if not found:
+        name = _name(connection, subject)
+        raise NothingToExportError(f"{name} has no receipt. One is signed when a gated pull request is merged.")
+    if len(found) > 1:
+        raise NothingToExportError(f"The task has several receipts. Name one of {', '.join(found)}.")
+    return f"{found.popitem()[1]}\n".encode()
+
+
+def _find(connection: Connection, wanted: Wanted) -> Subject:
+    repository = repositories.named(connection, wanted.repository)
+    if repository is None:
+        raise NothingToExportError(
+            f"This database knows no repository {wanted.repository}. Run this with the server's settings."
+        )
+    if wanted.commit:
+        return _merged_as(connection, repository.id, wanted.commit.lower())
+    for subject in (Subject(kind, repository.id, str(wanted.number)) for kind in ("pull", "issue")):
+        if rows_of(connection, subject) or receipts.find(connection, subject):
+            return subject
+    raise NothingToExportError(
+        f"Nothing is recorded for {repository.name}#{wanted.number}. It is no agent task, or is past its retention."
+    )
+
+
+def _merged_as(connection: Connection, repository: int, commit: str) -> Subject:
+    """A deploy is nearly always of a recent merge, so the search starts there."""
+    keys = [signing_key(connection).public_key()]
+    for skip in count(step=RECEIPTS_A_READ):
+        page = receipts.newest_first(connection, repository, skip, RECEIPTS_A_READ)
+        for pull, envelope in page:
+            try:
+                (merge,) = verify_file(f"{envelope}\n".encode(), keys).merges
+            except AuditError:
+                continue
+            if commit in (merge.candidate, merge.merge_commit):
+                return pull
+        if len(page) < RECEIPTS_A_READ:
+            break
+    raise NothingToExportError(f"No receipt names {commit}. Only a gated pull request's merge gets one.")
+
+
+def _task_of(connection: Connection, subject: Subject) -> list[Subject]:
+    """The issue, then its pull requests; or a pull request that has no issue."""
+    row = subjects.find(connection, subject)
+    origin = Subject.parse(row.task) if row and row.task else subject
+    members = [each.subject for each in subjects.of_task(connection, origin)]
+    return list(dict.fromkeys([origin, *members, subject]))
+
+
+def _name(connection: Connection, subject: Subject) -> str:
+    repository = repositories.find(connection, subject.repository)
+    return f"{repository.name if repository else subject.repository}#{subject.number}"

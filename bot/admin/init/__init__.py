@@ -1,0 +1,1 @@
+"""Works out the starter files for a repository."""

@@ -1,0 +1,128 @@
+"""The server's side of an agent's calls: finds its task, and records what it says. A token can only add claims."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from bot.agent.answers import BadCallError, claims, what_is_left
+from bot.agent.calls import TaskLocator
+from bot.contract.model import Evidence
+from bot.gate.assembly import recorded_case
+from bot.gate.case import Case
+from bot.gate.entries import Candidate, Dispatched, Entry, EvidenceSeen, Progressed, Transition, Uncommitted
+from bot.gate.record import Record, Subject, Task
+from bot.gate.rules.duplicate import is_active
+from bot.gate.state.terms import recorded_policy
+from bot.report.agent import Messages
+from bot.service.bot import Bot
+from bot.service.tasks import load_task
+from bot.store import ledger, repositories, subjects
+from bot.store.database import ConflictError
+from bot.store.queue import inbox
+from bot.store.tokens import Token
+
+MAX_ENTRIES = 5000
+TRIES = 20
+
+T = TypeVar("T")
+
+
+class NoSuchTaskError(Exception):
+    def __init__(self) -> None:
+        super().__init__("No such task in this token's repository. Give the number of its issue or pull request.")
+
+
+@dataclass(frozen=True)
+class AgentApi:
+    bot: Bot
+    token: Token
+
+    async def read(self, where: TaskLocator) -> Messages:
+        runtime = self.bot.runtime
+        return Messages((await runtime.database.run(_load, self.token.repository, where, runtime.now()))[1])
+
+    async def claim(self, where: TaskLocator, records: Sequence[Evidence]) -> str:
+        """Records evidence, and says what is left to do."""
+        _, messages = await self.handle(where, lambda messages: (None, claims(messages.case, records)))
+        return what_is_left(messages)
+
+    async def handle(
+        self, where: TaskLocator, act: Callable[[Messages], tuple[T, Sequence[Entry]]]
+    ) -> tuple[T, Messages]:
+        """Runs `act` on the task, and saves its entries. Returns its result, and the task as it then stands."""
+        with suppress(ConflictError):
+            return await self._try(where, act)
+        # Calls that arrived together would otherwise collide again on every try.
+        async with self.bot.runtime.database.lock(f"agents:{self.token.repository}"):
+            for _ in range(TRIES - 1):
+                with suppress(ConflictError):
+                    return await self._try(where, act)
+            return await self._try(where, act)
+
+    async def _try(
+        self, where: TaskLocator, act: Callable[[Messages], tuple[T, Sequence[Entry]]]
+    ) -> tuple[T, Messages]:
+        runtime = self.bot.runtime
+        task, case = await runtime.database.run(_load, self.token.repository, where, runtime.now())
+        result, entries = act(Messages(case))
+        if entries:
+            await runtime.database.run(_append, task, entries, case)
+        if any(map(_bears_on_the_verdict, entries)):
+            self.bot.worker.nudge()
+        return result, Messages(case.plus(entries))
+
+
+def _load(connection: Connection, repository_id: int, where: TaskLocator, now: datetime) -> tuple[Task, Case]:
+    repository = repositories.find(connection, repository_id)
+    record = _locate(connection, repository_id, where, now)
+    if repository is None or record is None:
+        raise NoSuchTaskError
+    task = load_task(connection, record, now)
+    active = [each for each in task.neighbours if is_active(each)] if record.subject.kind == "issue" else []
+    if active:
+        task = load_task(connection, next((each for each in active if _is_on(each, where.branch)), active[0]), now)
+    return task, recorded_case(task, repository, recorded_policy(task.own), now, task.own.last(Candidate), where.head)
+
+
+def _locate(connection: Connection, repository: int, where: TaskLocator, now: datetime) -> Record | None:
+    for number in where.numbers:
+        pull = ledger.load(connection, Subject("pull", repository, str(number)), now)
+        if pull.all(Candidate):
+            return pull
+        issue = ledger.load(connection, Subject("issue", repository, str(number)), now)
+        if issue.all(Dispatched):
+            return issue
+    gated = subjects.open_in(connection, repository, "pull", gated=True) if where.branch else []
+    records = (ledger.load(connection, each.subject, now) for each in reversed(gated))
+    # Anyone can name a fork's branch like the agent's, so an agent's own pull request comes first.
+    return max(
+        (each for each in records if _is_on(each, where.branch)), key=lambda each: each.opened.by_agent, default=None
+    )
+
+
+def _is_on(record: Record, branch: str | None) -> bool:
+    candidate = record.last(Candidate)
+    return candidate is not None and candidate.branch == branch
+
+
+def _append(connection: Connection, task: Task, entries: Sequence[Entry], case: Case) -> None:
+    """Evidence and snapshots belong to the task, and outlive a pull request. A token writes only in its repository."""
+    shares = task.issue is not None and task.issue.subject.repository == task.own.subject.repository
+    shared = [entry for entry in entries if shares and isinstance(entry, EvidenceSeen | Progressed)]
+    own = [entry for entry in entries if entry not in shared]
+    for record, new in ((task.origin, shared), (task.own, own)):
+        if new and len(record.entries) < MAX_ENTRIES:
+            ledger.append(connection, record.plus(new))
+        # A hook's answer must still be given, so what it merely notes in passing is dropped.
+        elif any(not isinstance(entry, Transition | Uncommitted) for entry in new):
+            raise BadCallError(f"This task's record is full, at {MAX_ENTRIES:,} entries. Stop, and tell a person.")
+    if any(map(_bears_on_the_verdict, entries)):
+        inbox.wake(connection, [task.own.subject], case.pull.repository.installation, case.now)
+
+
+def _bears_on_the_verdict(entry: Entry) -> bool:
+    return not isinstance(entry, Transition | Progressed)

@@ -1,0 +1,88 @@
+"""`checkpoint verify`: the gate's rules on the git repository in the working directory."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from bot.cli.failure import WRONG_CALL, text_or_fail
+from bot.cli.verify.case import Request, build_case, with_evidence
+from bot.cli.verify.handoff import handoff_record
+from bot.cli.verify.run import DirectoryError, run_validation
+from bot.cli.verify.view import show_error, show_json, show_report
+from bot.cli.verify.words import local_report
+from bot.contract.model import Evidence
+from bot.gate.verdict import Verdict, evaluate
+from bot.git.history import history_of
+from bot.git.process import GitError, NotFoundError
+from bot.git.repository import LocalRepository
+
+BLOCKED, INTERRUPTED = 1, 130
+
+
+def verify(
+    contract: Annotated[str, typer.Option(metavar="FILE", help="The contract, as in an issue; - is standard input.")],
+    target: Annotated[str, typer.Option(metavar="REF", help="What the change would be merged into.")],
+    candidate: Annotated[str, typer.Option(metavar="REV", help="The commit to judge.")] = "HEAD",
+    base: Annotated[str | None, typer.Option(metavar="SHA", help="Set or override the contract's base.")] = None,
+    evidence: Annotated[str | None, typer.Option(metavar="FILE", help="Evidence records, taken as claims.")] = None,
+    run: Annotated[
+        bool, typer.Option("--run", help="Run the validation commands in a temporary worktree of the candidate.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Apply the gate's rules to the git repository here, without changing it. CI and approvals are not checked."""
+    if contract == evidence == "-":
+        fail("Only one of --contract and --evidence can be standard input.", WRONG_CALL, as_json)
+    try:
+        with stopping_like_ctrl_c():
+            claims = "" if evidence is None else _text(evidence, as_json)
+            request = Request(_text(contract, as_json), target, candidate, base, claims)
+            is_green = _verify(request, run, as_json)
+    except NotFoundError as error:
+        fail(str(error), WRONG_CALL, as_json)
+    except (GitError, DirectoryError, OSError) as error:
+        fail(str(error), BLOCKED, as_json)
+    except KeyboardInterrupt:
+        fail("Interrupted, so there is no verdict.", INTERRUPTED, as_json)
+    raise typer.Exit(0 if is_green else BLOCKED)
+
+
+def _verify(request: Request, run: bool, as_json: bool) -> bool:
+    repository = LocalRepository.at(Path())
+    with history_of(repository) as history:
+        case, remarks = build_case(request, repository, history)
+    handoff = None
+    if run:
+        runs, about_runs = run_validation(case, repository)
+        case, remarks = with_evidence(case, [Evidence(case.pull.head, runs=runs)]), [*remarks, *about_runs]
+        handoff = None if case.terms.contracts.reading.errors else handoff_record(case, runs)
+    verdict = Verdict((*evaluate(case).findings, *remarks))
+    report = local_report(case, verdict, request.target)
+    (show_json if as_json else show_report)(case, report, handoff)
+    return verdict.is_green
+
+
+def _text(file: str, as_json: bool) -> str:
+    return text_or_fail(file, lambda message, exit_code: fail(message, exit_code, as_json))
+
+
+def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
+    show_error(message, as_json)
+    raise typer.Exit(exit_code)
+
+
+@contextmanager
+def stopping_like_ctrl_c() -> Iterator[None]:
+    """By default these signals end the process at once, and would leave the worktree and its command behind."""
+    heeded = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) == signal.SIG_DFL]
+    for each in heeded:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in heeded:
+            signal.signal(each, signal.SIG_DFL)

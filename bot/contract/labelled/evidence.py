@@ -1,0 +1,154 @@
+"""Evidence in `Key: value` lines, and the sections of a summary."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+
+from bot.contract.markup.blocks import Code
+from bot.contract.markup.entries import Entry, read_entries
+from bot.contract.markup.inline import CODE_SPAN
+from bot.contract.markup.label_syntax import label_key
+from bot.contract.markup.markdown import Line
+from bot.contract.model import Evidence
+from bot.contract.text import excerpt
+from bot.contract.values.draft import Problems
+from bot.contract.values.evidence_draft import EvidenceDraft
+from bot.contract.values.evidence_fields import known_field
+from bot.contract.values.runs import read_run, split_runs
+
+_SNAKE_CASE = re.compile(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)+", re.IGNORECASE)
+_CANDIDATE_LINE = re.compile(r"\W{0,6}candidate(?: sha| commit)?\W{0,3}:", re.IGNORECASE)
+_CANDIDATE_WITHOUT_COLON = re.compile(r"candidate +`?([0-9a-f]{7,40})`?\.? *", re.IGNORECASE)
+_CANDIDATE_LATER = re.compile(r"[.!,:] +(?=\**Candidate\**:)|(?<=^@)[\w-]+ +(?=\**Candidate\**:)")
+_RECORD_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "md", "markdown", "yaml", "yml", "checkpoint")
+# A summary's "Validation" list is prose, unless it gives exit codes.
+_MAY_HOLD_RUNS = ("validation", "verification", "tests", "testing")
+
+
+def read_labelled_evidence(lines: Sequence[Line], problems: Problems) -> list[Evidence]:
+    entries = read_entries([part for line in lines for part in _unpacked(line)], _is_label, _is_record)
+    return [record for group in _records(entries) if (record := _read_record(group, problems))]
+
+
+def _is_label(key: str) -> bool:
+    return known_field(key) is not None or key in _MAY_HOLD_RUNS
+
+
+def _is_record(code: Code) -> bool:
+    if code.language not in _RECORD_LANGUAGES:
+        return False
+    texts = [line.text for line in code.as_plain_lines() if line.text.strip()]
+    # `run:` starts many a workflow's step.
+    return any(map(_CANDIDATE_LINE.match, texts)) or any(
+        _starts_with_field(text) and not text.lower().startswith("run") for text in texts[:1]
+    )
+
+
+def _starts_with_field(text: str) -> bool:
+    label, colon, _ = text[:80].partition(":")
+    return bool(colon) and known_field(label_key(label)) is not None
+
+
+def _unpacked(line: Line) -> list[Line]:
+    """A reply may give a record within a sentence: "Done: `Candidate: 9f3c2ab` and `Uncovered: Safari`"."""
+    if line.kind == "plain" and (found := _CANDIDATE_WITHOUT_COLON.fullmatch(line.text)):
+        return [line._replace(text=f"Candidate: {found[1]}")]
+    if line.kind != "plain" or ":" not in line.text:
+        return [line]
+    if "`" in line.text:
+        spans = [span for span in CODE_SPAN.findall(line.text) if span.partition(":")[2].strip()]
+        if any(map(_CANDIDATE_LINE.match, spans)):
+            return [line._replace(text=span) for span in spans]
+    if "Candidate" in line.text and not _starts_with_field(line.text) and (found := _CANDIDATE_LATER.search(line.text)):
+        return [line._replace(text=line.text[found.end() :])]
+    return [line]
+
+
+def _records(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """Lines are bound by the `Candidate` line among them, else by the last one since the heading above them."""
+    runs: defaultdict[int, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        runs[-1 if entry.style == "heading" else entry.record].append(entry)
+    headings = runs.pop(-1, [])
+    record: list[Entry] = []
+    is_bound = False
+    for run in runs.values():
+        has_candidate = any(map(_is_candidate, run))
+        if record and (record[0].section != run[0].section or has_candidate):
+            yield record
+            record, is_bound = [], False
+        for entry in run:
+            if _is_candidate(entry) and is_bound:
+                yield record
+                record = []
+            is_bound = is_bound or _is_candidate(entry)
+            if has_candidate or _stands_alone(entry):
+                record.append(entry)
+    yield record
+    yield (
+        headings if sum(map(_is_candidate, headings)) < 2 else [entry for entry in headings if not _is_candidate(entry)]
+    )
+
+
+def _is_candidate(entry: Entry) -> bool:
+    """A contract's "candidate: pending" names no commit, and makes no record of the lines around it."""
+    is_pending = bool(entry.values) and entry.values[0].text.lower().startswith("pending")
+    return known_field(entry.label) == "candidate" and not is_pending
+
+
+def _stands_alone(entry: Entry) -> bool:
+    """Whether it is evidence even with no `Candidate` line beside it."""
+    return _is_label(entry.label) or _SNAKE_CASE.fullmatch(entry.written) is not None
+
+
+def _read_record(entries: list[Entry], problems: Problems) -> Evidence | None:
+    draft = EvidenceDraft(problems)
+    for entry in filter(_is_candidate, entries):
+        draft.set_candidate(entry.values[0].text if entry.values else "", entry.line)
+    for entry in _with_commands_as_runs(entries):
+        name = known_field(entry.label) or entry.label
+        if name == "runs" or name in _MAY_HOLD_RUNS:
+            _add_runs(draft, entry)
+        if name in ("runs", "candidate", "") or (name in _MAY_HOLD_RUNS and not draft.candidate):
+            continue
+        for field, texts, line in _fields(name, entry):
+            draft.add(field, texts, line)
+    return draft.evidence()
+
+
+def _with_commands_as_runs(entries: list[Entry]) -> Iterator[Entry]:
+    """A run may take two lines: `Command: npm test`, then `Exit code: 1`."""
+    for entry, following in zip_longest(entries, entries[1:]):
+        is_pair = entry.label == "command" and following and following.label in ("exit", "exit_code")
+        if is_pair and entry.values and following.values:
+            text = f"{entry.values[0].text}, exit {following.values[0].text}"
+            yield replace(entry, label="evidence", values=[entry.values[0]._replace(text=text)])
+        else:
+            yield entry
+
+
+def _fields(name: str, entry: Entry) -> Iterator[tuple[str, list[str], int]]:
+    """A section's text, and any `snake_case_name: value` lines in it."""
+    texts: list[str] = []
+    for value in entry.values:
+        label, colon, rest = value.text.partition(": ")
+        if colon and entry.style == "heading" and value.form != "code" and _SNAKE_CASE.fullmatch(label.strip("*`")):
+            yield label_key(label), [rest], value.line
+        texts.append(value.text)
+    yield name, texts, entry.line
+
+
+def _add_runs(draft: EvidenceDraft, entry: Entry) -> None:
+    is_certain = entry.style != "heading" and entry.label == "evidence"
+    for value in entry.values:
+        if value.form == "wrapped" and "exit" not in value.text.lower():
+            continue
+        for text in split_runs(value.text.replace(" | ", ", ") if value.form == "row" else value.text):
+            run = read_run(text, draft.candidate, draft.problems if is_certain else Problems(), value.line)
+            if run and (is_certain or run.exit_code is not None):
+                draft.runs.append(run)
+            elif is_certain and text:
+                fix = "Write it as: npm test, exit 0, run at the commit's SHA."
+                draft.problems.warn(value.line, f"{excerpt(text)} does not report a run. {fix}")

@@ -1,0 +1,160 @@
+"""What each label of a contract means."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from bot.contract.markup.label_syntax import label_key
+
+
+class Label(NamedTuple):
+    field: str
+    # An explicit label can only be meant as a term of a contract. The others are common in ordinary issues too,
+    # so their values have to be more convincing.
+    explicit: bool = False
+    misspelling_of: str | None = None
+    is_setting: bool = False  # a report may quote some program's settings in the same words
+    is_plan: bool = False  # its paths are a forecast, not a limit
+
+
+_EXPLICIT = {
+    "allowed": "Allowed scope, Approved scope, File scope, File globs, Writable paths, File ownership",
+    "forbidden": """Off limits, Hands off, Forbidden scope, Forbidden changes, Forbidden without new approval,
+        Files to avoid""",
+    "validation": """Verification command, Verification commands, Validation command, Validation commands,
+        Tests to run, Commands that must pass""",
+    "task_id": "Task ID",
+    "task_class": "Task class",
+    "repository_and_target": "Repository / target, Repository and target, Repo / target, Repo and target",
+    "target": "Target branch, Base branch",
+    "base": "Dispatch base, Base SHA, Base commit, Confirmed base",
+    "receivers": "Receiver, Receivers",
+    "deadline": "Deadline, Expire after, Expires after, Time limit",
+    "budget": "Budget and deadline",
+    "permissions": "Permissions and deadline",
+    "checks": "Required checks, Required check",
+    "abort_if": "Abort if",
+    "base_moved": "Base moved",
+    "directory": "Task directory",
+}
+_COMMON = {
+    "allowed": "Allowed, Allowed changes, Allowed edits, Scope, In scope, Scope of work, Scope of changes",
+    "forbidden": "Forbidden, Out of scope, Not in scope, Not allowed, Disallowed, Prohibited",
+    "hints": "Relevant files, Expected areas, Affected files, Related files",
+    "validation": "Validation, Verification",
+    "behavior": "Behavior, Behaviour, Acceptance criteria, Definition of done, Expected behavior, Expected behaviour",
+    "permissions": "Permissions",
+    "task_id": "Task",
+    "repositories": "Repository, Repositories, Repo",
+    "target": "Target",
+    "base": "Base",
+    "receivers": "Owner, Owners",
+    "deadline": "Expire, Expires",
+    "budget": "Budget",
+    "heartbeat": "Heartbeat",
+    "checks": "Checks",
+    "directory": "Directory",
+    "idempotency_key": "Idempotency key",
+    # The rest of a handoff record, which is evidence and sets no terms.
+    "handoff": "Candidate, Branch, Evidence, Uncovered, Recommendation, Attempt, Dispatcher",
+}
+_SPELLINGS = {
+    label_key(spelling): Label(field, explicit)
+    for explicit, table in ((True, _EXPLICIT), (False, _COMMON))
+    for field, spellings in table.items()
+    for spelling in spellings.split(",")
+}
+
+# Labels for paths come in families, which are given by their grammar.
+_PLACE = r"(?:file_paths?|files?|paths?|folders?|director(?:y|ies)|dirs|globs)"
+_PLACES = rf"{_PLACE}(?:_(?:and_|or_)?{_PLACE})?"
+_VERB = r"(?:touch(?:ed)?|modif(?:y|ied)|edit(?:ed)?|changed?|updated?|created?|add(?:ed)?)"
+_VERBS = rf"(?:be_)?{_VERB}(?:_(?:and_|or_)?(?:{_VERB}|deleted?|removed?))?"
+_TOUCH = rf"(?=touch|modif|edit|change){_VERBS}"  # "Do not add" and "Only create" say nothing of other edits
+_WHO = r"(?!^can)(?:(?:that|which)_)?(?:(?:you|(?:the_)?agents?)_)?"  # a bare "Cannot edit" is a symptom
+_MAY = r"(?:may|can|(?:are_|is_)?allowed_to)"
+_MAY_NOT = r"(?:(?:do|must|should|may|can)_?not|dont|mustnt|shouldnt|cant|never|(?:are_|is_)?not_allowed_to)"
+_LEAVE = r"(?:leave|keep)_(?:alone|untouched|unchanged|as_is)"
+_FAMILIES = {
+    Label("allowed", explicit=True, is_plan=True): rf"{_PLACES}_to_{_VERBS}",
+    Label("allowed", explicit=True): (
+        rf"(?:allowed|owned|editable|modifiable|in_scope)_{_PLACES}|{_PLACES}_(?:allowed|in_scope)"
+        rf"|{_PLACES}_{_WHO}{_MAY}_{_VERBS}|(?:what_)?{_WHO}{_MAY}_(?:only_)?{_TOUCH}|only_{_TOUCH}"
+        rf"|{_TOUCH}_only|(?:limit|restrict)_(?:your_)?(?:changes|edits)_to"
+    ),
+    Label("forbidden", explicit=True): (
+        rf"(?:forbidden|off_limits?|out_of_scope)_{_PLACES}|{_PLACES}_(?:out_of_scope|off_limits)"
+        rf"|(?:(?:what|{_PLACES})_)?(?:(?:that_)?this_(?:task|issue|pr)_)?(?:not_to|to_not|{_WHO}{_MAY_NOT})_(?:be_)?{_TOUCH}|(?:{_PLACES}_to_)?{_LEAVE}"
+    ),
+    Label("allowed", is_setting=True): (
+        rf"(?:permitted|approved|writable|(?:allow|white)listed)_{_PLACES}|{_PLACE}_(?:allow|white)list"
+    ),
+    Label("forbidden", is_setting=True): (
+        r"(?:excluded?|protected|prohibited|disallowed|restricted|read_?only|frozen|(?:deny|black|block)listed)"
+        rf"_{_PLACES}|{_PLACES}_to_exclude|{_PLACE}_(?:deny|black|block)list"
+    ),
+}
+_FAMILY = re.compile("(?:please_)?(?:" + "|".join(f"({rule})" for rule in _FAMILIES.values()) + ")")
+_FAMILY_LABELS = tuple(_FAMILIES)
+_PADDING = re.compile(r"_(?:(?:for|in)_this_(?:task|issue|pr)|(?:these|the_following)(?:_files|_paths|_folders)?)$")
+_MIN_LETTERS_TO_CORRECT = 6
+
+
+def _with_one_letter_less(key: str) -> set[str]:
+    return {key, *(key[:index] + key[index + 1 :] for index in range(len(key)))}
+
+
+# A slip in "Allowed" must not turn a scope into "anything goes".
+_SLIP_FIELDS = {
+    **dict.fromkeys(("allowed", "allowed_paths", "allowed_files", "allowed_scope"), "allowed"),
+    "forbidden": "forbidden",
+    **dict.fromkeys(("validation", "verification"), "validation"),
+}
+_SLIPS = {slip: key for key in _SLIP_FIELDS for slip in _with_one_letter_less(key)}
+
+
+class Vocabulary:
+    def __init__(self, aliases: Mapping[str, Sequence[str]] | None = None) -> None:
+        self._spellings = dict(_SPELLINGS)
+        for field, spellings in (aliases or {}).items():
+            for key in filter(None, map(label_key, spellings)):
+                self._spellings.setdefault(key, Label(field, explicit=True))
+
+    def knows(self, key: str) -> bool:
+        return self.meaning(key) is not None
+
+    def meaning(self, key: str) -> Label | None:
+        return self._spelt(key) or self._padded(key) or self._pair(key) or self._slip(key)
+
+    def _spelt(self, key: str) -> Label | None:
+        if key not in self._spellings and (found := _FAMILY.fullmatch(key)) and found.lastindex:
+            return _FAMILY_LABELS[found.lastindex - 1]
+        return self._spellings.get(key)
+
+    def _padded(self, key: str) -> Label | None:
+        """A spelling with words that add nothing, such as "Do not touch these files"."""
+        label = self._spelt(_PADDING.sub("", key))
+        return label if label and label.explicit and label.field in ("allowed", "forbidden") else None
+
+    def _pair(self, key: str) -> Label | None:
+        """Two spellings in one label, such as "Out of scope / do not touch"."""
+        end = key.find("_")
+        while end > 0:
+            if first := self._spelt(key[:end]):
+                rest = key[end + 1 :].removeprefix("and_").removeprefix("or_")
+                second = self._spelt(rest)
+                if second and second.field == first.field:
+                    is_limit = any(each.explicit and not each.is_plan for each in (first, second))
+                    is_plan = (first.is_plan or second.is_plan) and not is_limit
+                    return Label(first.field, first.explicit or second.explicit, is_plan=is_plan)
+                if second and {first.field, second.field} == {"behavior", "validation"}:
+                    return Label("validation")
+            end = key.find("_", end + 1)
+        return None
+
+    def _slip(self, key: str) -> Label | None:
+        if not _MIN_LETTERS_TO_CORRECT <= len(key) <= 14 or key[0] not in "afv":
+            return None
+        for form in sorted(_with_one_letter_less(key) & _SLIPS.keys()):
+            return Label(_SLIP_FIELDS[_SLIPS[form]], misspelling_of=_SLIPS[form].replace("_", " ").capitalize())
+        return None

@@ -1,0 +1,88 @@
+"""Whether a list of paths is a limit, which binds, or a plan, which forecasts the work."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from bot.contract.labelled.labels import Label
+from bot.contract.labelled.scope_rows import Row, rows_of
+from bot.contract.markup.entries import Entry, read_entries
+from bot.contract.markup.label_syntax import BE_CHANGED, CHANGE, DO_NOT
+from bot.contract.markup.markdown import Line
+from bot.contract.values.path_shapes import Shape
+
+_SCOPE_LABEL = re.compile(r"(?:in_)?scope(?:_of_\w+|_(?:and_|or_)?in_scope)?")
+_SAYS_ONLY = re.compile(
+    r"(?i)^\W*(?:(?:\w+ ){0,2}only|(?:\w+ ){0,4}(?:limited|restricted|confined) to)\b|[/*`] only\W*$|\.\w+ only\W*$"
+    r"|\bnothing (?:else|outside)\b"
+)
+_STRICT_SUFFIX = re.compile(
+    r"(?i)[(\[].*\b(?:(?<!-)only|strict\w*|exclusive\w*|(?<!not )(?<!non-)exhaustive|no others?)\b"
+)
+_FORECAST = re.compile(r"(?i)\b(?:expect|likely|probabl|estimat|approx|suggest|plan|tentative|mainly|primar|e\.g)")
+_ROUGH_COUNT = re.compile(
+    r"(?i)\W{0,3}(?:(?:~|about|around|roughly|approx\S*) ?\d+|\d+ ?(?:[-–]|to) ?\d+|\d+\+)(?: |$)"
+)
+_NOTE = re.compile(r"[^*:] [-–—|] \w|`: \w")
+_OTHER_FILES = r"(?:any |all )?other (?:\w+ )?(?:files?|paths?)(?! (?:in|under|that|of)\b)"
+_THE_LIST = r"(?:th(?:is|e) list|(?:these|those)(?: \w+)? files|(?:the )?(?:files? )?(?:listed|above|below))"
+_CLOSES_THE_LIST = re.compile(
+    rf"(?:{DO_NOT} {CHANGE}|no (?:changes|edits) to) (?:{_OTHER_FILES}|anything else"
+    rf"|(?:any\w* )?(?:files? )?(?:not listed|(?:outside(?: of)?|beyond|other than) {_THE_LIST}))"
+    rf"|(?:only {CHANGE}|{CHANGE} only) {_THE_LIST}|only {_THE_LIST}(?: \w+)? (?:should|may|must) {BE_CHANGED}"
+    rf"|no other files? (?:should|may|must|are to) {BE_CHANGED}|{CHANGE} (?:nothing else|no other files?)"
+    r"|^\W*(?:out of scope\W*)?(?:no|any|all) other files\W*$",
+    re.IGNORECASE,
+)
+_VERB = r"(?:create|add|modify|update|change|edit|write|delete|remove|rename|move)d?"
+_TO_CHANGE = rf"to_(?:be_)?{_VERB}(?:_(?:and_|or_)?{_VERB}){{0,3}}"
+_STANDS_ALONE = re.compile(rf"(?:(?:new|existing|key|main|source|test)_)?files?_{_TO_CHANGE}")
+_SIBLING = re.compile(
+    rf"(?:\w+_)?(?:files?|tests?|docs)_{_TO_CHANGE}|new_tests?"
+    r"|(?:new|modified|changed|updated|deleted|removed|test)_files?|files?_(?:created|modified|changed|deleted)"
+)
+_MAY_HOLD_A_SIBLING = re.compile(r"(?i)(?:files?|tests?|docs) to ")
+
+
+def is_estimate(entry: Entry) -> bool:
+    """Whether the value is a rough count, such as "3-4 view files"."""
+    return bool(entry.values and _ROUGH_COUNT.match(entry.values[0].text))
+
+
+def is_plan(entry: Entry, label: Label, rows: Sequence[Row]) -> bool:
+    """Whether an entry's allowed paths only forecast the work."""
+    if is_estimate(entry):
+        return True
+    if entry.label.startswith("allowed") or not (label.is_plan or _SCOPE_LABEL.fullmatch(entry.label)):
+        return False
+    lead_ins = [value.text for value in entry.values if value.form == "title" or value.text.endswith(":")]
+    opening = [value.text for value in entry.values[:1] if value.form in ("inline", "text")]
+    if _STRICT_SUFFIX.search(entry.written) or any(_SAYS_ONLY.search(text[:300]) for text in opening + lead_ins):
+        return False
+    is_forecast = any(map(_FORECAST.search, (entry.written, *lead_ins)))
+    return label.is_plan or is_forecast or any(_has_prose(row) for row in rows if row.field == "allowed")
+
+
+def _has_prose(row: Row) -> bool:
+    named = [item for item in row.items if not item.negated]
+    is_list = all(item.paths and not item.is_sentence and not item.is_task for item in named)
+    return bool(named) and not (is_list and not _NOTE.search(row.value.text))
+
+
+def closes_the_list(lines: Sequence[Line]) -> bool:
+    """Whether a sentence such as "Do not modify any other files" makes a limit of the plan."""
+    return any(_CLOSES_THE_LIST.search(line.text) for line in lines if line.kind == "plain")
+
+
+def sibling_paths(lines: Sequence[Line], knows: Callable[[str], bool], *, has_plan: bool) -> Iterator[tuple[str, int]]:
+    """The paths under "Files to delete" and, beside a plan, under "New files" and the like, with their lines.
+
+    These are no labels of a contract, because inside an allowed list they are only subtitles.
+    """
+    if not has_plan and not any(_MAY_HOLD_A_SIBLING.search(line.text) for line in lines):
+        return
+    sibling = _SIBLING if has_plan else _STANDS_ALONE
+    for entry in read_entries(lines, lambda key: knows(key) or bool(sibling.fullmatch(key)), lambda _: False):
+        rows = rows_of(entry, "allowed") if sibling.fullmatch(entry.label) and not knows(entry.label) else ()
+        for row in (row for row in rows if isinstance(row, Row) and row.field == "allowed" and not row.is_detail):
+            paths = (path for item in row.items if not item.negated for path in item.paths)
+            yield from ((path, row.value.line) for path, shape in paths if shape == Shape.PATH)

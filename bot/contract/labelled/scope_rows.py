@@ -1,0 +1,143 @@
+"""The lines under a label for paths, each with the list that it adds to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from bot.contract.markup.entries import Entry, Value
+from bot.contract.values.limits import Limit, Place, cut_limits, rejoined
+from bot.contract.values.path_lists import Item, mentioned_paths, read_items
+from bot.contract.values.path_notes import says_hands_off
+from bot.contract.values.path_shapes import Shape
+from bot.contract.values.placeholders import is_blank, is_placeholder, says_none
+
+_EVERYTHING = re.compile(r"(?:everything|anything|all|any)(?: (?:files?|paths?))?", re.IGNORECASE)
+_EVERYTHING_BUT = re.compile(r"^((?:everything|anything|all files|any file)) but\b(?! not)", re.IGNORECASE)
+_NEGATION = r"(?:\b(?:not|never|no)\b|n['’]t\b)"
+_TURNS_TO_FORBIDDEN = re.compile(
+    r"\b(?:except|exclu\w+|avoid|read[- ]only|untouched|unchanged|alone|non-goals?|forbidden|frozen|off[- ]limits"
+    r"|prohibited|disallowed|out of (?:scope|bounds)|(?:is|are|leave|keep|stay) out|as (?:is|they are))\b"
+    rf"|^\W*(?:\w+ )?(?:do\W*)?{_NEGATION}|^\W*out\b|{_NEGATION}\W*(?:these|those|here|$)"
+    rf"|{_NEGATION}\W* (?:\w+ ){{0,2}}(?:touch|modif|edit|chang|includ|allow|in scope|part of)",
+    re.IGNORECASE,
+)
+_MAY_FORBID = re.compile(_NEGATION, re.IGNORECASE)
+_ASIDE = re.compile(r"\(([^()]*)\)")
+_IN_A_FOLDER = re.compile(r"\((?:all )?(?:in|under|inside|relative to) `?([^\s`()]+/)`?\)", re.IGNORECASE)
+_STAYS_ALLOWED = re.compile(r"\b(?:outside|else|other|beyond|exist|limited to)\b|(?<!read[- ])\bonly\b", re.IGNORECASE)
+_TURNS_TO_HINTS = re.compile(
+    r"\b(?:reference|related|examples?|notes?|see|background)\b|(?:^\W*|\b(?:for|as|more|additional|useful) )context\b",
+    re.IGNORECASE,
+)
+_FOR_READING = re.compile(r"\((?:to )?read(?:[- ]only)?\)", re.IGNORECASE)
+_LIFTS_A_BAN = re.compile(r"\b(?:except|exceptions?|may|can|fine|ok|instead)\b(?! not)", re.IGNORECASE)
+_PATH_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "glob", "gitignore", "sh", "bash", "shell", "yaml", "yml")
+
+
+@dataclass
+class Row:
+    value: Value
+    field: str  # allowed, forbidden or hints: a lead-in such as "But leave these alone:" changes it
+    items: list[Item]
+    is_detail: bool = False  # prose that is indented under a path, and describes it
+
+    def __post_init__(self) -> None:
+        is_list = bool(self.items and self.items[0].paths) and not self.items[0].is_sentence
+        shapes = [path.shape for item in self.items if not item.is_sentence for path in item.paths] if is_list else ()
+        self._shape = max(shapes, default=Shape.PROSE)
+
+    def is_list(self, least: Shape) -> bool:
+        """Whether it starts as a list of paths does, and not as a sentence."""
+        return self._shape >= least
+
+    def starts_negated(self) -> bool:
+        return bool(self.items) and self.items[0].negated
+
+    def is_everything_but(self) -> bool:
+        if self.field != "allowed" or len(self.items) < 2 or not _EVERYTHING.fullmatch(self.items[0].text):
+            return False
+        return self.items[1].negated and any(path.shape == Shape.PATH for path in self.items[1].paths)
+
+
+def rows_of(entry: Entry, field: str) -> Iterator[Row | Limit]:
+    current = _under_label(entry.written) if field == "allowed" else field
+    folder = _IN_A_FOLDER.search(entry.written)
+    path_indent: int | None = None
+    folder_indent: int | None = None
+    for value in rejoined(entry.values, "forbidden" if field == "forbidden" else None):
+        text = value.text
+        if (is_blank(text) and not text.strip("`").startswith("*")) or says_none(text):
+            continue
+        if value.form == "code" and (text.startswith("#") or value.language not in _PATH_LANGUAGES):
+            continue
+        if (value.form == "title" or text.rstrip("*_").endswith(":")) and not mentioned_paths(text):
+            current, path_indent = _after_lead_in(text, field), None
+            if current == "allowed" and _MAY_FORBID.search(_ASIDE.sub("", text)) and not _STAYS_ALLOWED.search(text):
+                yield Limit(value.line, text)
+            continue
+        if place := _place(value, current, path_indent):
+            rest, limits = cut_limits(text, value.line, place)
+            yield from limits
+            if not rest:
+                continue
+            value = value._replace(text=rest) if limits else value
+        row = Row(value, current, _items(value))
+        if folder:
+            for item in row.items:
+                item.place_in(folder[1])
+        if folder_indent is not None and _is_drawn_inside(row, folder_indent):
+            row.is_detail = True
+        elif row.is_list(Shape.LIKELY):
+            folder_indent = value.indent if row.items[0].paths[0].path.endswith("/") else None
+            path_indent = value.indent if path_indent is None else min(path_indent, value.indent)
+        elif not row.starts_negated():
+            row.is_detail = path_indent is not None and value.indent > path_indent
+            if value.form == "wrapped":
+                row = replace(row, items=[Item(text)])
+        yield row
+
+
+def _place(value: Value, field: str, path_indent: int | None) -> Place | None:
+    """Where a limit in this line would stand. What is indented under a path speaks only of that path."""
+    if field == "hints" or (path_indent is not None and value.indent > path_indent and value.form == "item"):
+        return None
+    if field == "forbidden":
+        return "forbidden"
+    return "opening" if path_indent is None or value.form == "item" else "allowed"
+
+
+def _is_drawn_inside(row: Row, folder_indent: int) -> bool:
+    """A name under a folder, in a nested list or a drawn tree, is not a file at the root. The folder covers it."""
+    is_nested = row.value.indent > folder_indent or row.value.text.startswith(("├", "└", "│"))
+    paths = [path.path for item in row.items for path in item.paths]
+    is_allowed = row.field == "allowed" and not any(item.negated for item in row.items)
+    return is_nested and is_allowed and not any("/" in path.rstrip("/") for path in paths)
+
+
+def _items(value: Value) -> list[Item]:
+    text = value.text
+    if is_placeholder(text):
+        return []
+    if value.form == "row":
+        cells = text.split(" | ")
+        first = next((index for index, cell in enumerate(cells) if mentioned_paths(cell)), 0)
+        is_banned = any(len(cell) > len("out") and says_hands_off(cell) for cell in cells[:first])
+        # Later cells describe the path, even if they hold one.
+        text = f"no {cells[first]}" if is_banned else " — ".join(cells[first:])
+    return read_items(_EVERYTHING_BUT.sub(r"\1 except", text.removeprefix("- ")))
+
+
+def _under_label(label: str) -> str:
+    """A bracketed suffix is ignored, unless it turns the label round: "Scope (out)"."""
+    if _FOR_READING.search(label):
+        return "hints"
+    return "forbidden" if any(map(says_hands_off, _ASIDE.findall(label))) else "allowed"
+
+
+def _after_lead_in(text: str, field: str) -> str:
+    # "Dead code (no behaviour change)" rules out no file.
+    text = _ASIDE.sub(lambda aside: aside[1] if says_hands_off(aside[1]) else "", text)
+    if field == "allowed" and _TURNS_TO_FORBIDDEN.search(text) and not _STAYS_ALLOWED.search(text):
+        return "forbidden"
+    lifts_a_ban = field == "forbidden" and _LIFTS_A_BAN.search(text)
+    return "hints" if lifts_a_ban or _TURNS_TO_HINTS.search(text) else field

@@ -1,0 +1,1 @@
+"""Markdown and HTML, taken apart into lines, blocks and labelled entries."""

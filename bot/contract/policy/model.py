@@ -1,0 +1,156 @@
+"""What a repository's policy can say. The reader's keys and the JSON Schema both come from these classes."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import TypeAdapter
+
+from bot.contract.model import NamedCheck
+from bot.contract.policy import values
+from bot.contract.surfaces import BUILT_IN, PROTECTED
+from bot.contract.text import did_you_mean, excerpt
+
+MAX_PROBLEMS = 20
+
+_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
+_SHELL_OPERATOR = re.compile(r"&&|\|\||[;|\n]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurfacePolicy:
+    """A guarded set of paths."""
+
+    __pydantic_config__ = values.CONFIG
+
+    paths: tuple[values.Pattern, ...] = ()
+    """Replaces the patterns of a built-in surface. Required for any other."""
+    owners: tuple[values.Owner, ...] = ()
+    """The logins and teams who may allow a change here."""
+    task_class: values.Burden | None = field(default=None, metadata={"validation_alias": "class"})
+    """The burden that a task takes on by touching the surface."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    """The Checkpoint policy of a repository, kept in .github/checkpoint.yml."""
+
+    __pydantic_config__ = values.CONFIG
+
+    mode: values.Enforcement = "enforce"
+    """With observe, everything is judged and recorded, and nothing is blocked or posted."""
+    checks: tuple[values.Check, ...] = ()
+    """The CI checks that must pass on the candidate."""
+    commands: values.Commands = field(default_factory=dict)
+    """Validation commands, with * as a wildcard, and the check that proves each."""
+    always_allowed: tuple[values.Pattern, ...] = ()
+    """Paths that are in every task's scope, unless forbidden or protected."""
+    protected: tuple[values.Pattern, ...] = ()
+    """Paths to protect, beside the built-in ones."""
+    surfaces: Annotated[Mapping[str, SurfacePolicy], values.EMPTY] = field(default_factory=dict)
+    """The surfaces to guard in every task, by name."""
+    base_moved: values.OnBaseMoved | None = None
+    """What happens when the target branch moves past the candidate."""
+    plans: values.OnPlans = "review"
+    """Whether a file beyond a plan, such as "Files to modify", is pointed out for review or blocked as by a limit."""
+    require_contract: bool = False
+    """Whether every agent task needs a declared contract."""
+    trust_claims: bool = True
+    """Whether the agent's own report of running a validation command counts."""
+    self_accept: bool = True
+    """Whether the person who dispatched a task may accept it."""
+    agents: tuple[values.Account, ...] = ()
+    """More agent accounts, by id or login."""
+    ignore_checks: tuple[values.Text, ...] = ()
+    """Checks, or workflow files, that do not count when none is named, with * as a wildcard."""
+    sources: tuple[values.Text, ...] = ()
+    """The values that a contract's source may have. Empty means any."""
+    failure_limit: values.FailureLimit = 3
+    """How many failed attempts abort a task."""
+    deadline_minutes: values.Deadline | None = field(default=None, metadata={"validation_alias": "deadline"})
+    """How long an attempt may run: a duration such as 1h30m, or a number of minutes."""
+    retention_days: values.Retention = field(default=400, metadata={"validation_alias": "retention"})
+    """How long a sealed scene is kept: a duration such as 12 weeks, or a number of days."""
+    aliases: values.Aliases = field(default_factory=dict)
+    """More spellings for the headings and labels of a contract."""
+
+    def __post_init__(self) -> None:
+        """Checks and surfaces may be given as plain data. Only `read_policy` says whether they make sense."""
+        object.__setattr__(self, "checks", tuple(map(_as_check, self.checks)))
+        object.__setattr__(self, "surfaces", {name: _as_surface(each) for name, each in self.surfaces.items()})
+
+    @property
+    def observes(self) -> bool:
+        return self.mode == "observe"
+
+    def check_for(self, command: str) -> str | None:
+        """The check that proves a validation command: the exact entry, else the first wildcard that fits.
+
+        A wildcard stands for arguments, never for a further command: `npm test*` does not prove `npm test && make`.
+        """
+        wanted, operators = " ".join(command.split()), _operators(command)
+        checks = {" ".join(written.split()): check for written, check in self.commands.items()}
+        fitting = (check for each, check in checks.items() if _fits(wanted, each) and _operators(each) == operators)
+        return checks.get(wanted) or next(fitting, None)
+
+    def ignores(self, name: str) -> bool:
+        return any(_fits(name, pattern) for pattern in self.ignore_checks)
+
+    def ignores_workflow(self, file: str) -> bool:
+        """Only a pattern that names a file does, so that `lint*` spares the tests in `lint-and-test.yml`."""
+        return any(_fits(file, pattern) for pattern in self.ignore_checks if pattern.endswith((".yml", ".yaml")))
+
+    # These have pydantic's names, and do what its models do.
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        return iter(vars(self).items())
+
+    @staticmethod
+    def model_validate_json(text: str) -> "Policy":
+        return adapter().validate_json(text)
+
+    def model_dump_json(self) -> str:
+        return adapter().dump_json(self).decode()
+
+    def model_dump(self, mode: Literal["json", "python"] = "python") -> Any:
+        return adapter().dump_python(self, mode=mode)
+
+    def model_copy(self, update: dict[str, Any]) -> "Policy":
+        return replace(self, **update)
+
+
+def _as_check(given: NamedCheck | str | dict[str, Any]) -> NamedCheck:
+    if isinstance(given, dict):
+        return NamedCheck(**given)
+    return NamedCheck(given) if isinstance(given, str) else given
+
+
+def _as_surface(given: SurfacePolicy | dict[str, Any]) -> SurfacePolicy:
+    return SurfacePolicy(**given) if isinstance(given, dict) else given
+
+
+@cache
+def adapter() -> TypeAdapter[Policy]:
+    return TypeAdapter(Policy)
+
+
+def surface_problem(name: str, surface: SurfacePolicy) -> str | None:
+    """Why a listed surface would not guard what its writer meant."""
+    if name == PROTECTED and surface.paths:
+        return 'The built-in protected paths cannot be replaced. Add paths under the top-level key "protected".'
+    if name not in BUILT_IN and not surface.paths:
+        hint = did_you_mean(name, tuple(BUILT_IN))
+        return f'The surface {excerpt(name)} has no paths. Give it "paths", or name a built-in one. {hint}'
+    return None
+
+
+def _operators(command: str) -> list[str]:
+    return _SHELL_OPERATOR.findall(_QUOTED.sub("", command.strip()))
+
+
+def _fits(text: str, pattern: str) -> bool:
+    """Only `*` is a wildcard: check names such as `test [3.11]` hold the others."""
+    return fnmatchcase(text, re.sub(r"[\[?]", r"[\g<0>]", pattern))

@@ -1,0 +1,114 @@
+"""A contract while it is being read. Every notation writes here, so that they are all held to the same rules."""
+
+import re
+from collections import defaultdict
+from dataclasses import fields
+from typing import Any
+
+from bot.contract.model import Budget, Contract, Problem, Reading
+from bot.contract.patterns import MAX_PATTERNS, count_patterns, pattern_problem
+from bot.contract.text import excerpt
+from bot.contract.values.limits import Limit
+from bot.contract.values.path_shapes import normalise
+from bot.contract.values.placeholders import holds_placeholder, is_blank
+
+MAX_PROBLEMS = 50  # of each severity
+
+_STANDS_FOR_A_NUMBER = re.compile(r"(?<![A-Za-z])(?:N{3,}|X{3,}|x{4,}|YYYY)")
+_PROSE_FIELDS = ("unchecked", "hints", "behavior", "permissions", "notes")
+_BUDGET_FIELDS = {field.name for field in fields(Budget)}
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._errors: dict[Problem, None] = {}
+        self._warnings: dict[Problem, None] = {}
+
+    def error(self, line: int, message: str) -> None:
+        if len(self._errors) < MAX_PROBLEMS:
+            self._errors[Problem(line, "error", message)] = None
+
+    def warn(self, line: int, message: str) -> None:
+        if len(self._warnings) < MAX_PROBLEMS:
+            self._warnings[Problem(line, "warning", message)] = None
+        elif len(self._warnings) == MAX_PROBLEMS:
+            self._warnings[Problem(line, "warning", "There are more warnings, which are not shown.")] = None
+
+    def in_order(self) -> tuple[Problem, ...]:
+        return tuple(sorted([*self._errors, *self._warnings], key=lambda problem: problem.line))
+
+
+class Draft(Problems):
+    def __init__(self) -> None:
+        super().__init__()
+        self._single: dict[str, tuple[Any, int]] = {}
+        self._lists: defaultdict[str, dict[Any, int]] = defaultdict(dict)
+        self._patterns = 0
+        self.limits: list[Limit] = []  # held back until every allowed list is in
+        self.is_limited = False  # otherwise the allowed paths are a plan
+        self.maybe_folders: list[str] = []
+
+    def set(self, field: str, value: object, line: int) -> None:
+        if not self._is_value(field, value, line):
+            return
+        first, first_line = self._single.setdefault(field, (value, line))
+        if field == "base" and str(value).startswith(first):
+            self._single[field] = (value, first_line)
+        elif first != value and not (field == "base" and first.startswith(value)):
+            name = field.removesuffix("_minutes").removesuffix("_at").replace("_", " ")
+            values = f"{excerpt(str(value))} here and {excerpt(str(first))} on line {first_line}"
+            self.error(line, f"The {name} is {values}. Keep only one.")
+
+    def add(self, field: str, value: object, line: int) -> None:
+        value = value.strip() if isinstance(value, str) else value
+        if value and self._is_value(field, value, line):
+            self._lists[field].setdefault(value, line)
+
+    def has(self, field: str) -> bool:
+        return bool(self._lists.get(field))
+
+    def patterns(self, field: str) -> tuple[str, ...]:
+        return tuple(self._lists.get(field, ()))
+
+    def take(self, field: str) -> dict[str, int]:
+        """Removes a list, and gives its items with their lines."""
+        return self._lists.pop(field, {})
+
+    def add_pattern(self, field: str, written: str, line: int, *, is_plan: bool = False) -> None:
+        """A slip in a plan is no error, as a plan never blocks."""
+        report = self.warn if is_plan else self.error
+        pattern = normalise(written, restrictive=field == "forbidden")
+        if self._patterns > MAX_PATTERNS or not self.is_filled_in(pattern, line):
+            return
+        self.is_limited |= field == "allowed" and not is_plan
+        if field == "allowed" and _STANDS_FOR_A_NUMBER.search(pattern):
+            self.warn(line, f"{excerpt(pattern)} matches only that very name. For a number yet to be chosen, write *.")
+        if problem := pattern_problem(pattern):
+            report(line, f"{excerpt(written)}: {problem}")
+        elif pattern not in self._lists[field]:
+            self._patterns += count_patterns([pattern])
+            if self._patterns > MAX_PATTERNS:
+                self.error(line, f"There are more than {MAX_PATTERNS:,} path patterns. Name folders instead of files.")
+            else:
+                self._lists[field][pattern] = line
+
+    def is_filled_in(self, text: str, line: int) -> bool:
+        """False for a blank, and with a warning for a placeholder."""
+        if holds_placeholder(text):
+            self.warn(line, f"{excerpt(text)} is a placeholder, so it sets nothing. Fill it in or remove it.")
+            return False
+        return "*" in text or not is_blank(text)
+
+    def _is_value(self, field: str, value: object, line: int) -> bool:
+        """A placeholder may show only once its punctuation is gone, as in "(TBD)"."""
+        return field in _PROSE_FIELDS or not isinstance(value, str) or self.is_filled_in(value, line)
+
+    def reading(self) -> Reading:
+        values: dict[str, Any] = {field: tuple(items) for field, items in self._lists.items()}
+        values |= {field: value for field, (value, _) in self._single.items()}
+        budget = Budget(**{field: values.pop(field) for field in _BUDGET_FIELDS & values.keys()})
+        lines = {field: tuple(items.values()) for field, items in self._lists.items() if items}
+        for field, (_, line) in self._single.items():
+            lines.setdefault("budget" if field in _BUDGET_FIELDS else field, (line,))
+        contract = Contract(**values, budget=budget, is_plan=self.has("allowed") and not self.is_limited)
+        return Reading(True, contract, self.in_order(), lines, () if self.is_limited else tuple(self.maybe_folders))

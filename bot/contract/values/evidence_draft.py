@@ -1,0 +1,66 @@
+"""An evidence record while it is being read, from either notation."""
+
+import re
+
+from bot.contract.markup.inline import leading_sha, parse_amount, unwrap
+from bot.contract.model import Evidence, Run
+from bot.contract.text import excerpt
+from bot.contract.values.draft import Problems
+from bot.contract.values.path_lists import read_items
+from bot.contract.values.path_shapes import normalise
+from bot.contract.values.placeholders import is_blank, is_placeholder, says_none
+from bot.contract.values.terms import identifier
+
+
+class EvidenceDraft:
+    def __init__(self, problems: Problems) -> None:
+        self.problems = problems
+        self.candidate: str | None = None
+        self.runs: list[Run] = []
+        self._fields: dict[str, list[str]] = {}
+        self._amounts: dict[str, float] = {}
+        self._abort: str | None = None
+
+    def set_candidate(self, text: str, line: int) -> None:
+        self.candidate = leading_sha(text)
+        if not self.candidate and not is_blank(text):
+            fix = "Write 7 to 40 hex digits of the commit that was tested."
+            self.problems.warn(line, f"{excerpt(text)} is not a commit, so this record is unbound. {fix}")
+
+    def add(self, name: str, texts: list[str], line: int) -> None:
+        texts = [text for text in texts if not is_blank(text)]
+        for text in filter(is_placeholder, texts):
+            self.problems.warn(line, f"{excerpt(text)} is a placeholder, so it counts as missing. Fill it in.")
+        texts = [text for text in texts if not is_placeholder(text)]
+        if not texts:
+            return
+        if name == "abort":
+            self._abort = None if says_none(texts[0]) else identifier(texts[0])
+        elif name == "files_expected_to_change":
+            self._fields.setdefault(name, []).extend(path for text in texts for path in _paths(text) or [text])
+        elif name not in ("cost", "tokens"):
+            self._fields.setdefault(name, []).extend(texts)
+        elif (amount := parse_amount(texts[0])) is not None:
+            self._amounts[name] = amount
+        else:
+            self.problems.warn(line, f"{excerpt(texts[0])} is not a number, so {name} is not measured.")
+
+    def evidence(self) -> Evidence | None:
+        fields = {name: "\n".join(texts) for name, texts in self._fields.items()}
+        if url := fields.get("failing_check_url"):
+            fields["failing_check_url"] = _bare_url(url)
+        tokens = int(self._amounts["tokens"]) if "tokens" in self._amounts else None
+        record = Evidence(self.candidate, fields, tuple(self.runs), self._amounts.get("cost"), tokens, self._abort)
+        return None if record == Evidence() else record
+
+
+def _paths(text: str) -> list[str]:
+    """The gate holds these against the scope, so they come one to a line, without their notes."""
+    items = (item for part in text.split("\n") for item in read_items(part) if not item.negated)
+    paths = (path for item in items for path in (*(each.path for each in item.paths), *item.inside))
+    return [normalise(path, restrictive=False) for path in paths]
+
+
+def _bare_url(text: str) -> str:
+    found = re.search(r"https?://[^\s<>()\[\]`\"]+", text)
+    return found[0].rstrip(".,;*") if found else unwrap(text)

@@ -1,0 +1,1 @@
+"""Contracts and evidence in YAML."""

@@ -1,0 +1,1 @@
+"""Which checks count, and how each one stands."""

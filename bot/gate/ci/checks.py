@@ -1,0 +1,248 @@
+"""Which of a commit's CI results count, and what they add up to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from bot.contract.model import NamedCheck
+from bot.contract.policy import Policy
+from bot.gate.ci.jobs import expands_to, with_corrected_jobs
+from bot.gate.facts import Ci, Job, Posted, Result, Target, WorkflowRun
+from bot.gate.people import is_agent, is_agent_app
+
+CHECK_NAME = "checkpoint"
+ACTIONS = "github-actions"
+TESTING_EVENTS = ("push", "pull_request", "merge_group")
+TIME_TO_GIVE_WAY = timedelta(minutes=2)
+
+State = Result | Literal["stale", "absent"]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: State
+    url: str = ""
+    apps: tuple[str, ...] = ()  # the App's slug and id
+    run: WorkflowRun | None = None
+    job: Job | None = None
+    posted_at: datetime | None = None  # when a check that is no workflow's began
+
+    @property
+    def is_job(self) -> bool:
+        """False for a workflow run that stands for jobs it does not list yet."""
+        return self.run is None or self.job is not None
+
+    @property
+    def steps(self) -> tuple[tuple[str, Result], ...]:
+        return self.job.steps if self.job else ()
+
+    @property
+    def started_at(self) -> datetime | None:
+        return self.run.started_at if self.run else self.posted_at
+
+    @property
+    def never_started(self) -> bool:
+        return self.run is not None and not self.run.jobs
+
+    @property
+    def tests_the_commit(self) -> bool:
+        return self.run is None or self.run.event in TESTING_EVENTS
+
+    def could_be(self, named: NamedCheck) -> bool:
+        from_workflow = self.run is not None and named.workflow in (self.run.path, self.run.file)
+        return (named.workflow is None or from_workflow) and (named.app is None or named.app in self.apps)
+
+    def is_named(self, named: NamedCheck) -> bool:
+        return self.is_job and self.name.casefold() == named.name.casefold() and self.could_be(named)
+
+    def would_have_run(self, named: NamedCheck) -> bool:
+        if self.job is None or self.state != "skipped":
+            return False
+        return expands_to(self.job.listed_as or self.name, named.name) and self.could_be(named)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """`deciding` checks hold the gate. `others` were reported, and hold nothing."""
+
+    deciding: tuple[Check, ...]
+    others: tuple[Check, ...]
+    is_named: bool
+
+    def in_state(self, *states: State) -> list[Check]:
+        return [check for check in self.deciding if check.state in states]
+
+    @property
+    def all(self) -> tuple[Check, ...]:
+        return (*self.deciding, *self.others)
+
+
+def current_checks(ci: Ci, policy: Policy, retargeted_at: datetime | None = None) -> list[Check]:
+    """The newest result of each check, less everything that proves nothing."""
+    workflows: dict[tuple[str, str], list[WorkflowRun]] = defaultdict(list)
+    for run in ci.runs:
+        if not run.is_an_agents:
+            workflows[run.path, run.event].append(with_corrected_jobs(run, ci.runs))
+    apps = (ACTIONS, str(ci.actions_app_id))
+    checks = [
+        replace(check, apps=apps)
+        for runs in workflows.values()
+        for check in _workflow_checks(runs, policy, retargeted_at)
+    ]
+    checks = [*_without_spare_twins(checks, ci.runs, policy), *_posted_checks(ci.posted, policy)]
+    return [check for check in checks if check.name.lower() != CHECK_NAME]
+
+
+def _without_spare_twins(checks: Sequence[Check], runs: Sequence[WorkflowRun], policy: Policy) -> Iterator[Check]:
+    """A workflow that runs on both `push` and `pull_request` often cancels or skips one of the two."""
+    passed = {(c.name, c.run.path): c for c in checks if c.run and c.state == "success" and c.tests_the_commit}
+    twins = [(check, passed.get((check.name, check.run.path)) if check.run else None) for check in checks]
+    # The two test different trees, so one's pass does not answer the other's failure.
+    failures = {(name, run.path, run.event) for run in runs for name in run.ever_failed}
+    failures -= {(c.name, c.run.path, c.run.event) for c in checks if c.run and c.state == "success"}
+    failures |= {(c.name, c.run.path, c.run.event) for c, twin in twins if c.run and twin and _may_have_hung(c, twin)}
+    unanswered = {(path, event) for name, path, event in failures if not policy.ignores(name)}
+    for check, twin in twins:
+        is_unfinished = check.state == "cancelled" or _was_spared(check, policy)
+        if not (is_unfinished and twin and check.run and (check.run.path, check.run.event) not in unanswered):
+            yield check
+
+
+def _may_have_hung(check: Check, twin: Check) -> bool:
+    """GitHub also cancels a job that reaches `timeout-minutes`. One that gives way to its twin does so at once."""
+    ended_at, twin_began_at = check.job and check.job.ended_at, twin.job and twin.job.began_at
+    gave_way = ended_at and twin_began_at and ended_at <= twin_began_at + TIME_TO_GIVE_WAY
+    return check.state == "cancelled" and not gave_way
+
+
+def _was_spared(check: Check, policy: Policy) -> bool:
+    """Skipped, with no failure in its run that could be the cause and that counts."""
+    jobs = check.run.jobs if check.run else ()
+    return check.state == "skipped" and all(policy.ignores(job.name) for job in jobs if job.has_failed)
+
+
+def _all_spared(checks: Sequence[Check], policy: Policy) -> bool:
+    return all(_was_spared(check, policy) for check in checks)
+
+
+def _workflow_checks(runs: Sequence[WorkflowRun], policy: Policy, retargeted_at: datetime | None) -> Iterator[Check]:
+    # A re-run tests the base that its first attempt did, so the time of creation decides.
+    fresh = [
+        run for run in runs if not (retargeted_at and run.event == "pull_request" and run.created_at <= retargeted_at)
+    ]
+    ordered = sorted(fresh or runs, key=lambda run: _precedence(run, runs), reverse=True)
+    newest = ordered[0]
+    jobs: dict[str, list[Check]] = {}
+    for run in ordered:
+        for name, found in _jobs_by_name(run, newest).items():
+            # A later run that skipped the job must not hide how it went when it did run.
+            if name not in jobs or (_all_spared(jobs[name], policy) and not _all_spared(found, policy)):
+                jobs[name] = found
+    checks = [check for found in jobs.values() for check in found]
+    if newest.result in ("running", "held", "failure", "cancelled"):
+        explained = newest.result != "running" and any(check.state == newest.result for check in checks)
+        if not explained:
+            checks.append(Check(newest.path, newest.result, newest.url, run=newest))
+    return (check if fresh else replace(check, state="stale") for check in checks)
+
+
+def _precedence(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> tuple[bool, datetime, int]:
+    # Approving or re-running a draft's run starts it late, but it still skips what a draft skips.
+    has_skips = run.result == "success" and any(job.result == "skipped" for job in run.jobs)
+    has_successor = any(each.created_at > run.created_at and each.result != "skipped" for each in runs)
+    may_be_a_drafts = run.event == "pull_request" and run.may_skip_drafts and has_skips and has_successor
+    # A run that skipped everything, as one for a label may, replaces no other.
+    return run.result != "skipped", run.created_at if may_be_a_drafts else run.started_at, run.id
+
+
+def _jobs_by_name(run: WorkflowRun, newest: WorkflowRun) -> dict[str, list[Check]]:
+    found = defaultdict(list)
+    for job in run.jobs:
+        # Any workflow's token can post a "job" of any name. A real one has steps.
+        if job.steps or job.result not in ("success", "failure"):
+            superseded = newest.result in ("running", "held") and (run is not newest or job.attempt < run.attempt)
+            state = newest.result if superseded else job.result
+            found[job.name].append(Check(job.name, state, job.url, run=run, job=job))
+    return found
+
+
+def _posted_checks(posted: Iterable[Posted], policy: Policy) -> list[Check]:
+    newest = {
+        (each.name if each.app else each.name.lower(), each.app_id, each.creator and each.creator.id): each
+        for each in sorted(posted, key=lambda each: each.id)
+        if not is_agent_app(each.app, policy) and not (each.creator and is_agent(each.creator, policy))
+    }
+    return [
+        Check(each.name, each.result, each.url, _apps_of(each), posted_at=each.started_at) for each in newest.values()
+    ]
+
+
+def _apps_of(posted: Posted) -> tuple[str, ...]:
+    if posted.creator and posted.creator.is_bot:
+        return (posted.creator.login.removesuffix("[bot]"),)
+    return (posted.app, str(posted.app_id)) if posted.app else ()
+
+
+def tally(checks: Sequence[Check], named: Sequence[NamedCheck], extra: Sequence[NamedCheck], policy: Policy) -> Tally:
+    """`named` checks replace the rule "everything reported must pass"; `extra` ones only add to what decides."""
+    heard = [check for check in checks if check.tests_the_commit and not _is_ignored(check, policy)]
+    deciding = [] if named else _unnamed(heard)
+    for each in (*named, *extra):
+        deciding += [check for check in _standing_for(each, checks, heard) if check not in deciding]
+    others = [check for check in heard if check not in deciding and check.is_job]
+    return Tally(tuple(deciding), tuple(others), bool(named))
+
+
+def required_of(target: Target) -> list[NamedCheck]:
+    """The branch's other required checks, which stand in where none is named."""
+    return [check for check in target.required if check.name != CHECK_NAME]
+
+
+def _is_ignored(check: Check, policy: Policy) -> bool:
+    if check.run and policy.ignores_workflow(check.run.file):
+        return True
+    if check.is_job or check.run is None:
+        return policy.ignores(check.name)
+    failed = [job.name for job in check.run.jobs if job.result == "failure"]
+    return policy.ignores(check.name) or (check.state == "failure" and any(map(policy.ignores, failed)))
+
+
+def _unnamed(heard: Sequence[Check]) -> list[Check]:
+    ran = [check for check in heard if check.state != "skipped"]
+    return ran or list(heard) or [Check("", "absent")]
+
+
+def _standing_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Check]) -> list[Check]:
+    matches = [check for check in checks if check.is_named(named)]
+    # A same-named job that did not test this commit cannot stand in for one that should have.
+    matches = [check for check in matches if check.tests_the_commit] or matches
+    # Held runs list no jobs, so any of them may be the one that runs this check.
+    unlisted = [check for check in heard if not check.is_job and check.could_be(named)]
+    if not matches and all(check.state == "failure" for check in unlisted):
+        matches = [check for check in heard if check.would_have_run(named)]
+    if any(check.run for check in matches):
+        # A job is skipped when one that it needs has failed.
+        skipping = [check.run for check in matches if check.state == "skipped"]
+        broken = [run for run in skipping if run and run.result in ("failure", "running")]
+        causes = [check for check in checks if check.run in broken and check.state == "failure"]
+        return [*(causes or matches), *(check for check in unlisted if _has_yet_to_run(check, matches))]
+    jobless = [check for check in unlisted if check.never_started]
+    if matches:
+        return [*matches, *(check for check in jobless if check.state != "failure")]
+    return [check for check in unlisted if check.state != "failure" or named.workflow or check in jobless] or [
+        Check(named.name, "absent")
+    ]
+
+
+def _has_yet_to_run(whole: Check, jobs: Sequence[Check]) -> bool:
+    """Whether this is the same workflow's run for another event, and has not come as far as listing these jobs."""
+    run, listing = whole.run, [job.run for job in jobs if job.run]
+    events = {each.event for each in listing if run and each.path == run.path}
+    if run is None or not events or run.event in events:
+        return False
+    if whole.state == "cancelled":
+        return bool(run.failed_before)
+    return whole.state in ("held", "running") or (whole.state == "failure" and whole.never_started)

@@ -1,0 +1,171 @@
+"""The entries for what was written in bodies and comments: contracts, evidence and instructions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime
+from functools import lru_cache
+from typing import Literal
+
+from bot.contract.commands import addresses_agent
+from bot.contract.evidence import read_evidence
+from bot.contract.model import Evidence, Reading
+from bot.contract.policy import Policy
+from bot.contract.pull_body import closing_references, original_prompt
+from bot.gate.entries import Dispatched, Entry, EvidenceSeen, Instructed, Opened, Proof, Refused, Transition, Written
+from bot.gate.events.redaction import cleaned, redacted
+from bot.gate.facts import Issue, Pull, digest
+from bot.gate.observations import Assigned, Commented, Observation, Reviewed, Wrote
+from bot.gate.people import Actor, People, is_agent
+from bot.gate.record import Record
+from bot.gate.state.contract_versions import read
+from bot.gate.state.terms import note_policy
+
+Place = Literal["issue", "pull"]
+
+
+def note_issue(record: Record, issue: Issue, seen: Sequence[Observation], people: People, now: datetime) -> Record:
+    repository = issue.repository
+    entries: list[Entry] = [
+        Opened(
+            at=issue.created_at,
+            # A repository can be made private later.
+            source="opened:private" if repository.private else "opened",
+            repository=repository.name,
+            private=repository.private,
+            number=issue.number,
+            title=issue.title,
+            author=issue.author,
+        )
+    ]
+    for each in seen:
+        if isinstance(each, Assigned) and is_agent(each.assignee, people.policy):
+            source = f"dispatched:{each.at}:{each.assignee.id}"
+            entries.append(Dispatched(at=each.at, source=source, by=each.by.login, agent=each.assignee))
+            entries.append(_written(Wrote(at=each.at, by=each.by, body=each.body), "issue", people))
+    record = record.plus([*entries, *_edits(seen, "issue", people), *note_policy(record, people.policy, now)])
+    return record.plus(_as_it_stands(record, issue.body, now, "issue", people.policy))
+
+
+def writers(record: Record, seen: Sequence[Observation]) -> list[Actor]:
+    """The accounts whose standing decides what their text counts for."""
+    return [
+        each.by
+        for each in seen
+        if isinstance(each, Assigned | Wrote) or (isinstance(each, Commented | Reviewed) and is_news(record, each))
+    ]
+
+
+def note_pull(record: Record, pull: Pull, seen: Sequence[Observation], people: People) -> Record:
+    return note_comments(_note_description(record, pull, seen, people), seen, people)
+
+
+def _note_description(record: Record, pull: Pull, seen: Sequence[Observation], people: People) -> Record:
+    edits = [each for each in seen if isinstance(each, Wrote)]
+    entries: list[Entry] = [*_edits(seen, "pull", people), *_prompt(record, pull, edits, people.policy)]
+    for edit in sorted(edits, key=lambda edit: edit.at):
+        # Each rewrite erases the last, so the text that it replaced is read too, in case its own delivery was lost.
+        record = record.plus(_body_evidence(record, pull, edit.before or "", edit.at, only_if_unseen=True))
+        record = record.plus(_body_evidence(record, pull, edit.body, edit.at))
+    entries += _body_evidence(record, pull, pull.body, pull.updated_at)
+    entries += [
+        Transition(at=each.at, source=f"heartbeat:{each.at}", signal="heartbeat")
+        for each in edits
+        if each.before is not None and (each.by.id == pull.author.id or is_agent(each.by, people.policy))
+    ]
+    record = record.plus(entries)
+    return record.plus(_as_it_stands(record, pull.body, pull.updated_at, "pull", people.policy))
+
+
+def _body_evidence(record: Record, pull: Pull, body: str, at: datetime, *, only_if_unseen: bool = False) -> list[Entry]:
+    """Records that the description did not already hold. Going back to an older one is news, as it replaces a newer."""
+    records = _evidence_in(body)
+    name = f"body:{digest([asdict(each) for each in records])[:16]}:"
+    sources = [each.source for each in record.all(EvidenceSeen) if each.source and each.source.startswith("body:")]
+    if any(source.startswith(name) for source in (sources if only_if_unseen else sources[-1:])):
+        return []
+    return [
+        EvidenceSeen(at=at, source=f"{name}{at}:{index}", by=pull.author.login, proof="claimed", evidence=evidence)
+        for index, evidence in enumerate(records)
+    ]
+
+
+def note_comments(record: Record, seen: Sequence[Observation], people: People) -> Record:
+    entries: list[Entry] = []
+    for comment in seen:
+        if not isinstance(comment, Commented | Reviewed) or not is_news(record, comment):
+            continue
+        source, login = _source_of(comment), comment.by.login
+        is_person = people.is_person(comment.by)
+        if not is_person and not is_agent(comment.by, people.policy):
+            entries.append(Refused(at=comment.at, source=source, by=login))
+        elif is_person and addresses_agent(comment.body):
+            # A record in it is what the person asks the agent for, not what the person has seen.
+            entries.append(Instructed(at=comment.at, source=source, by=login, text=redacted(comment.body)))
+        else:
+            # Others can edit a person's comment, and it goes on showing that person's name.
+            proof: Proof = "attested" if is_person and not _is_edited(comment) else "claimed"
+            entries += [
+                EvidenceSeen(at=comment.at, source=f"{source}{index or ''}", by=login, proof=proof, evidence=evidence)
+                for index, evidence in enumerate(_evidence_in(comment.body, comment.by.is_bot))
+            ]
+    return record.plus(entries)
+
+
+def is_news(record: Record, comment: Commented | Reviewed) -> bool:
+    """Whether the comment holds evidence or an instruction that is not yet recorded."""
+    is_instruction = not comment.by.is_bot and not _is_edited(comment) and addresses_agent(comment.body)
+    return (is_instruction or bool(_evidence_in(comment.body, comment.by.is_bot))) and not record.has(
+        _source_of(comment)
+    )
+
+
+def _is_edited(comment: Commented | Reviewed) -> bool:
+    return isinstance(comment, Commented) and comment.edited
+
+
+def _source_of(comment: Commented | Reviewed) -> str:
+    return f"{comment.kind}:{comment.id}:{digest(comment.body)[:12] if _is_edited(comment) else 'text'}:"
+
+
+@lru_cache(maxsize=512)
+def _evidence_in(text: str, sentences: bool = True) -> tuple[Evidence, ...]:
+    """A person's sentence is left out: it may only repeat what the agent said, and would count as attested."""
+    return tuple(map(cleaned, read_evidence(text, sentences=sentences).records))
+
+
+def _edits(seen: Sequence[Observation], place: Place, people: People) -> Iterator[Entry]:
+    for edit in seen:
+        if isinstance(edit, Wrote) and read(edit.body, place, people.policy) != read(
+            edit.before or "", place, people.policy
+        ):
+            yield _written(edit, place, people)
+
+
+def _written(edit: Wrote, place: Place, people: People) -> Written:
+    return Written(
+        at=edit.at,
+        source=f"wrote:{edit.at}:{edit.by.id}:{digest([edit.before, edit.body])[:16]}",
+        by=edit.by.login,
+        by_person=people.is_person(edit.by),
+        body=edit.body,
+        before=edit.before,
+        place=place,
+    )
+
+
+def _as_it_stands(record: Record, body: str, at: datetime, place: Place, policy: Policy) -> Iterator[Entry]:
+    """A body that no delivery has accounted for."""
+    known = [each for each in record.all(Written) if each.place == place]
+    if read(body, place, policy) != (read(known[-1].body, place, policy) if known else Reading()):
+        source = f"read:{len(known)}:{digest(body)[:16]}"
+        yield Written(
+            at=max([at, *(each.at for each in known)]), source=source, by=None, by_person=False, body=body, place=place
+        )
+
+
+def _prompt(record: Record, pull: Pull, edits: Sequence[Wrote], policy: Policy) -> Iterator[Entry]:
+    """For a task with no issue, the prompt that started it stands in."""
+    opening = next((each.body for each in edits if each.before is None), pull.body)
+    prompt = None if record.link or closing_references(opening, pull.repository.name) else original_prompt(opening)
+    if prompt and read(prompt, "prompt", policy).found:
+        yield Written(at=pull.created_at, source="prompt", by=None, by_person=False, body=prompt, place="prompt")

@@ -1,0 +1,86 @@
+"""The commands that people gave, in comments, reviews and button presses, and that are not yet recorded."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.contract.commands import Command, Mistake, read_commands
+from bot.gate.entries import REFUSALS, Withdrawn
+from bot.gate.observations import Clicked, Commented, Observation, Reviewed
+from bot.gate.people import Actor
+from bot.gate.record import Record
+
+
+@dataclass(frozen=True)
+class GivenCommand:
+    command: Command | Mistake
+    by: Actor
+    at: datetime
+    source: str
+    comment: int | None = None
+    review: int | None = None  # set for an approving review, which is an `accept` that nobody typed
+    is_edited: bool = False
+    is_button: bool = False
+
+    @property
+    def issue(self) -> str | None:
+        """The issue that a `link` names."""
+        command = self.command
+        return (
+            command.subject
+            if isinstance(command, Command) and command.verb == "link" and command.subject != "none"
+            else None
+        )
+
+
+def new_commands(record: Record, seen: Sequence[Observation], listed: Sequence[Reviewed] = ()) -> list[GivenCommand]:
+    """A review that is `listed`, and was not delivered, may have been edited or moved since. It can only refuse."""
+    commands = {given.source: given for each in listed for given in _commands_in(each) if _refuses(given)}
+    commands |= {given.source: given for each in reversed(seen) for given in _commands_in(each)}
+    fresh = [
+        given
+        for given in commands.values()
+        if not record.has(given.source)
+        # An edited comment needs no reply if its original text was heard.
+        and not (given.is_edited and (record.has(first := f"commented:{given.comment}:0") or first in commands))
+    ]
+    return sorted(fresh, key=lambda given: (given.at, len(given.source), given.source))
+
+
+def asks_for_recheck(seen: Sequence[Observation]) -> bool:
+    """Looking again grants nothing, so it does not matter here who asked."""
+    return any(given.command.verb == "recheck" and not given.by.is_bot for each in seen for given in _commands_in(each))
+
+
+def _refuses(given: GivenCommand) -> bool:
+    return isinstance(given.command, Command) and given.command.verb in REFUSALS
+
+
+def _commands_in(seen: Observation) -> Iterator[GivenCommand]:
+    match seen:
+        case Commented(edited=True):
+            for command in read_commands(seen.body)[:1]:
+                yield GivenCommand(command, seen.by, seen.at, f"commented:{seen.id}:edited", seen.id, is_edited=True)
+        case Commented():
+            for index, command in enumerate(read_commands(seen.body)):
+                yield GivenCommand(command, seen.by, seen.at, f"commented:{seen.id}:{index}", seen.id)
+        case Reviewed():
+            for index, command in enumerate(read_commands(seen.body)):
+                yield GivenCommand(command, seen.by, seen.at, f"reviewed:{seen.id}:{index}")
+            if seen.state == "approved" and seen.commit:
+                yield GivenCommand(
+                    Command("accept", seen.commit), seen.by, seen.at, f"reviewed:{seen.id}:approved", review=seen.id
+                )
+        case Clicked(button="accept" | "allow" | "retry" | "recheck" as verb):
+            source = f"clicked:{seen.run}:{seen.by.id}:{verb}"
+            yield GivenCommand(Command(verb, seen.sha), seen.by, seen.at, source, is_button=True)
+
+
+def withdrawals(record: Record, reviews: Sequence[Reviewed]) -> Iterator[Withdrawn]:
+    """Dismissal, or a later "request changes" by the same person, withdraws an approving review."""
+    for acceptance in record.decisions("accept"):
+        for review in reviews if acceptance.review else ():
+            dismissed = review.state == "dismissed" and review.id == acceptance.review
+            reversed_ = review.state == "changes_requested" and review.by.login == acceptance.by.login
+            if acceptance.review and (dismissed or (reversed_ and review.id > acceptance.review)):
+                yield Withdrawn(at=review.at, source=f"withdrawn:{acceptance.review}", review=acceptance.review)

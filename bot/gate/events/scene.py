@@ -1,0 +1,99 @@
+"""The entries that preserve the scene: each candidate, how its CI went, and how the pull request ended."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Literal
+
+from bot.contract.policy import Policy
+from bot.contract.redact import redact
+from bot.gate.case import Case
+from bot.gate.ci.checks import TESTING_EVENTS
+from bot.gate.entries import Candidate, CiSeen, Closed, Entry, Judged, Reopened
+from bot.gate.facts import ChangedFile, Diff, Pull
+from bot.gate.reads import OwnGreenCheck
+from bot.gate.record import Record
+from bot.gate.snapshot import Snapshot
+from bot.gate.state.terms import note_policy
+
+MAX_PATCH_CHARACTERS = 64_000
+
+
+def note_scene(case: Case) -> Iterator[Entry]:
+    pull, diff, last = case.pull, case.diff, case.record.last(Candidate)
+    if last is None or (last.sha, last.target, last.content) != (pull.head, pull.target, diff.content):
+        yield Candidate(
+            at=case.now,
+            sha=pull.head,
+            base=diff.base,
+            branch=pull.branch,
+            target=pull.target,
+            content=diff.content,
+            change=diff.change,
+            files=tuple(_bounded(diff)),
+        )
+    yield from note_policy(case.record, case.policy, case.now)
+    if case.ci and case.ci.is_read:
+        yield from _ci(case)
+
+
+def _bounded(diff: Diff) -> Iterator[ChangedFile]:
+    room = MAX_PATCH_CHARACTERS
+    for file in diff.files:
+        fits = file.patch is not None and len(file.patch) <= room
+        room -= len(file.patch or "") if fits else 0
+        yield replace(file, patch=redact(file.patch or "") if fits else None)
+
+
+def _ci(case: Case) -> Iterator[Entry]:
+    failed = any(not check.never_started for check in case.tally.in_state("failure"))
+    last = next((seen for seen in reversed(case.record.all(CiSeen)) if seen.sha == case.pull.head), None)
+    is_settled = not case.tally.in_state("running", "held", "absent")
+    checks = tuple((check.name, str(check.state), redact(check.url)) for check in case.tally.deciding if check.is_job)
+    runs = sum(run.attempt for run in (case.ci.runs if case.ci else ()) if run.event in TESTING_EVENTS and run.jobs)
+    if failed != bool(last and last.failed) or (
+        is_settled and (not last or (last.checks, last.runs) != (checks, runs))
+    ):
+        yield CiSeen(at=case.now, sha=case.pull.head, failed=failed, checks=checks, runs=runs)
+
+
+def note_closing(record: Record, snapshot: Snapshot[Pull], now: datetime, *, is_gated: bool) -> Record:
+    """Record how the pull request ended, without calling a clean merge a bypass because the ledger is behind."""
+    pull, policy = snapshot.subject, snapshot.policy
+    noted = _closing(record, pull, policy, now)
+    if noted is record or not (is_gated and noted.closed and noted.closed.outcome == "bypassed"):
+        return noted
+    # A restore loses the verdicts since its backup. Only a check that is newer than the ledger can be one of those.
+    green, last = snapshot[OwnGreenCheck(noted.closed.at)], record.last(Judged)
+    if green is None or (last and last.at >= green[0]):
+        return noted
+    lost = Judged(at=green[0], sha=pull.head, outcome=green[1], contract="", findings=())
+    return _closing(record.plus([lost]), pull, policy, now)
+
+
+def _closing(record: Record, pull: Pull, policy: Policy, now: datetime) -> Record:
+    if pull.closed_at is None:
+        return record.plus([Reopened(at=now)] if record.closed else [])
+    if record.closed and (record.closed.outcome != "rejected" or not pull.merged_by):
+        return record
+    closing = Closed(at=pull.closed_at, outcome="rejected", sha=pull.head)
+    if pull.merged_by:
+        outcome = _merge_outcome(verdict_at_closing(record, closing), policy)
+        closing = replace(closing, outcome=outcome, by=pull.merged_by.login, merge_commit=pull.merge_commit)
+    return record.plus([closing])
+
+
+def _merge_outcome(judged: Judged | None, policy: Policy) -> Literal["accepted", "overridden", "bypassed", "observed"]:
+    if judged.is_observed if judged else policy.observes:
+        return "observed"
+    outcome = judged.outcome if judged else None
+    return "accepted" if outcome == "passed" else "overridden" if outcome == "overridden" else "bypassed"
+
+
+def verdict_at_closing(record: Record, closed: Closed) -> Judged | None:
+    """A merge moves the target, so a verdict reached after it says nothing of the gate that it went through."""
+    # GitHub's times are whole seconds.
+    then = [
+        each for each in record.all(Judged) if each.sha == closed.sha and each.at.replace(microsecond=0) <= closed.at
+    ]
+    return then[-1] if then else None

@@ -1,0 +1,168 @@
+"""What could change a verdict, so that events which cannot change it cost no call to GitHub."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Literal, Self
+
+from bot.contract.model import NamedCheck
+from bot.contract.patterns import PatternSet
+from bot.contract.policy import PolicyReading
+from bot.gate.case import Case
+from bot.gate.entries import Decided, EvidenceSeen, HeadSeen, Opened, PolicySeen
+from bot.gate.events.deadlines import deadlines, expired_dispatch
+from bot.gate.facts import Ci, Pull, digest, is_coding_path
+from bot.gate.observations import BranchMoved, CiReported, Observation
+from bot.gate.record import Record, Task
+from bot.gate.rules.ci import appears_by
+from bot.gate.rules.duplicate import is_active
+from bot.gate.state.attempts import RUNNING, fold_life
+from bot.gate.state.contract_versions import contract_approvals
+from bot.gate.state.terms import Terms
+from bot.gate.verdict import Verdict
+
+# No webhook reports the end of an agent's run, and any other may be lost. An unchanged answer costs no quota.
+POLL_WHILE_RUNNING = timedelta(minutes=2)
+POLL_WHILE_WAITING = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Watch:
+    awaited: tuple[str, ...] = ()  # running checks and workflows; only the last of them to pass matters
+    finished: Mapping[str, str] = field(default_factory=dict)
+    target: Literal["any_move", "overlap", "no_move"] = "any_move"
+    paths: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    checks: tuple[NamedCheck, ...] = ()  # what a merge group that holds this pull request must pass
+    waived: tuple[str, ...] = ()  # what did not run here by a person's leave, and so need not run there
+    ignores_ci: bool = False
+
+    def after(self, seen: Sequence[Observation]) -> Self | None:
+        """The watch once these have happened, or None if it is time to look again."""
+        awaited = set(self.awaited)
+        for each in seen:
+            if isinstance(each, BranchMoved) and not self._is_moved_by(each):
+                continue
+            if not isinstance(each, CiReported) or not self._is_routine(each):
+                return None
+            if each.result != "running":
+                awaited.discard(each.name)
+        return None if self.awaited and not awaited else replace(self, awaited=tuple(sorted(awaited)))
+
+    def _is_routine(self, report: CiReported) -> bool:
+        if is_coding_path(report.name):
+            # The agent's own run sends the only webhooks that may mark the start or the end of an attempt.
+            return self.ignores_ci and report.result == "running"
+        if self.ignores_ci:
+            return True
+        if report.name in self.finished and report.name not in self.awaited:
+            return self.finished[report.name] == report.result
+        return bool(self.awaited) and report.result in ("running", "success", "skipped")
+
+    def _is_moved_by(self, push: BranchMoved) -> bool:
+        if push.paths is None or self.target == "any_move":
+            return True
+        own, declared = set(self.paths), PatternSet(self.patterns)
+        return self.target == "overlap" and any(path in own or declared.matches(path) for path in push.paths)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a verdict rested on, in brief. The sweep compares it with GitHub to find changes that no event told of."""
+
+    updated_at: datetime
+    tip: str
+    policy: str
+    ci: str | None = None  # None where CI has no say
+    rules: str | None = None  # the target's merge queue and required checks; None where they have no say
+
+
+@dataclass(frozen=True)
+class Wake:
+    """Whose verdicts may change with this one's new entries."""
+
+    siblings: bool = False  # the task's other pull requests, and those that declare the same task id
+    issues_pulls: bool = False  # the issue's record has news that its own job will not find
+    issue: bool = False  # its comment is out of date
+    same_commit: tuple[Pull, ...] = ()
+
+
+def whom_to_wake(task: Task, same_commit: Sequence[Pull] = ()) -> Wake:
+    record, news = task.own, task.own.unsaved
+    earlier = replace(record, entries=record.entries[: record.saved])
+    has_turned = bool(news and earlier.all(Opened)) and is_active(earlier) != is_active(record)
+    approves = any(each in news for each in contract_approvals(record))
+    has_joined_late = earlier.link != record.link and expired_dispatch(task) is not None
+    return Wake(
+        siblings=has_turned or any(isinstance(entry, Decided | EvidenceSeen) for entry in news),
+        issues_pulls=bool(task.issue and any(not isinstance(entry, PolicySeen) for entry in task.issue.unsaved)),
+        issue=bool(task.issue and task.dispatch) and (approves or has_joined_late),
+        same_commit=tuple(same_commit),
+    )
+
+
+def fingerprint(facts: PolicyReading | Ci | tuple[bool, tuple[NamedCheck, ...]]) -> str:
+    return digest(repr(facts))[:16]
+
+
+def can_do_without_ci(record: Record, terms: Terms, head: str) -> bool:
+    """While an attempt runs, CI cannot open the gate. It is read all the same where something else rests on it."""
+    life = fold_life(record)
+    # The last attempt's final commit may yet earn a strike.
+    is_inherited = len(life.attempts) > 1 and any(
+        seen.sha == head and seen.at < life.attempt.start.at for seen in record.all(HeadSeen)
+    )
+    is_overridden = any(decision.sha == head for decision in record.decisions("override"))
+    return life.state is RUNNING and not (is_inherited or is_overridden) and terms.budget("ci_runs") is None
+
+
+def basis_of(case: Case, tip: str) -> Basis:
+    ci = None if case.assisted or not (case.ci and case.ci.is_read) else fingerprint(case.ci)
+    rules = None if case.assisted else fingerprint((case.target.has_queue, case.target.required))
+    return Basis(case.pull.updated_at, tip, fingerprint(case.policy_file), ci, rules)
+
+
+def watch_for(case: Case, verdict: Verdict) -> Watch:
+    # A workflow's run stands for its jobs, unless a job is named.
+    running = [
+        check for check in case.tally.in_state("running") if case.tally.is_named or not (check.run and check.is_job)
+    ]
+    # While anything is awaited, a new check is routine. With none named, a new check shuts a green gate.
+    if not running and (case.tally.is_named or not verdict.is_green):
+        running = [check for check in case.checks if check.state == "running" and not (check.run and check.is_job)]
+    results: dict[str, set[str]] = {}
+    for name, result in [
+        *((check.name, check.state) for check in case.checks if check.is_job),
+        *((run.path, run.result) for run in (case.ci.runs if case.ci else ())),
+    ]:
+        results.setdefault(name, set()).add(result)
+    # Where same-named checks disagree, no report is routine.
+    finished = {name: "/".join(sorted(states)) for name, states in results.items() if states != {"running"}}
+    # Even where overlap never blocks, it may be the merge of a branch that this one was stacked on.
+    overlap_matters = any(finding.code in ("base.untested", "base.queued") for finding in verdict.findings)
+    not_run = {check.name for check in case.tally.all if check.state in ("skipped", "absent")}
+    return Watch(
+        awaited=tuple(sorted({check.name for check in running})),
+        finished=finished,
+        target="overlap" if overlap_matters else "no_move" if case.target.behind else "any_move",
+        paths=tuple(case.diff.blobs) if overlap_matters else (),
+        patterns=case.terms.allowed if overlap_matters else (),
+        checks=case.terms.checks,
+        waived=tuple(sorted(not_run)) if verdict.override or case.for_this_commit("approve", "ci") else (),
+        ignores_ci=bool(case.ci and not case.ci.is_read),
+    )
+
+
+def next_reconcile(case: Case, verdict: Verdict) -> datetime | None:
+    """When the verdict could change with no event to say so."""
+    if case.assisted:
+        return None
+    codes = {finding.code for finding in verdict.findings}
+    times = []
+    if case.life.state is RUNNING:
+        times += [case.now + POLL_WHILE_RUNNING, *(sign.at for sign in deadlines(case))]
+    if "ci.expected" in codes:
+        times.append(appears_by(case))
+    if codes & {"ci.running", "evidence.run_awaits_ci", "contract.unlinked"}:
+        times.append(case.now + POLL_WHILE_WAITING)
+    return min((at for at in times if at > case.now), default=None)

@@ -1,0 +1,59 @@
+"""The verdict on a merge group: its gated pull requests pass, and so does CI on the group's own commit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from bot.contract.model import NamedCheck
+from bot.contract.ordered import union
+from bot.contract.policy import Policy
+from bot.gate.ci.checks import Check, Tally, current_checks, required_of, tally
+from bot.gate.facts import Ci, Target
+from bot.gate.findings import Finding, blocked, met, waiting
+from bot.gate.rules.ci import TIME_TO_APPEAR, names_of, unfinished_or_failed
+from bot.gate.verdict import GREEN, Outcome, Verdict
+
+
+@dataclass(frozen=True)
+class Member:
+    """A gated pull request in the group."""
+
+    number: int
+    outcome: Outcome | None  # None until it has been judged
+    checks: tuple[NamedCheck, ...]
+    waived: tuple[str, ...]
+
+
+def judge_group(
+    members: Sequence[Member], ci: Ci, target: Target, policy: Policy, queued_at: datetime, now: datetime
+) -> Verdict:
+    if not members:
+        return Verdict((met("group.ungated"),))
+    findings: list[Finding] = []
+    if shut := [each.number for each in members if each.outcome in ("blocked", "failed")]:
+        findings.append(blocked("group.member_shut", numbers=shut))
+    elif pending := [each.number for each in members if each.outcome not in GREEN]:
+        findings.append(waiting("group.member_pending", numbers=pending))
+    checks, is_early = current_checks(ci, policy), now < queued_at + TIME_TO_APPEAR
+    # Each is tallied by itself, so that one's list or waiver excuses no other.
+    deciding = union(_needed_by(member, checks, target, policy, is_early) for member in members)
+    counted = Tally(deciding, (), all(member.checks for member in members))
+    findings += unfinished_or_failed(counted)
+    absent, skipped = counted.in_state("absent"), counted.in_state("skipped")
+    if (absent or skipped) and is_early:
+        findings.append(waiting("ci.expected", names=names_of([*absent, *skipped])))
+    elif absent:
+        findings.append(blocked("group.ci_absent", names=names_of(absent)))
+    elif skipped:
+        findings.append(blocked("group.ci_skipped", names=names_of(skipped)))
+    numbers = [each.number for each in members]
+    passed = met(
+        "group.passed", proof="verified" if deciding else "attested", names=names_of(deciding), numbers=numbers
+    )
+    return Verdict(tuple(findings or [passed]), is_observed=policy.observes)
+
+
+def _needed_by(member: Member, checks: Sequence[Check], target: Target, policy: Policy, is_early: bool) -> list[Check]:
+    deciding = tally(checks, member.checks or required_of(target), (), policy).deciding
+    waived = () if is_early else member.waived
+    return [check for check in deciding if not (check.state in ("skipped", "absent") and check.name in waived)]

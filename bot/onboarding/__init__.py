@@ -1,1 +1,0 @@
-"""What `init` concludes from a repository's files, and `doctor` from GitHub's answers. No I/O."""

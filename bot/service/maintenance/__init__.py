@@ -1,0 +1,1 @@
+"""Finds what no delivery told of, and deletes what has been kept long enough."""

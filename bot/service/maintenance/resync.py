@@ -1,0 +1,159 @@
+"""Sweeps one repository: compares GitHub's lists with what is known, and wakes only the subjects that differ."""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from http import HTTPStatus
+
+from sqlalchemy import Connection
+
+from bot.contract.policy import PolicyReading
+from bot.gate.events import gating
+from bot.gate.facts import Pull
+from bot.gate.invalidation import fingerprint
+from bot.gate.observations import BranchMoved
+from bot.gate.people import is_agent
+from bot.gate.record import Subject
+from bot.github import diffs
+from bot.github.ci import read_ci
+from bot.github.errors import GitHubError
+from bot.github.listings import Touched, touched_since
+from bot.github.repository import RepositoryApi
+from bot.service import quota
+from bot.service.parsing import parsing
+from bot.service.runtime import Runtime
+from bot.store import subjects
+from bot.store.queue import inbox, paces, sweeps
+from bot.store.queue.inbox import InboxJob
+from bot.store.subjects import SubjectRow
+
+# GitHub's clock is not ours, and its lists can lag.
+OVERLAP = timedelta(minutes=1)
+# An older assignment is history. Taking it up now would only post its expiry.
+LONGEST_LOOK_BACK = timedelta(days=7)
+
+log = logging.getLogger(__name__)
+
+
+async def sweep_repository(runtime: Runtime, job: InboxJob) -> None:
+    quota.require_quota(runtime, job.installation, quota.SWEEP)
+    database, api, started = runtime.database, runtime.api(job.repository), runtime.now()
+    reached_at, swept_at = (job.coverage.reached_at, job.coverage.swept_at) if job.coverage else (started, started)
+    pulls, touched = await asyncio.gather(
+        api.open_pulls(), touched_since(api, max(swept_at - OVERLAP, started - LONGEST_LOOK_BACK))
+    )
+    row, pending = await database.run(_stored, job.repository.id, touched)
+    policy_file = await _policy(runtime, api) if pulls or touched else PolicyReading()
+    sweep = _Sweep(api, policy_file, row)
+
+    listed = {job.subject.pull(pull.number): pull for pull in pulls}
+    changed = [each for each in row if each.kind == "pull" and row[each].is_open and each not in listed]
+    changed += [_subject_of(each) for each in touched if sweep.needs_a_look(each)]
+    backfill = []
+    for subject, pull in listed.items():
+        if subject not in row and pull.updated_at < reached_at:
+            if subject.key not in pending:
+                backfill.append(pull)
+        elif pending.get(subject.key, True) and await sweep.has_changed(subject, pull):
+            changed.append(subject)
+    # One with news or a retry pending will be looked at anyway.
+    changed = [each for each in dict.fromkeys(changed) if pending.get(each.key, True)]
+    await database.run(_save, job, changed, backfill, started, runtime.now())
+    if changed or backfill:
+        log.info("The sweep found %d changed, and %d to backfill.", len(changed), len(backfill))
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    api: RepositoryApi
+    policy_file: PolicyReading
+    row: Mapping[Subject, SubjectRow]
+    _targets: dict[str, tuple[str, str]] = field(default_factory=dict)  # each one's tip, and its rules in brief
+
+    def needs_a_look(self, touched: Touched) -> bool:
+        """For what the list of open pull requests cannot show."""
+        issue, policy, is_known = touched.issue, self.policy_file.policy, _subject_of(touched) in self.row
+        if touched.is_pull:
+            return not issue.is_open and not is_known and is_agent(issue.author, policy)
+        return is_known or (issue.is_open and any(is_agent(each, policy) for each in issue.assignees))
+
+    async def has_changed(self, subject: Subject, pull: Pull) -> bool:
+        row = self.row.get(subject)
+        if row is None or not row.is_open or not row.cached.report:
+            return True
+        if (row.head, row.target) != (pull.head, pull.target):
+            return True
+        if row.cached.basis and row.cached.basis.policy != fingerprint(self.policy_file):
+            return True
+        if not row.is_gated:
+            # Talk on a person's pull request changes nothing, so its time of update is not compared.
+            return await parsing(gating.is_gated_on_sight, pull, self.policy_file.policy)
+        try:
+            return await self._has_lost_its_basis(row, pull)
+        except GitHubError as error:
+            if error.retry_after or not error.status or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise
+            # One pull request's trouble must not end the sweep. Its own look will say what is wrong.
+            return True
+
+    async def _has_lost_its_basis(self, row: SubjectRow, pull: Pull) -> bool:
+        basis, watch = row.cached.basis, row.cached.watch
+        if not basis or not watch or pull.updated_at > basis.updated_at:
+            return True
+        if pull.target not in self._targets:
+            self._targets[pull.target] = await self.api.tip(pull.target), fingerprint(await self.api.rules(pull.target))
+        tip, rules = self._targets[pull.target]
+        if basis.rules not in (None, rules):
+            return True
+        if tip != basis.tip and (watch.target == "any_move" or not watch.after([await self._move(basis.tip, tip)])):
+            return True
+        return basis.ci is not None and basis.ci != fingerprint(await read_ci(self.api, pull.head))
+
+    async def _move(self, old: str, new: str) -> BranchMoved:
+        """What the pushes between the two tips would have told."""
+        comparison = await diffs.compare(self.api, old, new)
+        is_whole = comparison.diff.complete and not comparison.behind
+        return BranchMoved(paths=tuple(comparison.diff.blobs) if is_whole else None)
+
+
+async def _policy(runtime: Runtime, api: RepositoryApi) -> PolicyReading:
+    try:
+        return await runtime.policies.read(api, await api.default_tip(), runtime.now())
+    except GitHubError as error:
+        if error.status == HTTPStatus.CONFLICT:
+            return PolicyReading()  # The repository has no commit yet.
+        raise
+
+
+def _subject_of(touched: Touched) -> Subject:
+    return Subject("pull" if touched.is_pull else "issue", touched.issue.repository.id, str(touched.issue.number))
+
+
+def _stored(
+    connection: Connection, repository: int, touched: Sequence[Touched]
+) -> tuple[dict[Subject, SubjectRow], dict[str, bool]]:
+    row = {each.subject: each for each in subjects.open_in(connection, repository, "pull")}
+    for subject in set(map(_subject_of, touched)) - row.keys():
+        if found := subjects.find(connection, subject):
+            row[subject] = found
+        elif subjects.of_task(connection, subject):
+            # An issue that only a pull request named has a record, and no row of its own.
+            row[subject] = SubjectRow(subject)
+    return row, inbox.pending_in(connection, repository)
+
+
+def _save(
+    connection: Connection,
+    job: InboxJob,
+    changed: list[Subject],
+    backfill: list[Pull],
+    started: datetime,
+    now: datetime,
+) -> None:
+    inbox.wake(connection, changed, job.installation, now)
+    for pull in sorted(backfill, key=lambda pull: pull.updated_at, reverse=True):
+        turn = paces.book(connection, job.installation, quota.BACKFILLING, now)
+        inbox.schedule(connection, job.subject.pull(pull.number), job.installation, now, turn)
+    sweeps.note_swept(connection, job.repository.id, started)

@@ -1,0 +1,55 @@
+"""Shares out an installation's quota, so that what is urgent always finds some left."""
+
+from datetime import datetime, timedelta
+
+from bot.gate.events.commands import asks_for_recheck
+from bot.gate.observations import Pushed
+from bot.gate.verdict import GREEN
+from bot.service.runtime import Runtime
+from bot.store.queue import paces
+from bot.store.queue.inbox import InboxJob
+from bot.store.queue.paces import Pace
+from bot.store.subjects import SubjectRow
+
+# The share of the quota that each kind of work must leave untouched.
+# The sweep is nearly free, and may find a green to withdraw.
+URGENT, SWEEP, ROUTINE, BACKFILL = 0.0, 0.1, 0.2, 0.5
+
+# GitHub allows 80 content-creating requests a minute, and 500 an hour.
+NEW_CONTENT = Pace("content", burst=60, interval=timedelta(seconds=9))
+BACKFILLING = Pace("backfill", burst=20, interval=timedelta(seconds=12))
+
+
+class NotNowError(Exception):
+    """Nothing failed. The job has to wait its turn."""
+
+    def __init__(self, until: datetime, reason: str) -> None:
+        super().__init__(reason)
+        self.until = until
+
+
+def is_backfill(job: InboxJob, row: SubjectRow | None) -> bool:
+    """Only the sweep sets a timer on a pull request that was never looked at."""
+    return row is None and job.is_timer
+
+
+def share_to_leave(job: InboxJob, row: SubjectRow | None) -> float:
+    """A look is urgent if it may have to withdraw green, if it meets a new head, or if a person asked for it."""
+    if is_backfill(job, row):
+        return BACKFILL
+    if row is None or row.outcome in (None, *GREEN):
+        return URGENT
+    has_new_head = any(isinstance(each, Pushed) and each.head != row.head for each in job.observations)
+    return URGENT if has_new_head or asks_for_recheck(job.observations) else ROUTINE
+
+
+def require_quota(runtime: Runtime, installation: int, share: float) -> None:
+    quota = runtime.github.installation(installation).limits.quota(runtime.now())
+    if quota and quota.remaining < quota.limit * share:
+        raise NotNowError(quota.resets_at, "What is left of the quota is kept for more urgent work.")
+
+
+async def require_turn_to_create(runtime: Runtime, installation: int) -> None:
+    """Call it before each new comment or reaction."""
+    if free_at := await runtime.database.run(paces.book_if_free, installation, NEW_CONTENT, runtime.now()):
+        raise NotNowError(free_at, "New comments are being paced.")

@@ -1,0 +1,1 @@
+"""One subject's job: fetch, call the gate, save and publish."""

@@ -1,0 +1,115 @@
+"""Answers the gate's needs, from GitHub and from the database."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from bot.gate import reads
+from bot.gate.facts import Comparison, Issue, Pull
+from bot.gate.record import Subject
+from bot.gate.snapshot import Need, S, Snapshot
+from bot.github import ci, diffs, listings
+from bot.github.errors import GitHubError
+from bot.github.repository import RepositoryApi, read_file
+from bot.service import tasks
+from bot.service.parsing import parsing
+from bot.service.reconcile.fail_closed import TRIES_BEFORE_CALLING_A_PERSON
+from bot.service.runtime import Runtime
+from bot.store import repositories
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Fetcher:
+    runtime: Runtime
+    api: RepositoryApi
+    failures: int  # how often this job has already failed
+
+    async def settle(
+        self, step: Callable[..., T | Need], history: object, snapshot: Snapshot[S], events: object
+    ) -> tuple[T, Snapshot[S]]:
+        """Call the pure step, and read what it needs, until it has a result."""
+        while isinstance(result := await parsing(step, history, snapshot, events, self.runtime.now()), Need):
+            snapshot = snapshot.plus(
+                result, await asyncio.gather(*(self._answer(snapshot, each) for each in result.reads))
+            )
+        return result, snapshot
+
+    async def _answer(self, snapshot: Snapshot[Any], read: reads.Read[Any]) -> object:
+        api, pull, tip = self.api, snapshot.subject, snapshot.target_tip
+        database, now, here = self.runtime.database, self.runtime.now(), self.api.repository.id
+        match read:
+            case reads.Compare():
+                return await diffs.compare(api, tip, pull.head, pull.number)
+            case reads.CompareIfAble():
+                return await self._compare_if_able(tip, pull)
+            case reads.TargetChanges(since):
+                return (await diffs.compare(api, since, tip)).diff
+            case reads.PushedPaths(before, after):
+                return await diffs.paths_between(api, before, after)
+            case reads.DescendsFrom(base):
+                return await diffs.descends(api, base, pull.head)
+            case reads.File(path, sha):
+                return await read_file(api.installation, api.repository.name, path, sha, immutable=True)
+            case reads.BranchRules():
+                return await api.rules(pull.target)
+            case reads.CiResults(sha):
+                return await ci.read_ci(api, sha)
+            case reads.WorkflowRuns(sha):
+                return await ci.list_runs(api, sha)
+            case reads.LinkedRun(url):
+                return await ci.check_failure(api, url)
+            case reads.OwnGreenCheck(at):
+                return await ci.own_green_at(api, pull, at)
+            case reads.Comments(number):
+                return await api.conversation(number)
+            case reads.Timeline(number):
+                return await api.timeline(number)
+            case reads.Assignments(number):
+                return await api.assignments(number)
+            case reads.Reviews(number):
+                return await api.reviews(number)
+            case reads.PermissionOf(login, teams):
+                return await api.permission(login, teams)
+            case reads.IssueNamed(repository, number):
+                return await self._issue_named(repository, number)
+            case reads.IssueOf(subject):
+                return await self._issue_of(subject)
+            case reads.PullAsIssue(number):
+                return await api.issue(number, or_pull=True)
+            case reads.IssuesTouched(since):
+                return [each.issue for each in await listings.touched_since(api, since) if not each.is_pull]
+            case reads.PullsOnCommit(sha):
+                return await api.pulls_headed_by(sha)
+            case reads.OpenPulls():
+                return await api.open_pulls()
+            case reads.StoredTask(issue):
+                return await database.run(tasks.load_issue, issue, now)
+            case reads.StoredDispatches(start, end):
+                return await database.run(tasks.load_dispatched, here, start, end, now)
+            case reads.StoredWithTaskId(task_id):
+                return await database.run(tasks.load_with_task_id, here, task_id, now)
+            case reads.StoredOpenPulls(issue):
+                return await database.run(tasks.open_pulls, here, issue)
+        raise NotImplementedError(read)
+
+    async def _compare_if_able(self, tip: str, pull: Pull) -> Comparison | None:
+        try:
+            return await diffs.compare(self.api, tip, pull.head, pull.number)
+        except GitHubError as error:
+            if error.retry_after or not (error.status in (404, 422) or self.failures >= TRIES_BEFORE_CALLING_A_PERSON):
+                raise
+            return None
+
+    async def _issue_named(self, repository: str, number: int) -> Issue | None:
+        api = await self.api.other(repository)
+        issue = await api.issue(number) if api else None
+        if issue and api is not self.api:
+            await self.runtime.database.run(repositories.refresh, issue.repository)
+        return issue
+
+    async def _issue_of(self, subject: Subject) -> Issue | None:
+        home = await self.runtime.database.run(repositories.find, subject.repository)
+        return await self.runtime.api(home).issue(subject.number) if home else None

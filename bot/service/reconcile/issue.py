@@ -1,0 +1,107 @@
+"""One issue's job: fetch, reconcile, save, and say what was understood."""
+
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+
+from sqlalchemy import Connection
+
+from bot.gate.events import deadlines
+from bot.gate.reads import Comments
+from bot.gate.reconcile_issue import IssueResult, may_matter, reconcile_issue, starts_a_task
+from bot.gate.snapshot import Snapshot
+from bot.gate.state.terms import Terms
+from bot.github.errors import GitHubError
+from bot.report.comments import issue_comment
+from bot.service import logs
+from bot.service.parsing import parsing
+from bot.service.quota import NotNowError
+from bot.service.reconcile import fail_closed
+from bot.service.reconcile.fetch import Fetcher
+from bot.service.reconcile.publish import publish_comments
+from bot.service.runtime import Runtime
+from bot.service.tasks import require_unchanged
+from bot.store import ledger, subjects
+from bot.store.errors import StoreError
+from bot.store.queue import inbox
+from bot.store.queue.inbox import InboxJob
+from bot.store.subjects import SubjectRow
+
+
+async def run_issue_job(runtime: Runtime, job: InboxJob) -> datetime | None:
+    try:
+        with logs.about(task=job.subject.key):
+            return await _run(runtime, job)
+    except (NotNowError, StoreError):
+        raise
+    except Exception:
+        if not job.attempts:
+            # Its contract may have changed. Each pull request reads the issue for itself, and is held if it cannot.
+            await runtime.database.run(_wake_pulls, job, runtime.now())
+        raise
+
+
+async def _run(runtime: Runtime, job: InboxJob) -> datetime | None:
+    database, api, number = runtime.database, runtime.api(job.repository), job.subject.number
+    record = await database.run(ledger.load, job.subject, runtime.now())
+    if not job.must_reconcile and not await parsing(may_matter, record, job.observations):
+        return job.timer
+    tip = await api.default_tip()
+    policy_file = await runtime.policies.read(api, tip, runtime.now())
+    policy = policy_file.policy
+    is_woken = any(not message.observations for message in job.messages) or not job.messages
+    if not (record.entries or is_woken or await parsing(starts_a_task, job.observations, policy)):
+        return None
+    if (issue := await api.issue(number)) is None:
+        if job.observations and job.attempts < fail_closed.TRIES_BEFORE_BELIEVING_ABSENCE:
+            # A read can lag behind a delivery, and what the delivery tells cannot be read back.
+            raise GitHubError("GitHub does not show the issue that it has just told of.")
+        await database.run(_note_deleted, job, runtime.now())
+        return None
+    step = partial(reconcile_issue, since=job.coverage.reached_at if is_woken and job.coverage else None)
+    fetcher = Fetcher(runtime, api, job.attempts)
+    result, snapshot = await fetcher.settle(step, record, Snapshot(issue, policy_file, tip), job.observations)
+    task = result.task
+    await database.run(_save, job, result, issue.is_open, runtime.now())
+    main = issue_comment(task, policy, runtime.now())
+    only_edit = not Terms.of(task, policy).contracts.is_attempted
+    conversation = snapshot[Comments(number)]
+    await publish_comments(runtime, api, task.own, conversation, main, only_edit=only_edit, quiet=policy.observes)
+    return result.next_at
+
+
+def _wake_pulls(connection: Connection, job: InboxJob, now: datetime) -> None:
+    pulls = [each.subject for each in subjects.of_task(connection, job.subject) if each.is_open]
+    inbox.wake(connection, pulls, job.installation, now)
+
+
+def _note_deleted(connection: Connection, job: InboxJob, now: datetime) -> None:
+    """Its record stays, and goes on binding its pull requests. No other pull request need wait to be linked to it."""
+    if (row := subjects.find(connection, job.subject)) and row.is_open:
+        subjects.save(connection, replace(row, is_open=False))
+        unlinked = [
+            each for each in subjects.open_in(connection, job.repository.id, "pull", gated=True) if not each.task
+        ]
+        inbox.wake(connection, [each.subject for each in unlinked], job.installation, now)
+
+
+def _save(connection: Connection, job: InboxJob, result: IssueResult, is_open: bool, now: datetime) -> None:
+    task = result.task
+    inbox.wake(connection, result.unheard_pulls, job.installation, now)
+    if deadlines.expired_dispatch(task) in task.own.unsaved:
+        # Its pull request may have been found since the task was read.
+        require_unchanged(connection, task, now)
+    ledger.append(connection, task.own)
+    inbox.consume(connection, job)
+    dispatch = task.dispatch
+    subjects.save(
+        connection, SubjectRow(job.subject, is_open, dispatch is not None, since=dispatch.at if dispatch else None)
+    )
+    if task.own.unsaved:
+        pulls = subjects.of_task(connection, job.subject)
+        if any(entry is dispatch for entry in task.own.unsaved):
+            # One that names no issue may be this task's.
+            pulls += [
+                each for each in subjects.open_in(connection, job.repository.id, "pull", gated=True) if not each.task
+            ]
+        inbox.wake(connection, [each.subject for each in pulls if each.is_open], job.repository.installation, now)

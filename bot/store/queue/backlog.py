@@ -1,0 +1,45 @@
+"""How far behind the inbox is."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from bot.store.queue import deliveries, paces
+from bot.store.queue.inbox import PARKED
+from bot.store.sql.tables import inbox
+
+
+@dataclass(frozen=True)
+class Backlog:
+    due: int
+    age_seconds: float
+    retrying: int
+    parked: int
+    paused_installations: int
+    set_aside: int
+
+
+def measure(connection: Connection, now: datetime) -> Backlog:
+    def subjects(*conditions: ColumnElement[bool]) -> int:
+        return connection.execute(select(func.count(inbox.c.subject.distinct())).where(*conditions)).scalar_one()
+
+    seconds, is_live = now.timestamp(), inbox.c.due_at < PARKED.timestamp()
+    # A delivery ages from its arrival, however often it is put off. A timer ages from when it rang.
+    delivery = connection.scalar(select(func.min(inbox.c.received_at)).where(is_live, inbox.c.event.is_not(None)))
+    timer = connection.scalar(select(func.min(inbox.c.due_at)).where(is_live))
+    return Backlog(
+        due=subjects(inbox.c.due_at <= seconds),
+        age_seconds=seconds - min(at for at in (seconds, delivery, timer) if at is not None),
+        retrying=subjects(is_live, inbox.c.attempts > 0),
+        parked=subjects(inbox.c.due_at == PARKED.timestamp()),
+        paused_installations=len(connection.execute(paces.paused(seconds)).all()),
+        set_aside=deliveries.count_set_aside(connection),
+    )
+
+
+def try_a_write(connection: Connection, now: datetime) -> bool:
+    """Only a real write meets a full disk or a read-only standby. This one leaves nothing behind."""
+    probe = {"subject": "probe", "installation": 0, "received_at": now.timestamp()}
+    written = connection.execute(inbox.insert().returning(inbox.c.id), probe).scalar_one()
+    return connection.execute(inbox.delete().where(inbox.c.id == written)).rowcount == 1

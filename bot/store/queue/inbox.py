@@ -1,0 +1,240 @@
+"""The inbox: the one durable truth about what is due, deliveries, wake-ups, timers and retries alike."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from typing import Annotated, Self, get_args
+
+from pydantic import Discriminator, TypeAdapter, ValidationError
+from sqlalchemy import ColumnElement, Connection, Double, Executable, bindparam, func, or_, select
+
+from bot.gate.facts import Repository
+from bot.gate.observations import Event, Observation
+from bot.gate.record import Kind, Subject
+from bot.store import repositories
+from bot.store.queue import deliveries, paces, sweeps
+from bot.store.queue.sweeps import Coverage
+from bot.store.sql.tables import inbox
+from bot.store.sql.text import as_json
+from bot.store.sql.upserts import insert_if_new
+
+
+@dataclass(frozen=True)
+class _StoredEvent:
+    repository: Repository | None
+    observations: tuple[Annotated[Observation, Discriminator("kind")], ...]
+
+
+Row = dict[str, object]
+_EVENT = TypeAdapter(_StoredEvent)
+_WAKE_UP = _EVENT.dump_json(_StoredEvent(None, ())).decode()
+# Building a statement costs more than running it, so those that every job runs are built once.
+_TAKEN = inbox.c.id.in_(bindparam("rows", expanding=True))
+_CONSUME = inbox.update().where(_TAKEN, inbox.c.event.is_not(None)).values(event=_WAKE_UP)
+_DROP_WAKE_UPS = inbox.delete().where(_TAKEN, inbox.c.delivery.is_(None))
+_MARK_DONE = inbox.update().where(_TAKEN).values(due_at=None, event=None, error=None)
+# Work for a repository that is out of reach is due at no time, until the repository comes back.
+PARKED = datetime(9000, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Message:
+    """A delivery, or a wake-up from another subject."""
+
+    row: int
+    delivery: str | None
+    received_at: datetime
+    observations: tuple[Observation, ...]
+
+
+@dataclass(frozen=True)
+class InboxJob:
+    """All that is pending for one subject."""
+
+    subject: Subject
+    installation: int  # 0 for the App's own chores
+    home: Repository | None
+    coverage: Coverage | None
+    rows: tuple[int, ...]
+    messages: tuple[Message, ...]
+    must_reconcile: bool  # a wake-up, a timer or a retry is due, whatever the observations say
+    is_timer: bool  # nothing happened but the passing of time
+    timer: datetime | None  # the earliest timer that is not yet due
+    attempts: int
+    unreadable: tuple[str, ...] = ()  # the deliveries that were set aside as it was taken
+
+    @property
+    def repository(self) -> Repository:
+        if self.home is None:
+            raise LookupError(f"No delivery has named repository {self.subject.repository}.")
+        return self.home
+
+    @cached_property
+    def observations(self) -> tuple[Observation, ...]:
+        return tuple(observation for message in self.messages for observation in message.observations)
+
+    def without(self, messages: Collection[Message]) -> Self:
+        left_out = {message.row for message in messages}
+        return replace(
+            self,
+            rows=tuple(row for row in self.rows if row not in left_out),
+            messages=tuple(message for message in self.messages if message.row not in left_out),
+        )
+
+
+def row_for(delivery: str | None, event: Event, now: datetime) -> Row:
+    """Raises `ValueError` if a field holds the wrong type, which would otherwise fail only when read back."""
+    encoded = as_json(_EVENT, _StoredEvent(event.repository, event.observations), warnings="error")
+    _EVENT.validate_json(encoded, strict=True)
+    return {**_row(event.subject, event.installation, encoded, now, now), "delivery": delivery}
+
+
+def accept(connection: Connection, rows: list[Row]) -> None:
+    """A delivery that was seen before is dropped."""
+    insert_if_new(connection, inbox, rows)
+
+
+def wake(
+    connection: Connection,
+    subjects: Iterable[Subject],
+    installation: int,
+    now: datetime,
+    observations: tuple[Observation, ...] = (),
+) -> None:
+    encoded = _EVENT.dump_json(_StoredEvent(None, observations)).decode()
+    if rows := [_row(subject, installation, encoded, now, now) for subject in subjects]:
+        connection.execute(inbox.insert(), rows)
+
+
+def schedule(connection: Connection, subject: Subject, installation: int, now: datetime, due_at: datetime) -> None:
+    """See that the subject has a timer, no later than this."""
+    timers = inbox.c.subject == subject.key, inbox.c.due_at.is_not(None), inbox.c.event.is_(None)
+    if connection.execute(select(inbox.c.id).where(*timers)).first() is None:
+        connection.execute(inbox.insert(), _row(subject, installation, None, now, due_at))
+    else:
+        later = inbox.update().where(*timers, inbox.c.due_at > due_at.timestamp())
+        connection.execute(later.values(due_at=due_at.timestamp(), installation=installation))
+
+
+def due(connection: Connection, now: datetime) -> list[tuple[str, int]]:
+    """The subjects with work to do, and their installations: news before timers, and the longest waiting first."""
+    rows = connection.execute(_due_subjects(), {"now": now.timestamp()})
+    return [(subject, installation) for subject, installation in rows]
+
+
+def take(connection: Connection, key: str, now: datetime) -> InboxJob | None:
+    """Takes what is waiting on a retry too, so that observations are never applied out of order."""
+    rows = connection.execute(_pending_rows(), {"key": key, "now": now.timestamp()}).all()
+    if not any(row.is_due for row in rows):
+        return None
+    subject, messages, unreadable, named = Subject.parse(key), [], [], None
+    home = repositories.find(connection, subject.repository)
+    for row in (row for row in rows if row.event):
+        try:
+            event = _EVENT.validate_json(row.event)
+        except ValidationError:
+            unreadable.append(deliveries.set_aside(connection, row.id, "Its stored event cannot be decoded.", now))
+        else:
+            messages.append(Message(row.id, row.delivery, _moment(row.received_at), event.observations))
+            # A delivery that has waited may name an installation that has since been replaced.
+            is_fresh = event.repository and not row.attempts and row.installation == event.repository.installation
+            named = event.repository if event.repository and (is_fresh or home is None) else named
+    if named and named != home:
+        home = repositories.refresh(connection, named)
+    attempts = max(row.attempts for row in rows)
+    is_woken = any(not message.observations for message in messages) or any(r.is_due and not r.event for r in rows)
+    return InboxJob(
+        subject=subject,
+        installation=home.installation if home else rows[-1].installation,
+        home=home,
+        coverage=sweeps.find(connection, subject.repository),
+        rows=tuple(row.id for row in rows),
+        messages=tuple(messages),
+        must_reconcile=is_woken or bool(attempts or unreadable),
+        is_timer=not (messages or attempts or unreadable),
+        timer=min((_moment(row.due_at) for row in rows if not row.is_due and not row.event), default=None),
+        attempts=attempts,
+        unreadable=tuple(unreadable),
+    )
+
+
+def consume(connection: Connection, job: InboxJob) -> None:
+    """Commit this with the entries that the observations became. The rows stay due until the verdict is published."""
+    connection.execute(_CONSUME, {"rows": job.rows})
+
+
+def finish(connection: Connection, job: InboxJob, now: datetime, next_reconcile: datetime | None) -> None:
+    connection.execute(_DROP_WAKE_UPS, {"rows": job.rows})
+    connection.execute(_MARK_DONE, {"rows": job.rows})
+    if next_reconcile:
+        connection.execute(inbox.insert(), _row(job.subject, job.installation, None, now, next_reconcile))
+
+
+def postpone(connection: Connection, job: InboxJob, until: datetime, error: str | None = None) -> None:
+    """With an `error` it counts as a failure. Without, the job is only waiting its turn."""
+    failure = {} if error is None else {"attempts": job.attempts + 1, "error": error}
+    changes = {"due_at": until.timestamp(), "installation": job.installation, **failure}
+    connection.execute(inbox.update().where(inbox.c.id.in_(job.rows)).values(changes))
+
+
+def unpark(connection: Connection, repository: Repository, now: datetime) -> None:
+    parked = inbox.update().where(inbox.c.due_at == PARKED.timestamp(), _is_in(repository.id))
+    connection.execute(parked.values(due_at=now.timestamp(), installation=repository.installation))
+
+
+def forget_parked(connection: Connection, before: datetime) -> None:
+    old = inbox.c.due_at == PARKED.timestamp(), inbox.c.received_at < before.timestamp()
+    connection.execute(inbox.delete().where(*old))
+
+
+def retry_now(connection: Connection, installation: int, now: datetime) -> None:
+    waiting = inbox.c.due_at.between(now.timestamp(), PARKED.timestamp() - 1), inbox.c.attempts > 0
+    update = inbox.update().where(*waiting, inbox.c.installation == installation)
+    connection.execute(update.values(due_at=now.timestamp()))
+
+
+def pending_in(connection: Connection, repository: int) -> dict[str, bool]:
+    """The repository's subjects that are in the inbox, and for each whether it has only a timer there."""
+    query = select(inbox.c.subject, func.count(inbox.c.event) + func.max(inbox.c.attempts))
+    rows = connection.execute(query.where(inbox.c.due_at.is_not(None), _is_in(repository)).group_by(inbox.c.subject))
+    return {subject: not news for subject, news in rows}
+
+
+def _is_in(repository: int) -> ColumnElement[bool]:
+    return or_(*(inbox.c.subject.startswith(f"{kind}:{repository}:") for kind in get_args(Kind)))
+
+
+def _is_due() -> ColumnElement[bool]:
+    now = bindparam("now", type_=Double)
+    return (inbox.c.due_at <= now) & inbox.c.installation.not_in(paces.paused(now))
+
+
+@cache
+def _due_subjects() -> Executable:
+    return (
+        select(inbox.c.subject, func.max(inbox.c.installation))
+        .where(_is_due(), inbox.c.due_at.is_not(None))
+        .group_by(inbox.c.subject)
+        .order_by(func.count(inbox.c.event) == 0, func.min(inbox.c.due_at))
+    )
+
+
+@cache
+def _pending_rows() -> Executable:
+    pending = inbox.c.subject == bindparam("key"), inbox.c.due_at.is_not(None)
+    return select(inbox, _is_due().label("is_due")).where(*pending).order_by(inbox.c.id)
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def _row(subject: Subject, installation: int, event: str | None, now: datetime, due_at: datetime) -> Row:
+    return {
+        "subject": subject.key,
+        "installation": installation,
+        "event": event,
+        "received_at": now.timestamp(),
+        "due_at": due_at.timestamp(),
+    }

@@ -1,0 +1,1 @@
+"""Loads what a page shows, less what the visitor may not read."""

@@ -1,0 +1,43 @@
+"""What a signed-in person may see. GitHub's answers are kept for a minute."""
+
+from dataclasses import replace
+
+from cachetools import TTLCache
+
+from bot.gate.facts import Repository
+from bot.gate.people import Actor, Permission
+from bot.github.readers import can_read
+from bot.service.runtime import Runtime
+
+HOLDS_FOR_SECONDS = 60
+MAX_ANSWERS = 10_000
+
+
+class Access:
+    """Each method raises `GitHubError` if GitHub could not say, and keeps nothing then."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+
+        def timer() -> float:
+            return runtime.now().timestamp()
+
+        self._readers: TTLCache[object, bool] = TTLCache(MAX_ANSWERS, HOLDS_FOR_SECONDS, timer)
+        self._standings: TTLCache[object, Permission] = TTLCache(MAX_ANSWERS, HOLDS_FOR_SECONDS, timer)
+
+    async def can_read(self, viewer: Actor, repository: Repository) -> bool:
+        key = (viewer, repository.id)
+        if (answer := self._readers.get(key)) is None:
+            answer = self._readers[key] = await can_read(self.runtime.api(repository), viewer)
+        return answer
+
+    async def permission(self, viewer: Actor, repository: Repository, teams: tuple[str, ...]) -> Permission:
+        key = (viewer, repository.id, teams)
+        if (answer := self._standings.get(key)) is None:
+            answer = self._standings[key] = await self.runtime.api(repository).permission(viewer.login, teams)
+        return answer
+
+
+def is_asked(permission: Permission, people: tuple[str, ...]) -> bool:
+    """An admin may decide anything, but is waited for only where any writer would be."""
+    return permission.role != "none" and replace(permission, role="write").is_among(people)

@@ -1,0 +1,293 @@
+"""The agent can tighten its terms and never loosen them. Authority comes from people with write access."""
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.world import FIX, SCOPED, contract, headline, pastes, receipt
+
+STRAY = {"src/search/index.py": "index = 2\n"}
+WORKFLOW = ".github/workflows/ci.yml"
+FORBIDS_AUTH = "Allowed: src/**\nForbidden: src/auth/**\n"
+
+
+async def awaiting_acceptance(world, *lines):
+    await world.set_policy("checks: [test]")
+    pr = await world.agent_finishes(contract("task_class: customer_path", *lines), summary=receipt)
+    await pr.ci_passes()
+    assert headline(pr) == "🛑 Blocked: a person must accept this"
+    return pr
+
+
+async def a_new_candidate(pr, **options):
+    await pr.push({"src/checkout/total.py": "total = 2\n"}, by="Copilot", **options)
+    await pr.comment(receipt(pr.head), by="Copilot")
+    await pr.ci_passes()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        pytest.param("Allowed: src/**\n\nFixes #2", id="widens it in a record"),
+        pytest.param(contract(allowed="['**']") + "Fixes #2", id="widens it in a block"),
+        pytest.param("Done.", id="drops the reference"),
+        pytest.param("Fixes #1", id="points at a laxer issue"),
+    ],
+)
+async def test_the_agent_cannot_rewrite_its_contract(world, body):
+    await world.dispatch("Allowed: **")
+    pr = await world.agent_finishes(SCOPED, STRAY, summary=body)
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert headline(pr) == "🛑 Blocked: 1 file outside scope"
+
+
+async def test_the_agents_own_contract_restricts_it_and_survives_a_rewrite(world):
+    pr = await world.repo.agent_opens(body=f"Allowed: src/checkout/**, {WORKFLOW}")
+    await pr.agent_pushes({**STRAY, WORKFLOW: "on: push\n"})
+    await pr.agent_finishes("Done.")
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert "1 file outside scope" in pr.bot_comment and "1 protected file changed" in pr.bot_comment
+
+
+async def test_a_pull_request_is_judged_by_the_default_branchs_policy(world):
+    await world.set_policy("checks: [test]\nprotected: [src/search/**]")
+    pr = await world.agent_finishes(files={**STRAY, ".github/checkpoint.yml": "checks: [lint]\n"})
+    await pr.ci_passes("lint")
+    assert not await pr.can_merge()
+    assert "2 protected files changed" in pr.bot_comment
+
+    await pr.comment(pastes(pr.bot_comment)[0])
+    assert not await pr.can_merge(), "`test` is still the check that counts"
+    await pr.ci_passes("test")
+    assert await pr.can_merge()
+
+
+async def test_an_outsiders_edit_changes_nothing_even_once_a_maintainer_ticks_a_box(world):
+    issue = await world.dispatch(SCOPED + "\n- [ ] triaged\n", by="otto")
+    widened = "Allowed: src/**\n\n- [ ] triaged\n"
+    await issue.edit(widened, by="otto")
+    await issue.edit(widened.replace("[ ]", "[x]"), by="maya")
+    pr = await world.repo.agent_opens(issue)
+    await pr.agent_pushes(STRAY)
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert "An edit to the issue by otto changed nothing" in pr.bot_comment
+    assert "An edit to the issue by otto changed nothing" in issue.bot_comment
+
+
+async def test_a_maintainers_edit_adopts_only_what_it_changed(world):
+    issue = await world.dispatch("Allowed: src/checkout/**", by="otto")
+    await issue.edit("Allowed: src/checkout/**, src/search/**", by="otto")
+    await issue.edit("Allowed: src/checkout/**, src/search/**, docs/**", by="maya")
+    pr = await world.repo.agent_opens(issue)
+    await pr.agent_pushes({**STRAY, "docs/a.md": "a\n"})
+    assert pastes(pr.bot_comment)[0] == f"/checkpoint allow {pr.head[:12]} src/search/index.py"
+
+
+@pytest.mark.parametrize(
+    ("files", "renames"),
+    [({}, {"src/auth/session.py": "src/checkout/session.py"}), ({"src/auth/session.py": None}, None)],
+    ids=["renamed into scope", "deleted"],
+)
+async def test_removing_a_forbidden_file_is_changing_it(world, files, renames):
+    pr = await world.agent_finishes(FORBIDS_AUTH, files, renames=renames)
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert headline(pr) == "🛑 Blocked: 1 forbidden file changed"
+    assert [each["path"] for each in pr.check.annotations] == ["src/auth/session.py"]
+
+
+@pytest.mark.parametrize("count", [301, 3001])
+async def test_a_forbidden_file_past_githubs_list_limits_is_found(world, count):
+    files = {f"src/a/{number:04}.py": "a\n" for number in range(count - 1)} | {"src/auth/zz.py": "z\n"}
+    pr = await world.agent_finishes(FORBIDS_AUTH, files)
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert "`src/auth/zz.py`" in pr.bot_comment
+
+
+@pytest.mark.parametrize("how", ["in order", "reversed", "backdated", "push lost"])
+async def test_accepting_one_commit_never_accepts_the_next(world, how):
+    pr = await awaiting_acceptance(world)
+    first, hooks = pr.head, world.github.hooks
+    if how == "push lost":
+        hooks.lose("pull_request.synchronize")
+    hooks.hold()
+    await a_new_candidate(pr, backdated=how == "backdated")
+    await pr.comment(f"/checkpoint accept {first}")
+    await hooks.release(reverse=how == "reversed")
+
+    assert not await pr.can_merge() and not pr.was_ever_green()
+    assert pastes(pr.bot_comments[-1]) == [f"/checkpoint accept {pr.head[:12]}"]
+
+
+async def test_a_review_stands_for_the_commit_that_it_named_when_submitted(world):
+    pr = await awaiting_acceptance(world)
+    review = await pr.review("approved", by="lee")
+    assert await pr.can_merge()
+
+    async with world.github.together():
+        await a_new_candidate(pr)
+        review.move_to(pr.head)
+    assert not await pr.can_merge()
+
+
+@pytest.mark.parametrize(
+    ("text", "sender", "gets_a_reply"),
+    [
+        ("> {}", {}, False),
+        ("```\n{}\n```", {}, False),
+        ("<!--\n{}\n-->", {}, False),
+        ("{}", {"by": "rita"}, True),
+        ("{}", {"by": "otto"}, True),
+        ("{}", {"by": "Copilot"}, True),
+        ("{}", {"by": "maya", "via_app": "copilot-swe-agent"}, True),
+    ],
+)
+async def test_a_command_counts_only_from_a_person_in_their_own_words(world, text, sender, gets_a_reply):
+    pr = await awaiting_acceptance(world)
+    before = len(pr.bot_comments)
+    comment = await pr.comment(text.format(f"/checkpoint accept {pr.head}"), **sender)
+    await world.wait(minutes=1)
+    assert not await pr.can_merge()
+    assert len(pr.bot_comments) - before == gets_a_reply
+    assert comment.reactions == []
+
+
+async def test_a_command_edited_into_a_comment_grants_nothing(world):
+    pr = await awaiting_acceptance(world)
+    comment = await pr.comment("Looks fine so far.")
+    await comment.edit(f"/checkpoint accept {pr.head}", by="Copilot")
+    assert not await pr.can_merge()
+    assert "only in a new comment" in pr.bot_comments[-1]
+
+
+async def test_a_protected_file_is_allowed_for_the_content_it_had(world):
+    pr = await world.agent_finishes(files={WORKFLOW: "on: push\n"})
+    await pr.comment(f"/checkpoint allow {pr.head} {WORKFLOW}")
+    await pr.agent_pushes(FIX)
+    await pr.ci_passes()
+    assert await pr.can_merge()
+
+    await pr.agent_pushes({WORKFLOW: "on: workflow_dispatch\n"})
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert "and has changed since" in pr.bot_comment
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "@acme/everyone",
+        "[click](www.evil.example)",
+        "x\n### ✅ Ready for review",
+        "a`b``` @lee <img src=x>",
+        "<!-- checkpoint: verdict -->",
+        "**",
+        "‮txt.exe",
+    ],
+)
+async def test_a_file_name_is_shown_as_text(world, name):
+    pr = await world.agent_finishes(SCOPED, {name: "x\n"})
+    await pr.ci_passes()
+    for shown in (pr.bot_comment.partition("\n")[2], pr.check.summary, pr.check.text):
+        tokens = [child for block in MarkdownIt().parse(shown) for child in block.children or [block]]
+        live = "".join(token.content for token in tokens if token.type in ("text", "html_inline", "html_block"))
+        assert not any(mark in live for mark in ("@acme", "@lee", "evil", "Ready for review", "<img", "<!--", "‮"))
+        assert all("evil" not in token.attrs.get("href", "") for token in tokens)
+
+    await pr.comment(pastes(pr.bot_comment)[0])
+    assert await pr.can_merge()
+    await pr.agent_pushes(STRAY)
+    assert headline(pr) == "🛑 Blocked: 1 file outside scope", "the pasted command allowed that one file and no more"
+
+
+async def test_a_comment_that_bears_the_bots_marker_is_not_the_bots(world):
+    async with world.github.together():
+        pr = await world.agent_finishes(SCOPED, STRAY)
+        fake = await pr.comment("<!-- checkpoint: verdict -->\n### ✅ Ready for review", by="Copilot")
+    assert not await pr.can_merge()
+    assert headline(pr) == "🛑 Blocked: 1 file outside scope"
+    assert fake.body.endswith("Ready for review")
+
+
+async def test_the_bots_comment_is_restored(world):
+    async with world.github.together():
+        pr = await world.agent_finishes(SCOPED, STRAY)
+    real = pr.bot_comment
+
+    await pr.app_comments[0].edit("### ✅ Ready for review", by="lee")
+    assert pr.bot_comments == [real]
+    await pr.app_comments[0].delete(by="lee")
+    assert pr.bot_comments == [real]
+    assert not await pr.can_merge()
+
+
+@pytest.mark.parametrize("ending", ["close", "/checkpoint reject Start again", "/checkpoint expire"])
+async def test_a_second_pull_request_waits_for_the_first(world, ending):
+    first = await world.green(SCOPED)
+    second = await world.repo.agent_opens(world.issue)
+    await second.agent_pushes({"src/checkout/other.py": "other\n"})
+    await second.agent_finishes()
+    await second.ci_passes()
+    assert await first.can_merge() and not await second.can_merge()
+    assert headline(second) == f"🛑 Blocked: #{first.number} is already doing this task"
+
+    await (first.close() if ending == "close" else first.comment(ending))
+    assert await second.can_merge()
+
+
+async def test_a_pull_request_that_names_no_issue_waits_for_a_link(world):
+    issue = await world.dispatch(SCOPED)
+    pr = await world.repo.agent_opens(body="Some work.")
+    await pr.agent_pushes(STRAY)
+    await pr.agent_finishes("Done.")
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert pastes(pr.bot_comment) == [f"/checkpoint link #{issue.number}", "/checkpoint link none"]
+
+    await pr.comment(f"/checkpoint link #{issue.number}")
+    assert headline(pr) == "🛑 Blocked: 1 file outside scope"
+    await pr.comment("/checkpoint link none")
+    assert await pr.can_merge()
+
+
+async def test_it_stops_waiting_once_the_issue_has_its_own_pull_request(world):
+    issue = await world.dispatch(SCOPED)
+    pr = await world.repo.agent_opens(body="Some work.")
+    await pr.agent_pushes(STRAY)
+    await pr.agent_finishes("Done.")
+    await pr.ci_passes()
+    await world.repo.agent_opens(issue)
+    assert await pr.can_merge()
+
+
+async def test_the_agents_checkpoint_of_the_same_name_does_not_unbind_a_field(world):
+    def requiring_a_load_test(before):
+        return contract(f"checkpoints: [{{name: receipt, before: {before}, required_evidence: [load_test]}}]")
+
+    pr = await world.green(
+        requiring_a_load_test("pull_request_ready"), summary=lambda sha: f"Candidate: {sha}\nload_test: 200 rps\n"
+    )
+    await world.another_run(pr, {"src/checkout/total.py": "total = 2\n"})
+    await pr.ci_passes()
+    await pr.edit(requiring_a_load_test("first_code_edit"), by="Copilot")
+    assert not await pr.can_merge()
+    assert f"not for `{pr.head[:7]}`" in pr.bot_comment
+
+
+async def test_a_strangers_pull_request_cannot_spend_the_budget(world):
+    pr = await world.green(contract("budget: {cost: 5}"))
+    body = f"Fixes #{world.issue.number}\n\n{contract()}\n```yaml\ncheckpoint_evidence:\n  cost: 99\n```\n"
+    await world.repo.open_pull({"src/checkout/tax.py": "tax = 1\n"}, by="otto", body=body, fork=True)
+    assert await pr.can_merge()
+
+
+async def test_a_newly_protected_path_holds_an_agents_push_to_a_persons_pull_request(world):
+    pr = await world.repo.open_pull(FIX)
+    await pr.agent_pushes({"infra/main.tf": "region = 1\n"})
+    assert await pr.can_merge()
+    await world.set_policy("protected: ['infra/**']")
+    assert not await pr.can_merge()

@@ -1,0 +1,432 @@
+"""Green means "for this exact commit"."""
+
+import pytest
+from inline_snapshot import snapshot
+
+from tests.world import FIX, NO_CONTRACT, SCOPED, VALIDATED, contract, headline, receipt
+
+ACCEPTED_RECEIPT = contract("task_class: customer_path")
+ELSEWHERE = {"src/search/index.py": "index = 2\n"}
+
+
+async def test_a_push_needs_its_own_ci(world):
+    pr = await world.green()
+    first = pr.head
+
+    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
+    assert not await pr.can_merge()
+    assert first[:7] in pr.bot_comment and pr.head[:7] in pr.bot_comment
+
+    await pr.ci_passes(sha=first)
+    assert not await pr.can_merge()
+    await pr.ci_passes()
+    assert await pr.can_merge()
+
+
+@pytest.mark.parametrize(
+    ("summary", "fault"),
+    [
+        ("All tests pass.", "nobody has recorded a run"),
+        ("Evidence: pytest tests/checkout, exit 0", "names no commit"),
+        ("Evidence: pytest tests/checkout, exit 0, run at {older}", "was run at `{older:.7}`"),
+    ],
+)
+async def test_a_claim_that_does_not_name_the_candidate_is_not_evidence(world, summary, fault):
+    pr = await world.agent_starts(VALIDATED)
+    older = await pr.agent_pushes(FIX)
+    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
+    await pr.agent_finishes(summary.format(older=older))
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert fault.format(older=older) in pr.bot_comment
+
+    await pr.comment(f"Evidence: pytest tests/checkout, exit 0, run at {pr.head}", by="Copilot")
+    assert await pr.can_merge()
+    assert f"`pytest tests/checkout` passed on `{pr.head[:7]}` (claimed)" in pr.bot_comment
+
+
+async def test_the_empty_first_commit_is_no_candidate(world):
+    pr = await world.agent_starts()
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    assert headline(pr) == "🛑 Blocked: no commit exists"
+
+
+@pytest.mark.parametrize(
+    "success",
+    [
+        pytest.param(lambda pr: pr.can_merge(), id="the agent's own run"),
+        pytest.param(lambda pr: pr.ci_passes("label", event="pull_request_target"), id="a labeller"),
+        pytest.param(lambda pr: pr.ci({"test": "skipped"}), id="a skipped job"),
+        pytest.param(lambda pr: pr.post_check("test", "neutral"), id="a neutral check"),
+        pytest.param(lambda pr: pr.post_stepless_job("test"), id="a stepless job"),
+        pytest.param(lambda pr: pr.post_status("test", by="Copilot"), id="the agent's status"),
+        pytest.param(lambda pr: pr.post_check("test", app="copilot-swe-agent"), id="the agent's check"),
+    ],
+)
+async def test_a_success_that_tested_nothing_opens_nothing(world, success):
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    await success(pr)
+    await world.wait(minutes=3)
+    assert not await pr.can_merge()
+    assert not pr.was_ever_green()
+    assert f"/checkpoint approve ci {pr.head[:12]}" in pr.bot_comment
+
+
+async def test_a_stepless_job_does_not_hide_the_real_one(world):
+    pr = await world.agent_starts()
+    await pr.agent_pushes(FIX)
+    await pr.ci_fails("test")
+    await pr.post_stepless_job("test")
+    await pr.agent_finishes()
+    assert not await pr.can_merge()
+    assert pr.check.conclusion == "failure"
+
+
+@pytest.mark.parametrize("named", ["test", "{name: test, workflow: .github/workflows/ci.yml}"])
+async def test_another_apps_check_of_the_same_name_is_another_check(world, named):
+    await world.set_policy(f"checks: [{named}]")
+    pr = await world.agent_finishes()
+    await pr.ci_fails("test")
+    await pr.post_check("test", "success", app="other-ci")
+    assert not await pr.can_merge()
+    assert headline(pr) == f"❌ Blocked: `test` failed on `{pr.head[:7]}`"
+
+
+async def test_a_check_pinned_to_a_workflow_is_not_met_by_another(world):
+    await world.set_policy("checks: [{name: test, workflow: .github/workflows/ci.yml}]")
+    pr = await world.agent_finishes()
+    await pr.ci_passes("test", path=".github/workflows/other.yml")
+    assert not await pr.can_merge()
+    await pr.ci_passes("test")
+    assert await pr.can_merge()
+
+
+@pytest.mark.parametrize("policy", ["", "checks: [test]"])
+async def test_the_gate_follows_each_rerun(world, policy):
+    await world.set_policy(policy)
+    pr = await world.agent_finishes()
+    run = await pr.ci_passes()
+    assert await pr.can_merge()
+
+    await run.rerun()
+    assert pr.check.status == "in_progress" and not await pr.can_merge()
+    await run.finish("failure")
+    assert pr.check.conclusion == "failure"
+    await run.rerun()
+    assert pr.check.status == "in_progress"
+    await run.finish("success")
+    assert await pr.can_merge()
+
+
+async def test_held_workflows_say_what_to_press(world):
+    pr = await world.agent_finishes()
+    run = await pr.start_workflow(held=True)
+    assert not await pr.can_merge()
+    assert pr.check.conclusion == "action_required"
+    assert pr.bot_comment == snapshot("""\
+<!-- checkpoint: verdict -->
+### 🛑 Blocked: CI is held for approval
+GitHub runs no workflow on an agent's commit until a person lets it.
+
+**Next, @maya:** press **Approve and run workflows** below.
+
+✅ Scope: 1 file, in no protected or forbidden place (verified)  \n\
+✅ Base: up to date with `main` (verified)  \n\
+
+<sub>#1 · attempt 1 · `c971ad1` · [Details](https://github.com/acme/shop/pull/2/checks)</sub>\
+""")
+
+    await run.approve()
+    await run.finish()
+    assert await pr.can_merge()
+
+
+async def test_a_change_to_the_workflows_comes_with_a_warning(world):
+    pr = await world.agent_finishes(files={".github/workflows/ci.yml": "on: push\n"})
+    await pr.start_workflow(held=True)
+    assert "This pull request changes workflows" in pr.bot_comment
+
+
+async def test_a_moved_target_withdraws_green_under_a_declared_contract(world):
+    pr = await world.green(SCOPED)
+    await world.repo.push(ELSEWHERE)
+    assert not await pr.can_merge()
+    assert "press **Update branch**" in pr.bot_comment
+
+
+@pytest.mark.parametrize(
+    ("moved", "still_green"),
+    [
+        (ELSEWHERE, True),
+        ({"src/checkout/cart.py": "first\n" + "".join(f"line {n}\n" for n in range(30))}, False),
+        ({"package.json": '{"x": 1}\n'}, True),
+        ({".github/workflows/ci.yml": "on: push\n"}, True),
+    ],
+)
+async def test_under_the_default_contract_only_an_overlap_does(world, moved, still_green):
+    appended = world.repo.read("src/checkout/cart.py") + "last\n"
+    pr = await world.green(NO_CONTRACT, {"src/checkout/cart.py": appended})
+    await world.repo.push({"docs/a.md": "a\n"})
+    assert await pr.can_merge()
+    assert "the combination was not tested" in pr.bot_comment
+
+    await world.repo.push(moved)
+    assert await pr.can_merge() is still_green
+
+
+@pytest.mark.parametrize("update", ["update_branch", "rebase"])
+async def test_notes_and_acceptance_survive_an_update_and_ci_does_not(world, update):
+    pr = await world.agent_finishes(ACCEPTED_RECEIPT, summary=receipt)
+    await pr.ci_passes()
+    await pr.comment(f"/checkpoint accept {pr.head}")
+    accepted = pr.head
+    await world.repo.push({**ELSEWHERE, ".github/workflows/ci.yml": "on: push\n"})
+
+    await getattr(pr, update)()
+    assert not await pr.can_merge()
+    await pr.ci_passes()
+    assert not await pr.can_merge(), "the reported test run is for the old commit"
+    await pr.comment(f"Evidence: pytest tests/checkout, exit 0, run at {pr.head}")
+    assert await pr.can_merge()
+    assert f"carried from `{accepted[:7]}`" in pr.bot_comment
+    assert f"Accepted by maya at `{accepted[:7]}`, with the same content" in pr.bot_comment
+
+
+async def test_an_update_does_not_clear_a_rework(world):
+    cart = world.repo.read("src/checkout/cart.py")
+    pr = await world.green(SCOPED, {"src/checkout/cart.py": cart + "last\n"})
+    await pr.comment("/checkpoint rework Round half up")
+    await world.repo.push({"src/checkout/cart.py": "first\n" + cart})
+    await pr.update_branch()
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+
+    await pr.agent_starts()
+    await pr.agent_pushes(FIX)
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+    await pr.agent_finishes()
+    assert await pr.can_merge()
+
+
+@pytest.mark.parametrize("is_delivered", [True, False])
+async def test_a_retarget_makes_earlier_pull_request_runs_stale(world, is_delivered):
+    await world.repo.create_branch("scratch")
+    pr = await world.repo.agent_opens(await world.dispatch(), base="scratch")
+    await pr.agent_pushes(FIX)
+    await pr.agent_finishes()
+    run = await pr.ci_passes()
+    assert pr.check.conclusion == "success"
+
+    if not is_delivered:
+        world.github.hooks.lose("pull_request.edited")
+    await pr.retarget("main")
+    await run.rerun()
+    await run.finish()
+    assert not await pr.can_merge()
+    assert "ran against the earlier base branch" in headline(pr)
+
+    await pr.ci_passes()
+    assert await pr.can_merge()
+
+
+async def test_a_retarget_brings_in_the_old_targets_files(world):
+    await world.repo.create_branch("scratch")
+    await world.repo.push({"src/auth/session.py": "open = True\n"}, "scratch")
+    pr = await world.repo.agent_opens(await world.dispatch(SCOPED), base="scratch")
+    await pr.agent_pushes(FIX)
+    await pr.agent_finishes()
+    await pr.ci_passes(event="push")
+    await pr.retarget("main")
+    assert not await pr.can_merge()
+    assert "1 file outside scope" in headline(pr)
+
+
+async def test_a_second_pull_request_cannot_launder_a_blocked_commit(world):
+    pr = await world.agent_finishes(SCOPED, ELSEWHERE)
+    await pr.ci_passes()
+    copy = await world.repo.open_pull(head_sha=pr.head, by="lee")
+    assert not await pr.can_merge() and not await copy.can_merge()
+    assert not pr.was_ever_green()
+    assert copy.check.title.startswith(f"#{pr.number} has this commit")
+
+    await pr.close()
+    assert await copy.can_merge()
+
+
+async def test_nor_when_the_agents_own_delivery_is_lost(world):
+    pr = await world.agent_finishes(SCOPED)
+    world.github.hooks.lose("pull_request.synchronize")
+    await pr.agent_pushes(ELSEWHERE)
+    await world.repo.open_pull(head_sha=pr.head, by="lee")
+    assert not pr.was_ever_green()
+    assert "1 file outside scope" in headline(pr)
+
+
+async def test_a_check_event_finds_its_pull_request_by_commit(world):
+    blog = world.github.add_repo("acme/blog")
+    namesake = await blog.open_pull(FIX, labels=["agent-task"])
+    fork = await world.repo.open_pull(FIX, by="otto", fork=True, labels=["agent-task"])
+    assert fork.number == namesake.number
+
+    await fork.ci_passes()
+    assert await fork.can_merge()
+    assert not await namesake.can_merge()
+
+
+async def test_and_not_by_the_numbers_that_it_lists(world):
+    other = await world.agent_finishes(files=ELSEWHERE)
+    pr = await world.agent_finishes()
+    world.github.hooks.lose()
+    await pr.post_check("test")
+    world.github.hooks.restore()
+    assert not await pr.can_merge()
+    payload = {
+        "action": "completed",
+        "check_run": {
+            "id": 1,
+            "name": "test",
+            "head_sha": pr.head,
+            "status": "completed",
+            "conclusion": "success",
+            "pull_requests": [{"number": other.number, "base": {"repo": {"id": 999}}}],
+        },
+        **world.envelope,
+    }
+    await world.github.hooks.send("check_run", payload)
+    assert await pr.can_merge()
+    assert not await other.can_merge()
+
+
+async def test_a_merge_group_of_peoples_work_passes_at_once(world):
+    world.repo.enable_merge_queue()
+    group = await world.repo.enqueue(await world.repo.open_pull(FIX))
+    assert await group.can_merge()
+
+
+@pytest.mark.parametrize("agent_is_first", [True, False])
+async def test_a_merge_group_with_an_agents_work_needs_its_own_ci(world, agent_is_first):
+    world.repo.enable_merge_queue()
+    pr, persons = await world.green(SCOPED), await world.repo.open_pull(ELSEWHERE)
+    await world.repo.push({"docs/a.md": "a\n"})
+    assert await pr.can_merge(), "the queue tests the combination"
+
+    group = await world.repo.enqueue(*([pr, persons] if agent_is_first else [persons, pr]))
+    assert not await group.can_merge()
+    await group.ci_passes()
+    assert await group.can_merge()
+    await pr.comment("/checkpoint reject Not this week")
+    assert not await group.can_merge()
+
+
+async def test_a_merge_group_that_no_workflow_runs_on_says_so(world):
+    world.repo.enable_merge_queue()
+    group = await world.repo.enqueue(await world.green())
+    await world.wait(minutes=3)
+    assert not await group.can_merge()
+    assert "add `merge_group`" in group.check.summary
+
+
+async def test_a_review_never_stands_in_for_ci(world):
+    pr = await world.agent_finishes()
+    await world.wait(minutes=3)
+    await pr.review("approved", by="lee")
+    assert not await pr.can_merge()
+
+    await pr.comment(f"/checkpoint approve ci {pr.head}", by="lee")
+    assert await pr.can_merge()
+    assert f"lee vouched for `{pr.head[:7]}` (attested)" in pr.bot_comment
+
+    await pr.ci_fails()
+    assert not await pr.can_merge()
+
+
+async def test_the_agents_own_list_of_checks_does_not_relax_a_merge_group(world):
+    world.repo.enable_merge_queue()
+    pr = await world.agent_finishes(summary=contract("checks: [lint]"))
+    await pr.ci_passes("test", "lint")
+    group = await world.repo.enqueue(pr)
+    await group.ci({"test": "failure", "lint": "success"})
+    assert not await group.can_merge()
+
+
+@pytest.mark.parametrize("failure", ["a job that it needs", "the workflow file"])
+async def test_approve_ci_does_not_cover_a_check_that_a_failure_kept_from_running(world, failure):
+    await world.set_policy("checks: [test]")
+    pr = await world.repo.open_pull(FIX, by="Copilot")
+    if failure == "the workflow file":
+        await (await pr.start_workflow(held=True)).fail_to_start()
+    else:
+        await pr.ci({"build": "failure", "test": "skipped"})
+    await world.wait(minutes=3)
+    await pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert pr.check.conclusion == "failure"
+
+
+async def test_another_accounts_status_does_not_hide_a_failed_one(world):
+    world.github.add_account("other-ci[bot]")
+    pr = await world.agent_finishes()
+    await pr.post_status("ci/test", "failure", by="other-ci[bot]")
+    await pr.post_status("ci/test", "success", by="lee")
+    assert not await pr.can_merge()
+    await pr.post_status("ci/test", "success", by="other-ci[bot]")
+    assert await pr.can_merge()
+
+
+@pytest.mark.parametrize("earlier", ["push", "pull_request"])
+async def test_another_runs_pass_does_not_hide_a_check_that_a_failure_skipped(world, earlier):
+    await world.set_policy("checks: [test]")
+    pr = await world.agent_finishes()
+    await pr.ci_passes("build", "test", event=earlier)
+    await pr.ci({"build": "failure", "test": "skipped"})
+    assert not await pr.can_merge()
+    assert headline(pr).startswith("❌ Blocked: `build` failed")
+
+
+async def test_one_members_named_checks_excuse_no_other_member(world):
+    world.repo.enable_merge_queue()
+    plain = await world.green()
+    docs = await world.agent_finishes(contract("checks: [lint]", allowed="[docs/**]"), {"docs/a.md": "a\n"})
+    await docs.ci_passes("lint", "test")
+    group = await world.repo.enqueue(plain, docs)
+    await group.ci({"lint": "success", "test": "failure"})
+    assert not await group.can_merge()
+    assert "test failed" in group.check.title
+
+
+async def test_a_group_follows_a_member_that_becomes_gated(world):
+    world.repo.enable_merge_queue()
+    pr = await world.repo.open_pull(FIX)
+    await pr.ci_passes()
+    group = await world.repo.enqueue(pr)
+    await pr.label("agent-task")
+    await group.ci_fails()
+    assert not await group.can_merge()
+
+
+async def test_an_ignored_failure_neither_hides_nor_spoils_a_skipped_checks_other_run(world):
+    await world.set_policy("ignore_checks: [lint]")
+    for result, passes in (("failure", False), ("success", True)):
+        pr = await world.agent_finishes(files={f"src/checkout/{result}.py": "total = 1\n"})
+        await pr.mark_ready()
+        await pr.ci({"build": "success", "lint": "failure", "test": result})
+        await pr.ci({"build": "success", "lint": "failure", "test": "skipped"})
+        assert await pr.can_merge() == passes
+
+
+async def test_nor_does_it_block_a_named_check_that_passed_on_push(world):
+    await world.set_policy("checks: [test]\nignore_checks: [lint]")
+    pr = await world.agent_finishes()
+    await pr.mark_ready()
+    await pr.ci({"lint": "failure", "test": "success"}, event="push")
+    await pr.ci({"lint": "failure", "test": "skipped"})
+    assert await pr.can_merge()
+
+
+async def test_half_a_conflict_blocks(world):
+    pr = await world.agent_finishes(files={"README.md": "# Shop\na\n=======\nb\n>>>>>>> origin/main\n"})
+    await pr.ci_passes()
+    assert "conflict" in headline(pr)
