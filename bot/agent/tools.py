@@ -37,7 +37,7 @@ class Ran(BaseModel):
 
 
 def _agent_api(context: Context) -> AgentApi:
-    api: AgentApi = getattr(context.request_context.request, "scope", {})["desk"]
+    api: AgentApi = getattr(context.request_context.request, "scope", {})["agent_api"]
     return api
 
 
@@ -176,4 +176,4 @@ async def serve_mcp(api: AgentApi, max_bytes: int, scope: Scope, receive: Receiv
     )
     manager = server.session_manager
     async with manager.run():
-        await manager.handle_request({**scope, "desk": api}, receive, send)
+        await manager.handle_request({**scope, "agent_api": api}, receive, send)

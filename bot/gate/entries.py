@@ -12,7 +12,7 @@ from bot.gate.people import Actor, Permission
 Proof = Literal["verified", "attested", "claimed"]
 AGENT_TOOLS = "agent tools"  # who gave evidence that came with an agent token; no login holds a space
 Verb = Literal["accept", "allow", "approve", "rework", "reject", "expire", "retry", "link", "override", "recheck"]
-FIRST_RUN = "first_run"  # the reason of a start sign by the person for whom the pull request was opened
+FIRST_RUN = "first_run"  # the reason of a start event by the person for whom the pull request was opened
 REFUSALS: tuple[Verb, ...] = ("reject", "rework", "expire")
 
 

@@ -38,7 +38,7 @@ class Watch:
     ignores_ci: bool = False
 
     def after(self, seen: Sequence[Observation]) -> Self | None:
-        """The watch once these have happened, or None if it is time to look again."""
+        """The watch once these have happened, or None if it is time to reconcile again."""
         awaited = set(self.awaited)
         for each in seen:
             if isinstance(each, BranchMoved) and not self._is_moved_by(each):
@@ -160,7 +160,7 @@ def next_reconcile(case: Case, verdict: Verdict) -> datetime | None:
     codes = {finding.code for finding in verdict.findings}
     times = []
     if case.life.state is RUNNING:
-        times += [case.now + POLL_WHILE_RUNNING, *(sign.at for sign in deadlines(case))]
+        times += [case.now + POLL_WHILE_RUNNING, *(due.at for due in deadlines(case))]
     if "ci.expected" in codes:
         times.append(appears_by(case))
     if codes & {"ci.running", "evidence.run_awaits_ci", "contract.unlinked"}:

@@ -133,7 +133,7 @@ class Conversation:
 
 @dataclass(frozen=True)
 class Event:
-    """A delivery, boiled down. With no observations, it is only a reason to look at the subject again."""
+    """A delivery, boiled down. With no observations, it is only a reason to reconcile the subject again."""
 
     subject: Subject
     repository: Repository | None  # None if the subject is an installation

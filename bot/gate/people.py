@@ -72,7 +72,7 @@ Standing = Permission  # its name in release 99800dc
 
 @dataclass(frozen=True)
 class People:
-    """The standing of each account that has just acted."""
+    """The permission of each account that has just acted."""
 
     policy: Policy
     permissions: Mapping[str, Permission] = field(default_factory=dict)

@@ -21,7 +21,7 @@ _QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
 _PULL_ACTIONS = ("closed", "reopened", "converted_to_draft")
 _INSTALLATION_EVENTS = ("installation", "installation_repositories")
 
-# What the delivery is about, and what it tells us. With nothing to tell, it is just a reason to look again.
+# What the delivery is about, and what it tells us. With nothing to tell, it is a reason to reconcile.
 _About = tuple[Kind, object, list[Observation]] | None
 
 

@@ -29,12 +29,12 @@ class NotNowError(Exception):
 
 
 def is_backfill(job: InboxJob, row: SubjectRow | None) -> bool:
-    """Only the sweep sets a timer on a pull request that was never looked at."""
+    """Only the sweep sets a timer on a pull request that was never reconciled."""
     return row is None and job.is_timer
 
 
 def share_to_leave(job: InboxJob, row: SubjectRow | None) -> float:
-    """A look is urgent if it may have to withdraw green, if it meets a new head, or if a person asked for it."""
+    """A reconcile is urgent if it may have to withdraw green, if it meets a new head, or if a person asked for it."""
     if is_backfill(job, row):
         return BACKFILL
     if row is None or row.outcome in (None, *GREEN):

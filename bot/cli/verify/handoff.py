@@ -25,14 +25,14 @@ def handoff_record(case: Case, runs: Sequence[Run]) -> str:
     tokens = None if spent.tokens is None else int(spent.tokens)
     # Of several reports, one that the contract lists is the one that must not be lost.
     abort = max(spent.aborts, key=lambda condition: condition in case.terms.every("abort_if"), default=None)
-    evidence = cleaned(Evidence(sha, dict(_standing_notes(case)), ran, spent.cost, tokens, abort))
+    evidence = cleaned(Evidence(sha, dict(_current_notes(case)), ran, spent.cost, tokens, abort))
     lines = list(_as_lines(evidence))
     record = text.fenced("\n".join(lines))
     is_exact = read_evidence(record).records == (evidence,) and not read_contract(record).found
     return record if is_exact and all(map(str.isprintable, lines)) else text.fenced("\n".join(_as_yaml(evidence)))
 
 
-def _standing_notes(case: Case) -> Iterator[tuple[str, str]]:
+def _current_notes(case: Case) -> Iterator[tuple[str, str]]:
     """The written notes that already count. A stale or unbound one is never given the candidate's SHA."""
     for field in dict.fromkeys(name for seen in case.record.all(EvidenceSeen) for name in seen.evidence.fields):
         note = task_notes(case.task, field)[-1] if field in TASK_FIELDS else commit_note(case, field)

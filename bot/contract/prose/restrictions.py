@@ -27,7 +27,7 @@ _RESTRICTIVE_LABEL = re.compile(
     r"(?:^|_)(?:allowed|permitted|forbidden|exclu\w+|restrict\w+|protected|locked|blocked|banned|avoid|touch|limits"
     r"|read_only|boundar\w+|no_go|non_goals|(?:allow|white|deny|black|block)list)(?:_|$)"
 )
-_NO_CHANGES = re.compile(r"(?i)no (?:changes|edits) (?:to|in) ")  # an order, or what a reporter did not do
+_NO_CHANGES = re.compile(r"(?i)no (?:changes|edits) (?:to|in) ")  # an instruction, or what a reporter did not do
 _ALERT = re.compile(r"\s*> ?\[![A-Za-z]+\]")
 _LEAD_IN = re.compile(r"((?:[\w'’-]+ ){0,3}[\w'’-]+)[*_]{0,2}:[*_]{0,2} +")
 _LEAVE_ALONE = re.compile(
@@ -56,7 +56,7 @@ class Prose:
                     self._sentence(value.line, value.text[start:end])
 
     def _sentence(self, line: int, whole: str) -> None:
-        # "Important: only modify src/" is an order, and "Workaround: only modify src/" is not.
+        # "Important: only modify src/" is an instruction, and "Workaround: only modify src/" is not.
         lead_in = _LEAD_IN.match(whole)
         limits = cut_limits(whole, line, "prose")[1]
         label, text = (lead_in[1], whole[lead_in.end() :]) if lead_in and not limits else ("", whole)

@@ -47,7 +47,7 @@ def note_issue(record: Record, issue: Issue, seen: Sequence[Observation], people
 
 
 def writers(record: Record, seen: Sequence[Observation]) -> list[Actor]:
-    """The accounts whose standing decides what their text counts for."""
+    """The accounts whose permission decides what their text counts for."""
     return [
         each.by
         for each in seen

@@ -1,4 +1,4 @@
-"""When deadlines, budgets and abort conditions trip. A trip is recorded, so a late commit cannot undo it."""
+"""Records a missed deadline, a spent budget or a met abort condition, so that a late commit cannot undo it."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -37,7 +37,7 @@ def _overran(case: Case, deadline: datetime, news: Sequence[Entry]) -> bool:
 
 
 def deadlines(case: Case) -> Iterator[Transition]:
-    """The signs that will be due if the current attempt does not end first."""
+    """The transitions that will be due if the current attempt does not end first."""
     terms, record, attempt = case.terms, case.record, case.life.attempt
     start = attempt.start.at
 
@@ -62,7 +62,7 @@ def deadlines(case: Case) -> Iterator[Transition]:
         )
     if case.life.state is RUNNING and (limits := terms.values("heartbeat_minutes")):
         yield due(last_beat + timedelta(minutes=min(limits)), "silence", min(limits))
-    # A date trips once. Otherwise every attempt after `retry` would expire as it began.
+    # A date expires once. Otherwise every attempt after `retry` would expire as it began.
     if (dates := terms.values("deadline_at")) and not any(
         transition.reason == "date" for transition in record.all(Transition)
     ):

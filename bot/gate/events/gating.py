@@ -61,7 +61,7 @@ def _opts_out(seen: Observation) -> bool:
 
 
 def could_gate(seen: Sequence[Observation], head: str | None) -> bool:
-    """Whether these call for a look at a person's pull request that has already passed at `head`."""
+    """Whether these call for reconciling a person's pull request that has already passed at `head`."""
     return any(_could_gate(each, head) for each in seen)
 
 

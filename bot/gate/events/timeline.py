@@ -1,4 +1,4 @@
-"""The entries for the signs that an attempt began or ended, which can be late, missing or unpaired."""
+"""Records when attempts begin and end, from timeline events that can be late, missing or unpaired."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ def source_of(event: TimelineEvent) -> str:
 
 
 def needs_permission(record: Record, event: TimelineEvent) -> bool:
-    """These signs mean more from a person."""
+    """These events mean more from a person."""
     return event.what in (STARTED, READY) and not record.has(source_of(event))
 
 
@@ -56,7 +56,7 @@ def _entries(
     elif event.what != STARTED:
         yield Transition(at=at, source=source, signal="finish", reason=event.what)
     else:
-        # Code review sends start signs too. Only a push or a coding run shows that the agent set to work.
+        # Code review sends start events too. Only a push or a coding run shows that the agent set to work.
         ends = [other.at for other in events if other.what in (STARTED, FINISHED, FAILED) and other.at > at]
         until = min([*ends, at + LONGEST_RUN])
         run = next((run for run in ci.runs if _ran_between(run, at, until)), None)
@@ -76,7 +76,7 @@ def _may_end_a_coding_run(record: Record, failure: TimelineEvent, events: Sequen
     earlier = [other for other in events if other.what in (STARTED, FINISHED, FAILED) and other.at < failure.at]
     if len(earlier) < 2 or earlier[-1].what != STARTED or record.has(source_of(earlier[-1])):
         return True
-    # A review can begin in mid-run, and the sign does not say which of the two failed.
+    # A review can begin in mid-run, and the event does not say which of the two failed.
     return fold_life(record.as_of(max(failure.at, record.opened.at))).state is RUNNING
 
 

@@ -1,4 +1,4 @@
-"""No abort condition, budget or deadline has tripped. `bot.gate.events.deadlines` records them when they do."""
+"""Blocks on a met abort condition, a spent budget or a missed deadline, as `bot.gate.events.deadlines` records."""
 
 from collections.abc import Iterator
 

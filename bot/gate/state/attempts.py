@@ -29,13 +29,13 @@ TRANSITIONS: dict[str, tuple[set[State], State]] = {
     "restart": ({FINISHED, FAILED, EXPIRED}, RUNNING),
     # The run ended in an error, even if a review had been requested by then.
     "fail": ({RUNNING, FINISHED}, FAILED),
-    # The deadline passed. A finish sign dated earlier sorts before this, and so undoes it.
+    # The deadline passed. A finish event dated earlier sorts before this, and so undoes it.
     "timeout": ({RUNNING}, EXPIRED),
-    # A finish sign or a review request; or "ready for review" from anyone but a person.
+    # A finish event or a review request; or "ready for review" from anyone but a person.
     "finish": ({RUNNING}, FINISHED),
     # A person marked it ready for review.
     "ready": ({RUNNING, FAILED, EXPIRED}, FINISHED),
-    # An abort condition, a budget or the failure limit tripped.
+    # An abort condition, a budget or the failure limit stopped it.
     "abort": ({RUNNING, FINISHED, FAILED, EXPIRED}, ABORTED),
     # The rest are a person's commands.
     "accept": ({RUNNING, FAILED, EXPIRED}, FINISHED),

@@ -208,7 +208,7 @@ class Pull(Thread, Checked):
             self._end_agent_run("failure")
 
     async def add_timeline_event(self, name: str, by: str = "maya", *, via_app: str | None = None) -> None:
-        """A bare sign with no webhook: a late `copilot_work_finished`, or the start sign of a code review."""
+        """A timeline event with no webhook: a late `copilot_work_finished`, or the start of a code review."""
         async with self._action():
             self._conversation.note(name, self._account(by), self._world.app_behind(self._account(by), via_app))
 

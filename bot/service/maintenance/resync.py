@@ -58,7 +58,7 @@ async def sweep_repository(runtime: Runtime, job: InboxJob) -> None:
                 backfill.append(pull)
         elif pending.get(subject.key, True) and await sweep.has_changed(subject, pull):
             changed.append(subject)
-    # One with news or a retry pending will be looked at anyway.
+    # One with news or a retry pending will be reconciled anyway.
     changed = [each for each in dict.fromkeys(changed) if pending.get(each.key, True)]
     await database.run(_save, job, changed, backfill, started, runtime.now())
     if changed or backfill:

@@ -36,7 +36,7 @@ async def run_issue_job(runtime: Runtime, job: InboxJob) -> datetime | None:
         raise
     except Exception:
         if not job.attempts:
-            # Its contract may have changed. Each pull request reads the issue for itself, and is held if it cannot.
+            # Its contract may have changed. Each pull request reads the issue itself, or fails closed.
             await runtime.database.run(_wake_pulls, job, runtime.now())
         raise
 

@@ -39,7 +39,7 @@ async def publish_check(runtime: Runtime, api: RepositoryApi, sha: str, *, force
         check = _worst(on_commit)
         if check is None or (last.digest == (wanted := digest(repr(check))) and not force):
             return
-        # After a crash or an unclear answer we cannot know what stands, so the next look writes a new run.
+        # After a crash or an unclear answer we cannot know what stands, so the next reconcile adds a new run.
         await database.run(publications.note, commit, [CHECK], Published(), runtime.now())
         run = await writes.write_check(api, sha, check, unfinished=None if force else last.remote_id)
         published = Published(None if check.conclusion else run, wanted)
