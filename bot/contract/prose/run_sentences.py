@@ -21,6 +21,12 @@ _DOUBT = re.compile(
     r"|assum\w+|please|needs?|ensure|todo|before|previously|without|except|instead)\b|n['’]t\b|\?|\[ \]|^\W*run\b",
     re.IGNORECASE,
 )
+# Beside these, an exit code of 0 is a wish, or belongs to something else.
+_NO_SUCCESS = re.compile(
+    r"(?<!\bno )(?<!\b0 )(?<!\bzero )\b(?:fail\w*|errors?|crash\w*|broken?|h[au]ngs?|tim\w+[ -]?out|aborted|killed)\b"
+    r"|(?<!\d )\bskip\w*|\b(?:goal|aim|to exit)\b",
+    re.IGNORECASE,
+)
 _EVERY = re.compile(r"\b(?:both|all|each) (?:\w+ )?(?:with )?exit", re.IGNORECASE)
 _BEFORE_COMMAND = re.compile(r"^.*?\b(?:re-?)?ran:? |^\W+", re.IGNORECASE)
 
@@ -49,6 +55,8 @@ def _runs_in(sentence: str) -> list[Run]:
     codes, shas = [found["code"] for found in EXIT.finditer(prose)], set(_SHA.findall(prose))
     is_of_each = len(codes) >= len(commands) or _EVERY.search(prose)
     if len(set(codes)) != 1 or codes[0] is None or len(shas) != 1 or not is_of_each or _DOUBT.search(prose):
+        return []
+    if int(codes[0]) == 0 and _NO_SUCCESS.search(prose):
         return []
     return [Run(command, int(codes[0]), min(shas)) for command in commands]
 
