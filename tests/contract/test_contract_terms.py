@@ -201,6 +201,7 @@ def test_only_whole_commands_are_required(value, commands):
         *["cargo run -- listen &", "dotnet run --project Api", "uvicorn app:app", "cd web && npm i && npm start"],
         *["curl http://localhost:7000/ready", "grep -r oldClient src/", "ls -la dist", "git status", "cat out.log"],
         *["npm install", "pip install -e .", "cd web && yarn install", "uv sync", "src/total.test.ts", "tests/a.py"],
+        *["npx tsc -w", "npm run deploy", "npm publish", "terraform apply"],
         *["TOKEN=... pytest tests/live", "pytest path/to/test.py", "npm test -- [name]", "https://example.com/a"],
     ],
 )
@@ -215,6 +216,7 @@ def test_a_doubtful_command_is_left_to_the_reviewer(doubtful, layout):
     "command",
     [
         *["npm install && npm test", "git diff --check", "go test ./...", "mvn install", "go run ./cmd/lint"],
+        *["npm run build:dev", "npm run lint:ui", "npm publish --dry-run"],
         *["npx jest --watchAll=false", "make dev-check", "pytest 'tests/a.py::test[x]'", "npx vite build"],
     ],
 )

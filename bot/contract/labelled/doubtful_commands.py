@@ -19,10 +19,11 @@ _NEVER_ENDS = re.compile(
     r"(?:(?:npx|bunx|uv run|poetry run|bundle exec|(?:pnpm|yarn) exec|python3? -m) )?(?:"
     r"(?:npm|pnpm|yarn|bun|deno|make|just|task|turbo|nx)(?: (?:--filter|--prefix|-[FCw]|workspace) \S+| --\S+)*"
     r"(?: run| task)? (?:(?:start|dev|serve|watch)(?::(?!test|check|lint|build|verify)\S+)?|storybook|preview|run$"
-    r"|\S+[:-](?:watch|dev|serve|ui|open|debug|start|preview))"
+    r"|\S+[:-](?:watch|serve|open|start)|(?!build|lint|typecheck)\S+[:-](?:dev|ui|debug|preview))"
     r"|(?:ng|mkdocs|jekyll|hugo|next|nuxt|astro|vite|webpack|wrangler|expo|rails|fastapi|php artisan)"
     r" (?:start|dev|server?|s|preview|console)"
     r"|(?:cargo|dotnet|flutter|flask|streamlit|aspire) (?:run|watch)|go run (?:\.|main\.go)$|vite$|cypress open"
+    r"|tsc(?: \S+)* -w"
     r"|vitest (?:watch|dev)|playwright (?:show-report|codegen)|uvicorn|gunicorn|nodemon|http[.-]server|jupyter"
     r"|(?:node|python3?) (?:\S+/)?(?:server|app)\.\w+$|.* (?:runserver|bootRun|spring-boot:run|phx\.server)"
     r"|docker compose (?:up|logs)(?!.*--(?:exit|abort))|docker run .*-(?:p|it) .*"
@@ -31,6 +32,11 @@ _NEVER_ENDS = re.compile(
 )
 _ONLY_SETS_UP = re.compile(
     r"(?:(?!mvn|\./mvnw)\S+(?: -m)? (?:pip |playwright )?(?:install|i|add|sync|init)|\S+ -m venv)(?: |$)"
+)
+# Nobody should be told to run one of these on an unmerged commit.
+_SHIPS = re.compile(
+    r"(?!.*--dry-run)(?:(?:npm|pnpm|yarn|bun|make|just|cargo|poetry|uv)(?: run)? (?:deploy|publish)"
+    r"|(?:terraform|tofu) (?:apply|destroy))(?: |$)"
 )
 _PLACEHOLDER = re.compile(
     r"(?:^|[ =])(?:\.\.\.|…)(?: |$)|path/to/|\b(?:your|YOUR)[-_]|=x{3,}\b| \[[a-z][\w -]*\](?: |$)| \{[a-z_]+\}"
@@ -50,7 +56,7 @@ def is_doubtful(text: str) -> bool:
     steps = [without_set_up(step.strip()) for step in chain if step.strip()]
     if _PLACEHOLDER.search(_QUOTED.sub("''", text)) or any(_NEVER_ENDS.match(step[:500]) for step in steps):
         return True
-    return all(map(_checks_nothing, steps))
+    return any(map(_SHIPS.match, steps)) or all(map(_checks_nothing, steps))
 
 
 def _checks_nothing(step: str) -> bool:
