@@ -8,6 +8,7 @@ from bot.contract.labelled.labels import Vocabulary
 from bot.contract.markup.copilot_quote import own_lines
 from bot.contract.markup.markdown import Line, scan
 from bot.contract.model import Problem, Reading
+from bot.contract.prose.restrictions import with_alerts_opened
 from bot.contract.text import MAX_TEXT_BYTES, is_too_large
 from bot.contract.values.draft import Draft
 from bot.contract.yaml.blocks import CONTRACT_KEY, OPENS_CONTRACT, OPENS_EVIDENCE, find_blocks
@@ -31,7 +32,7 @@ def read_contract(body: str, aliases: Mapping[str, Sequence[str]] | None = None)
     """An issue's contract, in any notation. `aliases` gives more spellings for labels, by field."""
     if is_too_large(body):
         return _TOO_LARGE
-    return _read(scan(body), Vocabulary(aliases), in_pull_request=False)
+    return _read(with_alerts_opened(scan(body)), Vocabulary(aliases), in_pull_request=False)
 
 
 def read_pull_contract(body: str) -> Reading:

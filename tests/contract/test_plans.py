@@ -49,7 +49,15 @@ def test_the_label_decides_in_any_layout(layout):
         (PLAN + "Do not modify any other files.", "limit"),
         (PLAN + "## Rules\n- Only change the files listed above", "limit"),
         (PLAN + "## Out of scope\n- Any other files", "limit"),
+        (PLAN + "Do not modify any other files. If in doubt, ask.", "limit"),
         (PLAN + "Do not change any other behaviour.", "plan"),
+        (PLAN + "No changes to other files are expected.", "plan"),
+        (PLAN + "Do not modify other files unless necessary.", "plan"),
+        (PLAN + "The formatter should not modify other files when given one.", "plan"),
+        (PLAN + "Do not modify other test files.", "plan"),
+        ("## Files to modify (backend only)\n- src/a.py", "plan"),
+        ("## Files to modify (these files only)\n- src/a.py", "limit"),
+        ("## Files to modify\nOnly a few small changes are needed:\n- src/a.py", "plan"),
         (PLAN + "Do not touch: vendor/", "plan"),
         (PLAN + "Allowed: tests/**", "limit"),
         ("## Files to modify\n- src/a.py\n- ../other/b.py", "plan"),
@@ -72,6 +80,20 @@ def test_what_the_paths_are(body, wanted):
 )
 def test_sibling_lists_join_a_plan_and_a_guess_widens_no_limit(body, allowed):
     assert read_contract(body).contract.allowed == tuple(allowed.split())
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [
+        "**Exclusive:**\n- `src/a.py`\n\n**Shared (read only):**\n- `src/b.py`",
+        "This task owns:\n- `src/a.py`\n\nOther agents own:\n- `src/b.py`",
+        "- `src/a.py`\n\nOwned by task 2:\n- `src/b.py`",
+        "- **Owns:** `src/a.py`\n- **Reads:** `src/b.py`",
+    ],
+)
+def test_file_ownership_allows_only_what_the_task_owns(lists):
+    scope = Scope(read_contract(f"## File ownership\n{lists}").contract, Policy())
+    assert [path for path in ("src/a.py", "src/b.py") if scope.judge(path).fate == "allowed"] == ["src/a.py"]
 
 
 def test_a_bare_name_matches_at_any_depth_but_lifts_no_protection_there():

@@ -6,24 +6,26 @@ from collections.abc import Callable, Iterator, Sequence
 from bot.contract.labelled.labels import Label
 from bot.contract.labelled.scope_rows import Row, rows_of
 from bot.contract.markup.entries import Entry, read_entries
-from bot.contract.markup.label_syntax import BE_CHANGED, CHANGE, DO_NOT
+from bot.contract.markup.label_syntax import BE_CHANGED, CHANGE, DO_NOT, sentences
 from bot.contract.markup.markdown import Line
 from bot.contract.values.path_shapes import Shape
 
 _SCOPE_LABEL = re.compile(r"(?:in_)?scope(?:_of_\w+|_(?:and_|or_)?in_scope)?")
 _SAYS_ONLY = re.compile(
-    r"(?i)^\W*(?:(?:\w+ ){0,2}only|(?:\w+ ){0,4}(?:limited|restricted|confined) to)\b|[/*`] only\W*$|\.\w+ only\W*$"
-    r"|\bnothing (?:else|outside)\b"
+    r"(?i)^\W*(?:(?:\w+ ){0,2}only(?! (?:a few|a couple|small|minor|minimal)\b)"
+    r"|(?:\w+ ){0,4}(?:limited|restricted|confined) to)\b|[/*`] only\W*$|\.\w+ only\W*$|\bnothing (?:else|outside)\b"
 )
+# "(these only)" closes the list, and "(backend only)" just describes it.
 _STRICT_SUFFIX = re.compile(
-    r"(?i)[(\[].*\b(?:(?<!-)only|strict\w*|exclusive\w*|(?<!not )(?<!non-)exhaustive|no others?)\b"
+    r"(?i)[(\[](?:only|.*\b(?:only (?:th[eo]se|this)|(?:(?:th[eo]se|this|listed)(?: \w+)?|modify|edit|touch) only"
+    r"|strict\w*|exclusive\w*|(?<!not )(?<!non-)exhaustive|no others?))\b"
 )
 _FORECAST = re.compile(r"(?i)\b(?:expect|likely|probabl|estimat|approx|suggest|plan|tentative|mainly|primar|e\.g)")
 _ROUGH_COUNT = re.compile(
     r"(?i)\W{0,3}(?:(?:~|about|around|roughly|approx\S*) ?\d+|\d+ ?(?:[-–]|to) ?\d+|\d+\+)(?: |$)"
 )
 _NOTE = re.compile(r"[^*:] [-–—|] \w|`: \w")
-_OTHER_FILES = r"(?:any |all )?other (?:\w+ )?(?:files?|paths?)(?! (?:in|under|that|of)\b)"
+_OTHER_FILES = r"(?:any |all )?other (?:source |existing |project |repo )?(?:files?|paths?)(?! (?:in|under|that|of)\b)"
 _THE_LIST = r"(?:th(?:is|e) list|(?:these|those)(?: \w+)? files|(?:the )?(?:files? )?(?:listed|above|below))"
 _CLOSES_THE_LIST = re.compile(
     rf"(?:{DO_NOT} {CHANGE}|no (?:changes|edits) to) (?:{_OTHER_FILES}|anything else"
@@ -32,6 +34,10 @@ _CLOSES_THE_LIST = re.compile(
     rf"|no other files? (?:should|may|must|are to) {BE_CHANGED}|{CHANGE} (?:nothing else|no other files?)"
     r"|^\W*(?:out of scope\W*)?(?:no|any|all) other files\W*$",
     re.IGNORECASE,
+)
+# With these, the sentence forecasts, leaves the agent a choice, or tells what the program under repair should do.
+_LEAVES_IT_OPEN = re.compile(
+    r"(?i)\b(?:unless|(?<!even )if|when|(?:are|is|be) (?:expected|anticipated|needed|required|necessary))\b"
 )
 _VERB = r"(?:create|add|modify|update|change|edit|write|delete|remove|rename|move)d?"
 _TO_CHANGE = rf"to_(?:be_)?{_VERB}(?:_(?:and_|or_)?{_VERB}){{0,3}}"
@@ -70,7 +76,9 @@ def _has_prose(row: Row) -> bool:
 
 def closes_the_list(lines: Sequence[Line]) -> bool:
     """Whether a sentence such as "Do not modify any other files" makes a limit of the plan."""
-    return any(_CLOSES_THE_LIST.search(line.text) for line in lines if line.kind == "plain")
+    texts = (line.text for line in lines if line.kind == "plain" and _CLOSES_THE_LIST.search(line.text))
+    said = (text[start:end] for text in texts for start, end in sentences(text))
+    return any(_CLOSES_THE_LIST.search(each) and not _LEAVES_IT_OPEN.search(each) for each in said)
 
 
 def sibling_paths(lines: Sequence[Line], knows: Callable[[str], bool], *, has_plan: bool) -> Iterator[tuple[str, int]]:

@@ -15,8 +15,9 @@ _EVERYTHING = re.compile(r"(?:everything|anything|all|any)(?: (?:files?|paths?))
 _EVERYTHING_BUT = re.compile(r"^((?:everything|anything|all files|any file)) but\b(?! not)", re.IGNORECASE)
 _NEGATION = r"(?:\b(?:not|never|no)\b|n['’]t\b)"
 _TURNS_TO_FORBIDDEN = re.compile(
-    r"\b(?:except|exclu\w+|avoid|read[- ]only|untouched|unchanged|alone|non-goals?|forbidden|frozen|off[- ]limits"
-    r"|prohibited|disallowed|out of (?:scope|bounds)|(?:is|are|leave|keep|stay) out|as (?:is|they are))\b"
+    r"\b(?:except|exclu(?!sive)\w+|avoid|read[- ]only|untouched|unchanged|alone|non-goals?|forbidden|frozen"
+    r"|off[- ]limits|prohibited|disallowed|out of (?:scope|bounds)|(?:is|are|leave|keep|stay) out"
+    r"|as (?:is|they are))\b"
     rf"|^\W*(?:\w+ )?(?:do\W*)?{_NEGATION}|^\W*out\b|{_NEGATION}\W*(?:these|those|here|$)"
     rf"|{_NEGATION}\W* (?:\w+ ){{0,2}}(?:touch|modif|edit|chang|includ|allow|in scope|part of)",
     re.IGNORECASE,
@@ -28,6 +29,11 @@ _STAYS_ALLOWED = re.compile(r"\b(?:outside|else|other|beyond|exist|limited to)\b
 _TURNS_TO_HINTS = re.compile(
     r"\b(?:reference|related|examples?|notes?|see|background)\b|(?:^\W*|\b(?:for|as|more|additional|useful) )context\b",
     re.IGNORECASE,
+)
+# A list of who owns what also names the files that the task only reads, or that are someone else's.
+_NOT_ITS_OWN = re.compile(
+    r"(?i)\W*(?:reads(?: from)?|depends on|(?:files )?owned by (?!this|you|the agent)[^:]{1,60}"
+    r"|(?:other|another) (?:agent|task|team|issue|worker)s? owns?)[*_]*(?::|$)"
 )
 _FOR_READING = re.compile(r"\((?:to )?read(?:[- ]only)?\)", re.IGNORECASE)
 _LIFTS_A_BAN = re.compile(r"\b(?:except|exceptions?|may|can|fine|ok|instead)\b(?! not)", re.IGNORECASE)
@@ -81,7 +87,7 @@ def rows_of(entry: Entry, field: str) -> Iterator[Row | Limit]:
             if not rest:
                 continue
             value = value._replace(text=rest) if limits else value
-        row = Row(value, current, _items(value))
+        row = Row(value, "hints" if current == "allowed" and _NOT_ITS_OWN.match(text) else current, _items(value))
         if folder:
             for item in row.items:
                 item.place_in(folder[1])
@@ -140,4 +146,5 @@ def _after_lead_in(text: str, field: str) -> str:
     if field == "allowed" and _TURNS_TO_FORBIDDEN.search(text) and not _STAYS_ALLOWED.search(text):
         return "forbidden"
     lifts_a_ban = field == "forbidden" and _LIFTS_A_BAN.search(text)
-    return "hints" if lifts_a_ban or _TURNS_TO_HINTS.search(text) else field
+    is_not_its_own = field == "allowed" and _NOT_ITS_OWN.match(text)
+    return "hints" if lifts_a_ban or is_not_its_own or _TURNS_TO_HINTS.search(text) else field

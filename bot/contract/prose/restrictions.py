@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise, zip_longest
+from itertools import groupby, pairwise, zip_longest
 
 from bot.contract.markup.blocks import indent_of
 from bot.contract.markup.entries import TABLE_RULE, Entry, Value
 from bot.contract.markup.inline import unwrap
 from bot.contract.markup.label_syntax import BULLET, COMMANDMENT, DO_NOT, label_key, sentences
-from bot.contract.markup.markdown import Line
+from bot.contract.markup.markdown import Line, scan
 from bot.contract.values.limits import Limit, cut_limits, rejoined
 from bot.contract.values.path_lists import mentioned_paths
 
@@ -28,7 +28,7 @@ _RESTRICTIVE_LABEL = re.compile(
     r"|read_only|boundar\w+|no_go|non_goals|(?:allow|white|deny|black|block)list)(?:_|$)"
 )
 _NO_CHANGES = re.compile(r"(?i)no (?:changes|edits) (?:to|in) ")  # an instruction, or what a reporter did not do
-_ALERT = re.compile(r"\s*> ?\[![A-Za-z]+\]")
+_ALERT = re.compile(r"> ?\[![A-Za-z]+\]\s*")
 _LEAD_IN = re.compile(r"((?:[\w'’-]+ ){0,3}[\w'’-]+)[*_]{0,2}:[*_]{0,2} +")
 _LEAVE_ALONE = re.compile(
     rf"(?i)(?:please )?(?:leave (.{{1,300}}) (?:alone|untouched|unchanged|as[- ]is)"
@@ -45,7 +45,6 @@ class Prose:
         self.unread: list[tuple[int, str]] = []
         values = [_value(line) for line in lines if line.kind == "plain" and line.text.strip()]
         self.story = _story(values)
-        self.unread += _in_alerts(lines)
         self.unread += (each for each in _restrictive_headers(values) if each[0] not in listed)
         own = list(rejoined([value for value in values if value.line not in listed], "prose"))
         for value, below in zip_longest(own, own[1:]):
@@ -79,13 +78,18 @@ def _may_head_a_ban(value: Value, below: Value | None) -> bool:
     return bool(value.form == "title" and below and _starts_with_a_path(below.text) and _is_restrictive(value.text))
 
 
-def _in_alerts(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
-    """An alert is ignored like any quote, but its writer may not think of it as one."""
-    is_alert = False
-    for line in lines:
-        is_alert = line.kind == "quote" and (is_alert or _ALERT.match(line.text) is not None)
-        if is_alert and _is_restrictive(text := line.text.lstrip("> ")) and mentioned_paths(text):
-            yield line.number, text
+def with_alerts_opened(lines: Sequence[Line]) -> list[Line]:
+    """An alert is marked like a quote, yet it is the writer's own emphasis. One that restricts paths is read."""
+    opened: list[Line] = []
+    for is_quote, group in groupby(lines, lambda line: line.kind == "quote"):
+        block = list(group)
+        is_alert = is_quote and _ALERT.fullmatch(block[0].text)
+        texts = [line.text.removeprefix(">").removeprefix(" ") for line in block[1:]] if is_alert else []
+        if any(map(_is_restrictive, texts)) and any(map(mentioned_paths, texts)):
+            inner = scan("\n".join(["", *texts]))
+            block = [line._replace(number=outer.number) for outer, line in zip(block, inner, strict=False)]
+        opened += block
+    return opened
 
 
 def _restrictive_headers(values: Sequence[Value]) -> Iterator[tuple[int, str]]:
