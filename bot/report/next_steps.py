@@ -35,7 +35,10 @@ def way_forward(report: Report) -> WayForward:
     if all(map(_command_of, blocks)):
         steps = [*commands, *(replace(each, is_alternative=True) for each in ask)]
     else:
-        steps = [*ask, *commands]
+        # Whoever has the agent undo a change does not also allow it.
+        passable = [line for line in blocks if _command_of(line)]
+        is_either = bool(passable) and all(any(step.ask for step in line.steps) for line in passable)
+        steps = [*ask, *(replace(each, is_alternative=is_either) for each in commands[:1]), *commands[1:]]
     rest = [replace(line, steps=_own_steps(line, has_ask=bool(ask))) for line in problems]
     # Several findings may ask for the same record, which is shown once.
     for index, line in enumerate(rest[:-1]):
