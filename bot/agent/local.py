@@ -70,6 +70,7 @@ class LocalHook:
         )
         task = Task(Record(Subject("issue", 0, "0"), entries))
         case = recorded_case(task, Repository(0, "", 0, "", False, ""), policy, now, None, head)
+        case = replace(case, folders=tuple(name for name in case.terms.maybe_folders if (self.root / name).is_dir()))
         remembered: list[Entry] = []
         for item in map(json.loads, _text_of(self._memory).splitlines()):
             if "record" in item:

@@ -68,4 +68,5 @@ def recorded_case(
     diff = (
         Diff(candidate.base, candidate.files, candidate.sha == head and not is_cut_short) if candidate else Diff("", ())
     )
-    return Case(pull, diff, Target(), None, task.plus([HeadSeen(at=now, sha=head)]), PolicyReading(policy), now)
+    task, folders = task.plus([HeadSeen(at=now, sha=head)]), candidate.folders if candidate else ()
+    return Case(pull, diff, Target(), None, task, PolicyReading(policy), now, folders=folders)

@@ -43,6 +43,7 @@ class Case:
     assisted: bool = False  # a person's pull request: `diff` holds only what an agent pushed to it
     namesakes: tuple[Record, ...] = ()  # pull requests for other issues that declare the same task id
     contract: Reading | None = None  # away from GitHub: the one confirmed version, as there is no history to fold
+    folders: tuple[str, ...] = ()  # of the words in "Allowed: billing", those that are folders on the target
 
     def plus(self, entries: Iterable[Entry]) -> Self:
         task = self.task.plus(entries)
@@ -72,7 +73,7 @@ class Case:
 
     @cached_property
     def grants(self) -> Grants:
-        return Grants(self.task, self.terms, self.diff.blobs)
+        return Grants(self.task, self.terms, self.diff.blobs, self.folders)
 
     @cached_property
     def paths(self) -> list[PathStatus]:

@@ -95,6 +95,7 @@ class Candidate(Stamped):
     content: str
     change: str
     files: tuple[ChangedFile, ...]  # patches are redacted, and dropped past a size limit
+    folders: tuple[str, ...] = ()  # the words of "Allowed: billing" that were folders on the target
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -56,6 +56,12 @@ class File(Read[str | None]):
 
 
 @dataclass(frozen=True)
+class IsFolder(Read[bool]):
+    path: str
+    sha: str
+
+
+@dataclass(frozen=True)
 class BranchRules(Read[tuple[bool, tuple[NamedCheck, ...]]]):
     """Whether the target has a merge queue, and its required checks."""
 

@@ -67,6 +67,9 @@ class History:
             raise GitError(f"{path} at {commit[:12]} is not a file, or this clone lacks its content.")
         return content[:-1].decode("utf-8", "replace")
 
+    def is_folder(self, commit: str, path: str) -> bool:
+        return self.git.output("ls-tree", "-z", commit, "--", path).startswith(b"040000 ")
+
     def _is_cut(self, commits: str) -> bool:
         """Whether a shallow clone hides the parents of any of them."""
         if not self._boundary:

@@ -130,6 +130,9 @@ class RepositoryApi:
             # The branch was renamed since the last delivery.
             return await self.tip((await self.installation.get(f"/repos/{self.repository.name}"))["default_branch"])
 
+    async def is_folder(self, path: str, sha: str) -> bool:
+        return isinstance(await _contents(self.installation, self.repository.name, path, sha, immutable=True), list)
+
     async def rules(self, branch: str) -> tuple[bool, tuple[NamedCheck, ...]]:
         """Whether the branch has a merge queue, and the checks that rulesets and classic protection require."""
         rules, classic = await asyncio.gather(self._rulesets(branch), self.get(f"branches/{quote(branch)}"))
@@ -157,8 +160,19 @@ async def read_file(
     installation: Installation, repository: str, path: str, sha: str | None = None, *, immutable: bool = False
 ) -> str | None:
     """A text file at a commit, or on the default branch. None if there is none."""
+    raw = await _contents(installation, repository, path, sha, immutable=immutable)
+    if raw is None:
+        return None
+    if not isinstance(raw, dict) or raw.get("encoding") != "base64":
+        # A folder, or a file too large to be sent. Its reader will say that it makes no sense.
+        return "(not a text file of under 1 MB)"
+    return base64.b64decode(raw["content"]).decode(errors="replace")
+
+
+async def _contents(installation: Installation, repository: str, path: str, sha: str | None, *, immutable: bool) -> Any:
+    """An object for a file, a list for a folder, and None if there is neither."""
     try:
-        raw = await installation.get(
+        return await installation.get(
             f"/repos/{repository}/contents/{quote(path)}", {"ref": sha} if sha else None, immutable=immutable
         )
     except NotFoundError as error:
@@ -166,7 +180,3 @@ async def read_file(
         if sha and "No commit found" in str(error):
             raise GitHubError(str(error)) from None
         return None
-    if not isinstance(raw, dict) or raw.get("encoding") != "base64":
-        # A folder, or a file too large to be sent. Its reader will say that it makes no sense.
-        return "(not a text file of under 1 MB)"
-    return base64.b64decode(raw["content"]).decode(errors="replace")

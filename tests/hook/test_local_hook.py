@@ -217,3 +217,9 @@ def test_a_policy_that_only_observes_denies_nothing(tmp_path, hook):
     calls += [tool_call(folder, "bash", {"command": "git push --force"})]
     calls += [{"sessionId": "one", "cwd": str(folder), "stopReason": "end_turn"}]
     assert [hook(folder, call) for call in calls] == [{}] * len(calls)
+
+
+def test_a_bare_word_that_is_a_folder_is_the_limit(tmp_path, hook):
+    folder = checkout(tmp_path, {"task.md": "Allowed: billing", "billing/invoice.py": ""})
+    assert hook(folder, tool_call(folder, "edit", {"path": "billing/tax.py"})) == {}
+    assert hook(folder, tool_call(folder, "edit", {"path": "README.md"}))["permissionDecision"] == "deny"

@@ -150,3 +150,10 @@ def test_a_file_beyond_a_plan_is_named_and_passes(project):
     outcome = project.verify("Files to modify: config.txt")
     assert outcome.blocks == []
     assert outcome.finding("scope.beyond_plan")["paths"] == ["src/db.py"]
+
+
+def test_a_bare_word_is_the_limit_only_if_it_is_a_folder(project):
+    project.move_main({"billing/invoice.py": "x = 1\n", "notes": "A file.\n"})
+    project.git("merge", "main", "--no-edit")
+    assert project.verify("Allowed: billing").blocks == ["scope.outside"]
+    assert project.verify("Allowed: notes").blocks == []

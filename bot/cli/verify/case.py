@@ -88,6 +88,8 @@ def _answer(history: History, snapshot: Snapshot[Pull], read: reads.Read[object]
             return history.descends(snapshot.subject.head, base)
         case reads.File(path, sha):
             return history.read(sha, path)
+        case reads.IsFolder(path, sha):
+            return history.is_folder(sha, path)
         case reads.BranchRules():
             return False, ()
         case reads.StoredDispatches() | reads.StoredWithTaskId():

@@ -31,6 +31,7 @@ def note_scene(case: Case) -> Iterator[Entry]:
             content=diff.content,
             change=diff.change,
             files=tuple(_bounded(diff)),
+            folders=case.folders,
         )
     yield from note_policy(case.record, case.policy, case.now)
     if case.ci and case.ci.is_read:

@@ -35,7 +35,7 @@ def check(case: Case) -> Iterator[Finding]:
 
 
 def _overlaps(path: str, case: Case) -> bool:
-    return path in case.diff.blobs or case.terms.scope.declares(path)
+    return path in case.diff.blobs or case.terms.scope.declares(path) or path.startswith(case.grants.folders)
 
 
 def _with_targets_changes(case: Case, snapshot: Snapshot[Pull]) -> Case:

@@ -1,13 +1,17 @@
 """Every changed path is allowed, and none is forbidden."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bot.contract.ordered import union
 from bot.contract.scope import scope_is
 from bot.contract.surfaces import PROTECTED
 from bot.gate.case import Case
+from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met, review_item
+from bot.gate.reads import IsFolder
 from bot.gate.rules import Rule
+from bot.gate.snapshot import Snapshot
 from bot.gate.state.checkpoints import EXPANSION
 
 
@@ -57,4 +61,10 @@ def _against_the_plan(case: Case) -> Iterator[Finding]:
             yield review_item("scope.protected_in_plan", paths=protected)
 
 
-RULE = Rule("scope", check, order=90, stage="Scope", if_assisted=unlisted_files)
+def _with_folders(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    reads = [IsFolder(name, snapshot.target_tip) for name in case.terms.maybe_folders]
+    snapshot.require(reads)
+    return replace(case, folders=tuple(read.path for read in reads if snapshot[read])) if reads else case
+
+
+RULE = Rule("scope", check, order=90, stage="Scope", rests_on=_with_folders, if_assisted=unlisted_files)

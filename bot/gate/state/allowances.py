@@ -29,6 +29,7 @@ class Grants:
     task: Task
     terms: Terms
     changed: Collection[str] = ()  # the candidate's paths
+    known_folders: Collection[str] = ()
 
     def status(self, path: str, blobs: Mapping[str, str | None]) -> PathStatus:
         """`blobs` is what the changed paths hold. Without this path in it, any pinned content is taken to differ."""
@@ -62,13 +63,17 @@ class Grants:
 
     @cached_property
     def folders(self) -> tuple[str, ...]:
-        """The limit in "Allowed: billing", once a changed path shows it to be a folder. Until then it is a plan."""
-        folders = tuple(f"{name}/" for name in self.terms.maybe_folders)
-        return folders if folders and any(path.startswith(folders) for path in self.changed) else ()
+        """The limit in "Allowed: billing", once a word is known to be a folder. Until then it is a plan."""
+        names = self.terms.maybe_folders
+        return tuple(f"{name}/" for name in names) if any(map(self._is_folder, names)) else ()
+
+    def _is_folder(self, name: str) -> bool:
+        return name in self.known_folders or any(path.startswith(f"{name}/") for path in self.changed)
 
     @cached_property
     def _named(self) -> PatternSet | None:
-        folders = [f"**/{name}/" for name in self.terms.maybe_folders]
+        """A word that is no folder at the root may name one further down."""
+        folders = [f"{name}/" if self._is_folder(name) else f"**/{name}/" for name in self.terms.maybe_folders]
         asked_for = (*self.terms.confirmed.allowed, *self.terms.policy.always_allowed)
         return PatternSet((*folders, *asked_for)) if folders else None
 

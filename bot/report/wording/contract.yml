@@ -24,7 +24,7 @@ warnings:
     {% endif %}
 near_miss:
   title: >-
-    {% if words %}{{ words }} will be a limit if the pull request shows it to be a folder. End it with a slash to be sure
+    {% if words %}{{ words }} is a limit only if it is a folder at the root. End it with a slash to be sure
     {%- else %}The issue was not read as a contract, so any unprotected path may change{% endif %}
   message: *problems
 unchecked:

@@ -22,8 +22,8 @@ protected_in_plan:
 unread_limit:
   title: "{{ paths | counted('file') }} may be outside what is allowed"
   message: >-
-    {{ sized(paths) }}. The task allows {{ words }}, and no changed file shows that to be a folder.
-    To make it a limit, end the name with a slash.
+    {{ sized(paths) }}. The task allows {{ words }}, which is no folder at the repository's root.
+    To make it a limit, write the folder's whole path, with a slash at the end.
 forbidden:
   title: "{{ paths | counted('forbidden file') }} changed"
   message: >-
