@@ -23,6 +23,7 @@ def kind(body):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_label_decides_in_any_layout(layout):
     limits = ("Allowed", "Allowed files", "Owned paths", "File ownership", "Only modify", "Scope", "Files you may edit")
+    limits += ("Allowed areas", "Allowed write paths", "Allowed edit scope", "Allowed modifications")
     plans = ("Files to modify", "Files to create / update", "Files to be changed", "Files to delete")
     assert {label: kind(layout.format(label)) for label in limits} == dict.fromkeys(limits, "limit")
     assert {label: kind(layout.format(label)) for label in plans} == dict.fromkeys(plans, "plan")
@@ -74,6 +75,8 @@ def test_what_the_paths_are(body, wanted):
         (PLAN + "## New files\n- src/b.py\n\n## Tests to add\n- t/c.py\n- Leap years", "src/a.py src/b.py t/c.py"),
         ("Allowed: lib/**\n\n## Files to delete\n- src/b.py", "lib/**"),
         ("## Allowed paths\nNew files:\n- src/b.py", "src/b.py"),
+        ("## Allowed paths\n- src/\n\nRelated tests:\n- t/\n\nRelease notes:\n- news/", "src/ t/ news/"),
+        (PLAN + "### No-op stubs\n- src/b.py", "src/a.py src/b.py"),
         (PLAN + "Only modify src/.", "src/"),
         ("Files to modify: docs/a.md, lib/\n\nOnly modify src/.", "src/ docs/a.md"),
     ],
@@ -94,6 +97,13 @@ def test_sibling_lists_join_a_plan_and_a_guess_widens_no_limit(body, allowed):
 def test_file_ownership_allows_only_what_the_task_owns(lists):
     scope = Scope(read_contract(f"## File ownership\n{lists}").contract, Policy())
     assert [path for path in ("src/a.py", "src/b.py") if scope.judge(path).fate == "allowed"] == ["src/a.py"]
+
+
+@pytest.mark.parametrize("more", ["- `src/b.py` — no changes needed", "**No changes expected:**\n- `src/b.py`"])
+def test_a_file_that_a_plan_expects_to_stay_is_not_banned(more):
+    contract = read_contract(PLAN + more).contract
+    assert contract.is_only_a_plan
+    assert Scope(contract, Policy()).judge("src/b.py").is_beyond_plan
 
 
 def test_a_bare_name_matches_at_any_depth_but_lifts_no_protection_there():

@@ -88,6 +88,8 @@ _FAMILIES = {
     ),
     Label("allowed", is_setting=True): (
         rf"(?:permitted|approved|writable|(?:allow|white)listed)_{_PLACES}|{_PLACE}_(?:allow|white)list"
+        r"|allowed_(?:(?:write|edit|change|code|source|test)_)?"
+        rf"(?:{_PLACES}|scope|areas?|surfaces?|modifications|writes)"
     ),
     Label("forbidden", is_setting=True): (
         r"(?:excluded?|protected|prohibited|disallowed|restricted|read_?only|frozen|(?:deny|black|block)listed)"

@@ -13,7 +13,7 @@ from bot.contract.values.placeholders import is_blank, is_placeholder, says_none
 
 _EVERYTHING = re.compile(r"(?:everything|anything|all|any)(?: (?:files?|paths?))?", re.IGNORECASE)
 _EVERYTHING_BUT = re.compile(r"^((?:everything|anything|all files|any file)) but\b(?! not)", re.IGNORECASE)
-_NEGATION = r"(?:\b(?:not|never|no)\b|n['’]t\b)"
+_NEGATION = r"(?:\b(?:not|never|no(?!-op))\b|n['’]t\b)"
 _TURNS_TO_FORBIDDEN = re.compile(
     r"\b(?:except|exclu(?!sive)\w+|avoid|read[- ]only|untouched|unchanged|alone|non-goals?|forbidden|frozen"
     r"|off[- ]limits|prohibited|disallowed|out of (?:scope|bounds)|(?:is|are|leave|keep|stay) out"
@@ -27,7 +27,8 @@ _ASIDE = re.compile(r"\(([^()]*)\)")
 _IN_A_FOLDER = re.compile(r"\((?:all )?(?:in|under|inside|relative to) `?([^\s`()]+/)`?\)", re.IGNORECASE)
 _STAYS_ALLOWED = re.compile(r"\b(?:outside|else|other|beyond|exist|limited to)\b|(?<!read[- ])\bonly\b", re.IGNORECASE)
 _TURNS_TO_HINTS = re.compile(
-    r"\b(?:reference|related|examples?|notes?|see|background)\b|(?:^\W*|\b(?:for|as|more|additional|useful) )context\b",
+    r"\b(?:reference|related(?! (?:tests?|docs)\b)|examples?|(?<!release )notes?|see|background)\b"
+    r"|(?:^\W*|\b(?:for|as|more|additional|useful) )context\b",
     re.IGNORECASE,
 )
 # A list of who owns what also names the files that the task only reads, or that are someone else's.
@@ -35,6 +36,7 @@ _NOT_ITS_OWN = re.compile(
     r"(?i)\W*(?:reads(?: from)?|depends on|(?:files )?owned by (?!this|you|the agent)[^:]{1,60}"
     r"|(?:other|another) (?:agent|task|team|issue|worker)s? owns?)[*_]*(?::|$)"
 )
+_NO_CHANGE_FORESEEN = re.compile(r"(?i)\bno changes? (?:is |are )?(?:needed|required|expected)\b")  # and none banned
 _FOR_READING = re.compile(r"\((?:to )?read(?:[- ]only)?\)", re.IGNORECASE)
 _LIFTS_A_BAN = re.compile(r"\b(?:except|exceptions?|may|can|fine|ok|instead)\b(?! not)", re.IGNORECASE)
 _PATH_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "glob", "gitignore", "sh", "bash", "shell", "yaml", "yml")
@@ -87,7 +89,8 @@ def rows_of(entry: Entry, field: str) -> Iterator[Row | Limit]:
             if not rest:
                 continue
             value = value._replace(text=rest) if limits else value
-        row = Row(value, "hints" if current == "allowed" and _NOT_ITS_OWN.match(text) else current, _items(value))
+        items = _items(value)
+        row = Row(value, "hints" if current == "allowed" and _is_only_named(text, items) else current, items)
         if folder:
             for item in row.items:
                 item.place_in(folder[1])
@@ -101,6 +104,12 @@ def rows_of(entry: Entry, field: str) -> Iterator[Row | Limit]:
             if value.form == "wrapped":
                 row = replace(row, items=[Item(text)])
         yield row
+
+
+def _is_only_named(text: str, items: list[Item]) -> bool:
+    """Whether a line of an allowed list neither allows nor forbids its paths."""
+    is_forecast = _NO_CHANGE_FORESEEN.search(text) and all(item.negated for item in items if item.paths)
+    return bool(is_forecast or _NOT_ITS_OWN.match(text))
 
 
 def _place(value: Value, field: str, path_indent: int | None) -> Place | None:
@@ -143,8 +152,9 @@ def _under_label(label: str) -> str:
 def _after_lead_in(text: str, field: str) -> str:
     # "Dead code (no behaviour change)" rules out no file.
     text = _ASIDE.sub(lambda aside: aside[1] if says_hands_off(aside[1]) else "", text)
+    if field == "allowed" and _is_only_named(text, []):
+        return "hints"
     if field == "allowed" and _TURNS_TO_FORBIDDEN.search(text) and not _STAYS_ALLOWED.search(text):
         return "forbidden"
     lifts_a_ban = field == "forbidden" and _LIFTS_A_BAN.search(text)
-    is_not_its_own = field == "allowed" and _NOT_ITS_OWN.match(text)
-    return "hints" if lifts_a_ban or is_not_its_own or _TURNS_TO_HINTS.search(text) else field
+    return "hints" if lifts_a_ban or _TURNS_TO_HINTS.search(text) else field
