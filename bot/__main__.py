@@ -1,3 +1,5 @@
+"""Lets `python -m bot` stand in for `checkpoint`."""
+
 from bot.cli import main
 
 main()

@@ -44,7 +44,7 @@ def back_up(source: Database, path: Path, *, overwrite: bool) -> Copied:
 def restore(backup: SqliteDatabase, target: Database, now: datetime, *, overwrite: bool) -> Copied:
     with _replacing(backup, target, overwrite) as connection:
         copied = _verify(connection)
-        copying.look_again_at_everything(connection, now)
+        copying.reconcile_everything(connection, now)
         return copied
 
 

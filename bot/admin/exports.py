@@ -12,8 +12,7 @@ from bot.audit.verification import verify_file
 from bot.gate.record import Subject
 from bot.service.receipts import receipt_for, signing_key
 from bot.store import receipts, repositories, subjects
-from bot.store.ledger import noted_end_of
-from bot.store.ledger_rows import rows_of
+from bot.store.ledger import noted_end_of, rows_of
 
 RECEIPTS_A_READ = 200
 

@@ -11,7 +11,6 @@ from bot.contract.model import Evidence
 from bot.gate.case import Case
 from bot.gate.entries import AGENT_TOOLS, Entry, EvidenceSeen, Transition, Uncommitted
 from bot.gate.events.redaction import cleaned, redacted
-from bot.gate.findings import Finding
 from bot.gate.tool_calls import aborted, judge_action, missing_evidence, open_checkpoints
 from bot.report.agent import Messages
 
@@ -29,8 +28,8 @@ class Answer(NamedTuple):
     entries: Sequence[Entry] = ()
 
 
-def answer_hook(messages: Messages, call: HookCall, findings: Sequence[Finding] | None = None) -> Answer:
-    """Copilot reads the flat keys, and Claude Code the nested ones. `findings` replaces the judging of a tool call."""
+def answer_hook(messages: Messages, call: HookCall) -> Answer:
+    """Copilot reads the flat keys, and Claude Code the nested ones."""
     case = messages.case
     if call.event == "start":
         context = {"additionalContext": messages.brief()}
@@ -39,7 +38,7 @@ def answer_hook(messages: Messages, call: HookCall, findings: Sequence[Finding] 
         return Answer({}, heartbeat(case))
     if call.event == "stop":
         return _at_stop(messages, call)
-    findings = judge_action(case, call.edits, call.shell_command) if findings is None else findings
+    findings = judge_action(case, call.edits, call.shell_command)
     return Answer(denial(messages.denial(findings)) if findings else {}, heartbeat(case))
 
 

@@ -28,10 +28,8 @@ class HookCall(TaskLocator):
     def edits(self) -> tuple[str, ...]:
         """An unknown tool is taken to edit nothing."""
         tool = self.tool.lower()
-        is_patch_in_shell = tool in _SHELLS
-        return (
-            self.paths if tool in _EDITORS or is_patch_in_shell or (tool in _MIXED and self.command != "view") else ()
-        )
+        # A shell has paths only when it applies a patch.
+        return self.paths if tool in _EDITORS | _SHELLS or (tool in _MIXED and self.command != "view") else ()
 
     @property
     def shell_command(self) -> str | None:

@@ -1,4 +1,4 @@
-"""`checkpoint audit`"""
+"""`checkpoint audit`: verifies a record or a receipt, offline."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""`checkpoint db`"""
+"""`checkpoint db`: backs up, restores or moves the database."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

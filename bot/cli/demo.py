@@ -1,4 +1,4 @@
-"""`checkpoint demo`"""
+"""`checkpoint demo`: tells one task's story, with the real server against a sandbox GitHub."""
 
 import asyncio
 import re

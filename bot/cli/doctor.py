@@ -1,4 +1,4 @@
-"""`checkpoint doctor`"""
+"""`checkpoint doctor`: checks the credentials, the App's settings and a repository's set-up."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""`checkpoint export`"""
+"""`checkpoint export`: writes a task's signed record, or its receipt."""
 
 import os
 import re

@@ -21,11 +21,11 @@ def fail(message: str, exit_code: int, as_json: bool = False) -> NoReturn:
     raise typer.Exit(exit_code)
 
 
-def text_or_fail(file: str, fail_with: Callable[[str, int], NoReturn]) -> str:
+def text_or_fail(file: str, fail_with: Callable[[str, int, bool], NoReturn], as_json: bool) -> str:
     """`fail_with` is the command's own way to end, as each has its own JSON shape."""
     try:
         return read_text(file)
     except OSError as error:
-        fail_with(f"Cannot read {file}: {error.strerror or error}.", WRONG_CALL)
+        fail_with(f"Cannot read {file}: {error.strerror or error}.", WRONG_CALL, as_json)
     except NotTextError as error:
-        fail_with(f"Cannot read {file}. {error}", BAD_INPUT)
+        fail_with(f"Cannot read {file}. {error}", BAD_INPUT, as_json)

@@ -1,4 +1,4 @@
-"""`checkpoint token create | list | revoke`"""
+"""`checkpoint token`: creates, lists and revokes agent tokens."""
 
 import sys
 from typing import Annotated

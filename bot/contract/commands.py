@@ -118,6 +118,8 @@ def _read(word: str, rest: str, below: str) -> Command | Mistake:
     name = word.strip(_WRAPPING).lower() if word or rest else "help"
     verb = _VERBS.get(name)
     match verb:
+        case "approve" | "link" if placeholder := _PLACEHOLDER.match(rest.lstrip(_WRAPPING)):
+            return _left_in(verb, placeholder[0])
         case None:
             meant = _SYNONYMS.get(closest(name, _SYNONYMS) or "")
             return Mistake(meant, "unknown_verb", f"{excerpt(word or rest)} is not a command.")
@@ -177,8 +179,6 @@ def _allow(text: str) -> Command | Mistake:
 def _approve(text: str) -> Command | Mistake:
     """A checkpoint's name may have several words, so it runs up to the SHA."""
     words = text.split()
-    if placeholder := _PLACEHOLDER.match(text.lstrip(_WRAPPING)):
-        return _left_in("approve", placeholder[0])
     if not words or (_is_meant_as_sha(words[0]) and not any(map(_is_meant_as_sha, words[1:2]))):
         detail = 'Name a checkpoint, "ci" or "contract" before the SHA. To accept the work itself, use "accept".'
         return Mistake("approve", "missing_subject", detail)
@@ -191,8 +191,6 @@ def _approve(text: str) -> Command | Mistake:
 
 
 def _link(text: str) -> Command | Mistake:
-    if placeholder := _PLACEHOLDER.match(text.lstrip(_WRAPPING)):
-        return _left_in("link", placeholder[0])
     word, rest = _first_word(text)
     subject = word.strip(_WRAPPING + "<>")
     if subject.lower() == "none":

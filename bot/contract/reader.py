@@ -56,11 +56,9 @@ def _read(lines: list[Line], vocabulary: Vocabulary, *, in_pull_request: bool) -
     labelled = LabelledContract(lines, vocabulary, records_only=in_pull_request)
     orphan = None if in_pull_request or blocks else _orphan(lines)
     if not (blocks or labelled.found or orphan):
-        return (
-            Reading()
-            if in_pull_request
-            else Reading(problems=labelled.near_misses(), maybe_folders=labelled.maybe_folders())
-        )
+        if in_pull_request:
+            return Reading()
+        return Reading(problems=labelled.near_misses(), maybe_folders=labelled.maybe_folders())
     draft = Draft()
     if orphan:
         draft.error(orphan, f'A YAML contract starts with the line "{CONTRACT_KEY}:". Indent its keys under that line.')

@@ -116,45 +116,26 @@ BUILT_IN: Mapping[str, Surface] = {
     ),
 }
 
-_CI_FILES = Surface(
+is_dependency_manifest = _DEPENDENCY_MANIFESTS.matches
+is_ci_file = Surface(
     _GITHUB_ACTIONS
     + _each("""
     .ci .circleci .buildkite .gitlab-ci.yml .travis.yml .drone.yml .woodpecker .woodpecker.yml Jenkinsfile
     azure-pipelines*.{yml,yaml} bitbucket-pipelines.yml cloudbuild.{yml,yaml} appveyor.yml
     """)
-)
-_WORKFLOWS = Surface((".github/workflows/*.{yml,yaml}",))
+).matches
+is_workflow = Surface((".github/workflows/*.{yml,yaml}",)).matches
 # Case matters here, or `*Test.java` would take in `Latest.java`.
-_TEST_FILES = PatternSet(
+is_test_file = PatternSet(
     _each("""
     **/{test,tests,Test,Tests,__tests__,e2e,*.Tests}/** test_*.* *_{test,tests,spec,unittest}.* *.{test,spec,cy}.*
     *{Test,Tests,Spec}.{java,kt,scala,groovy,cs,php,swift} **/tests.py **/spec/**/*.{rb,js,ts} *.feature
     """)
-)
-_TEST_CONFIG = Surface(
+).matches
+is_test_config = Surface(
     _each("""
     pytest.{ini,toml} conftest.py tox.ini noxfile.py .coveragerc {jest,vitest,playwright,cypress}.config.*
     {jest,vitest}.setup.* vitest.workspace.* karma.conf.* .mocharc* .nycrc* .rspec {spec,rails}_helper.rb
     phpunit.{xml,xml.dist} *.runsettings nextest.toml {,.}codecov.{yml,yaml}
     """)
-)
-
-
-def is_dependency_manifest(path: str) -> bool:
-    return _DEPENDENCY_MANIFESTS.matches(path)
-
-
-def is_ci_file(path: str) -> bool:
-    return _CI_FILES.matches(path)
-
-
-def is_workflow(path: str) -> bool:
-    return _WORKFLOWS.matches(path)
-
-
-def is_test_file(path: str) -> bool:
-    return _TEST_FILES.matches(path)
-
-
-def is_test_config(path: str) -> bool:
-    return _TEST_CONFIG.matches(path)
+).matches

@@ -43,9 +43,9 @@ def excerpt(text: str, limit: int = 60) -> str:
     return f'"{text}"' if len(text) <= limit else f'"{text[: limit - 1]}…"'
 
 
-def closest(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
+def closest(name: str, known: Iterable[str]) -> str | None:
     """The known name that `name` is most likely a misspelling of."""
-    matches = get_close_matches(name[:80], list(known), n=1, cutoff=cutoff)
+    matches = get_close_matches(name[:80], list(known), n=1, cutoff=0.7)
     return matches[0] if matches else None
 
 

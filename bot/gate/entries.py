@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, dataclass_transform
 
 from bot.contract.model import Evidence
 from bot.gate.facts import ChangedFile
@@ -16,13 +16,19 @@ FIRST_RUN = "first_run"  # the reason of a start event by the person for whom th
 REFUSALS: tuple[Verb, ...] = ("reject", "rework", "expire")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Stamped:
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class Stored:
+    """A value that the database keeps. Each subclass is a frozen dataclass whose fields are given by name."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Stamped(Stored):
     at: datetime  # when it happened, which may be long before it was recorded
     source: str | None = None  # what caused it; a cause that is seen twice is recorded once
 
 
-@dataclass(frozen=True, kw_only=True)
 class Opened(Stamped):
     """The first entry of an issue or pull request."""
 
@@ -36,21 +42,18 @@ class Opened(Stamped):
     draft: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class Opted(Stamped):
     kind: Literal["opted"] = "opted"
     via: Literal["label", "block"]
     gated: bool
 
 
-@dataclass(frozen=True, kw_only=True)
 class Dispatched(Stamped):
     kind: Literal["dispatched"] = "dispatched"
     by: str
     agent: Actor
 
 
-@dataclass(frozen=True, kw_only=True)
 class Written(Stamped):
     """A body that bears on the contract. With `before` it is an edit; without, it stands whole."""
 
@@ -62,14 +65,12 @@ class Written(Stamped):
     place: Literal["issue", "pull", "prompt"]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Linked(Stamped):
     kind: Literal["linked"] = "linked"
     issue: str | None  # the issue's subject key
     by: str | None = None  # None when the bot found the reference itself
 
 
-@dataclass(frozen=True, kw_only=True)
 class HeadSeen(Stamped):
     kind: Literal["head"] = "head"
     sha: str
@@ -78,12 +79,10 @@ class HeadSeen(Stamped):
     by_agent: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class Retargeted(Stamped):
     kind: Literal["retargeted"] = "retargeted"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Candidate(Stamped):
     """The scene at one head. It outlives a force-push or a deleted branch."""
 
@@ -98,7 +97,6 @@ class Candidate(Stamped):
     folders: tuple[str, ...] = ()  # the words of "Allowed: billing" that were folders on the target
 
 
-@dataclass(frozen=True, kw_only=True)
 class CiSeen(Stamped):
     kind: Literal["ci"] = "ci"
     sha: str
@@ -107,7 +105,6 @@ class CiSeen(Stamped):
     runs: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class EvidenceSeen(Stamped):
     kind: Literal["evidence"] = "evidence"
     by: str
@@ -115,23 +112,20 @@ class EvidenceSeen(Stamped):
     evidence: Evidence
 
 
-@dataclass(frozen=True, kw_only=True)
 class FailureChecked(Stamped):
     kind: Literal["failure_checked"] = "failure_checked"
     url: str
     result: Literal["failed", "never_failed", "missing"]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Instructed(Stamped):
     kind: Literal["instructed"] = "instructed"
     by: str
     text: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class Transition(Stamped):
-    """Something that moves an attempt along. `lifecycle.TRANSITIONS` says how."""
+    """Something that moves an attempt along. `bot.gate.state.attempts` says how."""
 
     kind: Literal["sign"] = "sign"
     signal: Literal["start", "restart", "finish", "ready", "fail", "timeout", "abort", "heartbeat"]
@@ -141,7 +135,6 @@ class Transition(Stamped):
     log: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Decided(Stamped):
     """A person's command, review or button press that took effect."""
 
@@ -164,13 +157,11 @@ class Decided(Stamped):
     review: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Withdrawn(Stamped):
     kind: Literal["withdrawn"] = "withdrawn"
     review: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class Refused(Stamped):
     """Something that granted nothing. With a `code`, it gets a reply."""
 
@@ -194,7 +185,6 @@ class RecordedFinding:
     is_review_item: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class Judged(Stamped):
     """A verdict, in the words that people saw."""
 
@@ -206,7 +196,6 @@ class Judged(Stamped):
     is_observed: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class Closed(Stamped):
     kind: Literal["closed"] = "closed"
     outcome: Literal["accepted", "overridden", "bypassed", "rejected", "observed"]
@@ -215,12 +204,10 @@ class Closed(Stamped):
     merge_commit: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Reopened(Stamped):
     kind: Literal["reopened"] = "reopened"
 
 
-@dataclass(frozen=True, kw_only=True)
 class Recovered(Stamped):
     """The chain was damaged, and goes on from its last good entry."""
 
@@ -228,7 +215,6 @@ class Recovered(Stamped):
     lost_from: int
 
 
-@dataclass(frozen=True, kw_only=True)
 class PolicySeen(Stamped):
     """The policy in force, as JSON. With it an agent's call is answered without asking GitHub."""
 
@@ -236,7 +222,6 @@ class PolicySeen(Stamped):
     policy: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class Progressed(Stamped):
     """An agent's snapshot. The ledger gives it its version, its checksum and its atomic write."""
 
@@ -250,7 +235,6 @@ class Progressed(Stamped):
     candidate: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Uncommitted(Stamped):
     """The agent's `git status --porcelain` when it stopped."""
 
@@ -258,7 +242,6 @@ class Uncommitted(Stamped):
     status: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScopeRequested(Stamped):
     kind: Literal["scope_requested"] = "scope_requested"
     paths: tuple[str, ...]

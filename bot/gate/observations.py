@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from bot.gate.entries import Stored
 from bot.gate.facts import Repository, Result
 from bot.gate.people import Actor
 from bot.gate.record import Subject
@@ -11,20 +12,17 @@ from bot.gate.record import Subject
 OPT_IN_LABEL = "agent-task"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Act:
+class Act(Stored):
     at: datetime
     by: Actor
 
 
-@dataclass(frozen=True, kw_only=True)
 class Assigned(Act):
     kind: Literal["assigned"] = "assigned"
     assignee: Actor
     body: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class Wrote(Act):
     """An issue or pull request was opened (`before` is None), or its body was edited."""
 
@@ -34,14 +32,12 @@ class Wrote(Act):
     draft: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class Pushed(Act):
     kind: Literal["pushed"] = "pushed"
     head: str
     before: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Labelled(Act):
     """The opt-in label was added or removed."""
 
@@ -49,7 +45,6 @@ class Labelled(Act):
     added: bool
 
 
-@dataclass(frozen=True, kw_only=True)
 class TimelineEvent(Act):
     """Something that the timeline also lists, under the same name."""
 
@@ -57,7 +52,6 @@ class TimelineEvent(Act):
     what: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class Commented(Act):
     kind: Literal["commented"] = "commented"
     id: int
@@ -65,7 +59,6 @@ class Commented(Act):
     edited: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class Reviewed(Act):
     kind: Literal["reviewed"] = "reviewed"
     id: int
@@ -74,7 +67,6 @@ class Reviewed(Act):
     body: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class Clicked(Act):
     """A button on the check was pressed. GitHub's own "Re-run" arrives as `recheck`."""
 
@@ -84,21 +76,18 @@ class Clicked(Act):
     sha: str
 
 
-@dataclass(frozen=True, kw_only=True)
-class CiReported:
+class CiReported(Stored):
     kind: Literal["ci"] = "ci"
     name: str  # a check's name, or a workflow's path
     result: Result
 
 
-@dataclass(frozen=True, kw_only=True)
-class BranchMoved:
+class BranchMoved(Stored):
     kind: Literal["moved"] = "moved"
     paths: tuple[str, ...] | None  # None when the delivery may not list them all
 
 
-@dataclass(frozen=True, kw_only=True)
-class Queued:
+class Queued(Stored):
     """A merge group was formed or dissolved."""
 
     kind: Literal["queued"] = "queued"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, Literal, TypeVar
+from typing import Generic, Literal, TypeVar, dataclass_transform
 
 from bot.contract.model import NamedCheck
 from bot.gate.facts import Ci, Comparison, Diff, Issue, Pull, WorkflowRun
@@ -13,28 +13,29 @@ from bot.gate.record import Record, Subject, Task
 T = TypeVar("T", covariant=True)
 
 
+@dataclass_transform(frozen_default=True)
 class Read(Generic[T]):
-    """One question, about the repository in hand unless it names another."""
+    """One question, about the repository in hand unless it names another. Each subclass is a frozen dataclass."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(frozen=True)(cls)
 
 
-@dataclass(frozen=True)
 class Compare(Read[Comparison]):
     """The pull request's head with the tip of its target."""
 
 
-@dataclass(frozen=True)
 class CompareIfAble(Read[Comparison | None]):
     """The same, or None where GitHub cannot compare them."""
 
 
-@dataclass(frozen=True)
 class TargetChanges(Read[Diff]):
     """What the target has gained since a commit."""
 
     since: str
 
 
-@dataclass(frozen=True)
 class PushedPaths(Read[frozenset[str] | None]):
     """None where they cannot all be listed."""
 
@@ -42,125 +43,104 @@ class PushedPaths(Read[frozenset[str] | None]):
     after: str
 
 
-@dataclass(frozen=True)
 class DescendsFrom(Read[bool | None]):
     """Whether the head does. None if there is no such commit."""
 
     base: str
 
 
-@dataclass(frozen=True)
 class File(Read[str | None]):
     path: str
     sha: str
 
 
-@dataclass(frozen=True)
 class IsFolder(Read[bool]):
     path: str
     sha: str
 
 
-@dataclass(frozen=True)
 class BranchRules(Read[tuple[bool, tuple[NamedCheck, ...]]]):
     """Whether the target has a merge queue, and its required checks."""
 
 
-@dataclass(frozen=True)
 class CiResults(Read[Ci]):
     sha: str
 
 
-@dataclass(frozen=True)
 class WorkflowRuns(Read[tuple[WorkflowRun, ...]]):
     """Without their jobs."""
 
     sha: str
 
 
-@dataclass(frozen=True)
 class LinkedRun(Read[Literal["failed", "never_failed", "missing"] | None]):
     """None if the run is hosted elsewhere, or has yet to finish."""
 
     url: str
 
 
-@dataclass(frozen=True)
 class OwnGreenCheck(Read[tuple[datetime, str] | None]):
     """When our check on the head was written, and its outcome, if it was green at that moment."""
 
     at: datetime
 
 
-@dataclass(frozen=True)
 class Comments(Read[Conversation]):
     number: int
 
 
-@dataclass(frozen=True)
 class Timeline(Read[list[TimelineEvent]]):
     number: int
 
 
-@dataclass(frozen=True)
 class Assignments(Read[list[Assigned]]):
     """From the timeline, which does not say what the issue's body was."""
 
     number: int
 
 
-@dataclass(frozen=True)
 class Reviews(Read[list[Reviewed]]):
     number: int
 
 
-@dataclass(frozen=True)
 class PermissionOf(Read[Permission]):
     login: str
     teams: tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class IssueNamed(Read[Issue | None]):
     repository: str
     number: int
 
 
-@dataclass(frozen=True)
 class IssueOf(Read[Issue | None]):
     subject: Subject
 
 
-@dataclass(frozen=True)
 class PullAsIssue(Read[Issue | None]):
     """Only the issues API says when an App opened a pull request in a person's name."""
 
     number: int
 
 
-@dataclass(frozen=True)
 class IssuesTouched(Read[list[Issue]]):
     since: datetime
 
 
-@dataclass(frozen=True)
 class PullsOnCommit(Read[list[Pull]]):
     sha: str
 
 
-@dataclass(frozen=True)
 class OpenPulls(Read[list[Pull]]):
     pass
 
 
-@dataclass(frozen=True)
 class StoredTask(Read[Task]):
     """An issue's record, with those of its pull requests as siblings."""
 
     issue: Subject
 
 
-@dataclass(frozen=True)
 class StoredDispatches(Read[list[Task]]):
     """The open issues that were last dispatched in this time."""
 
@@ -168,14 +148,12 @@ class StoredDispatches(Read[list[Task]]):
     end: datetime
 
 
-@dataclass(frozen=True)
 class StoredWithTaskId(Read[tuple[Record, ...]]):
     """The open pull requests that declare it."""
 
     task_id: str
 
 
-@dataclass(frozen=True)
 class StoredOpenPulls(Read[list[Subject]]):
     """An issue's, wherever they are. With no issue, the repository's."""
 

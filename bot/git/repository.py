@@ -48,10 +48,6 @@ class LocalRepository:
         top = self.git.lookup("rev-parse", "--show-toplevel")
         return Path(top) if top else None
 
-    @cached_property
-    def object_format(self) -> str:
-        return self.git.text("rev-parse", "--show-object-format")
-
     def path_of(self, name: str) -> Path:
         """Where a file of the `.git` folder is, in a linked worktree too."""
         return Path(self.git.text("rev-parse", "--path-format=absolute", "--git-path", name))

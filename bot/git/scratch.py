@@ -34,7 +34,8 @@ def borrow(source: LocalRepository, folder: Path) -> Git:
     """Make `folder` a repository with no refs, that reads the source's objects and writes only its own."""
     inherited = {name: value for name, value in os.environ.items() if name == "GIT_EXEC_PATH" or name[:4] != "GIT_"}
     git = Git(folder, inherited | _NO_CONFIGURATION, _SETTINGS)
-    git.output("init", "--quiet", "--template=", f"--object-format={source.object_format}")
+    object_format = source.git.text("rev-parse", "--show-object-format")
+    git.output("init", "--quiet", "--template=", f"--object-format={object_format}")
     (folder / ".git/objects/info/alternates").write_bytes(os.fsencode(source.path_of("objects")) + b"\n")
     if (shallow := source.path_of("shallow")).exists():
         shutil.copyfile(shallow, folder / ".git/shallow")

@@ -14,7 +14,7 @@ from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RequestError
 from githubkit.throttling import LocalThrottler
 
-from bot.github.errors import no_answer
+from bot.github.errors import GitHubError
 
 TIMEOUT_SECONDS = 20
 CONNECT_SECONDS = 5
@@ -64,7 +64,8 @@ class Connection(GitHubCore[Any]):
                 # httpx would resolve a `..` in someone's file or branch name, and so leave the repository.
                 return await self._arequest(method, path.replace("/..", "/%2E%2E"), **options)
         except (RequestError, TimeoutError) as error:
-            raise no_answer(f"{method} {name or path}", getattr(error, "exc", error)) from None
+            cause = type(getattr(error, "exc", error)).__name__
+            raise GitHubError(f"GitHub did not answer {method} {name or path} ({cause}).") from None
 
     async def aclose(self) -> None:
         if self._client:

@@ -31,10 +31,6 @@ class NotFoundError(GitHubError):
     pass
 
 
-def no_answer(call: str, cause: BaseException) -> GitHubError:
-    return GitHubError(f"GitHub did not answer {call} ({type(cause).__name__}).")
-
-
 def refusal(call: str, answer: Response) -> GitHubError:
     status, headers = answer.status_code, answer.headers
     try:

@@ -43,7 +43,7 @@ def row_counts(connection: Connection) -> Mapping[str, int]:
     }
 
 
-def look_again_at_everything(connection: Connection, now: datetime) -> None:
+def reconcile_everything(connection: Connection, now: datetime) -> None:
     """GitHub has moved on since the backup, so what the backup says was published cannot be believed."""
     connection.execute(publications.delete().where(publications.c.subject.startswith("commit:")))
     query = (

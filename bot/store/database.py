@@ -47,7 +47,7 @@ class Database(ABC):
         """Raises `InUseError` if this database can take no further server. The claim ends with the process."""
 
     @abstractmethod
-    def without_servers(self) -> AbstractContextManager[None]:
+    def without_servers(self) -> AbstractContextManager[object]:
         """Raises `InUseError` if a server is running, and keeps servers from working until the block ends."""
 
     @contextmanager

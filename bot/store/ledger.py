@@ -1,12 +1,12 @@
 """The ledger: for each issue and pull request, an append-only chain of entries, each holding the last one's hash."""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Discriminator, TypeAdapter, ValidationError
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from bot.gate.entries import Entry, Linked, Recovered
 from bot.gate.record import Record, Subject
@@ -24,12 +24,32 @@ def entry_hash(subject: str, sequence: int, version: int, previous: str, body: s
     return hashlib.sha256(f"{subject}\n{sequence}\n{version}\n{previous}\n{body}".encode()).hexdigest()
 
 
+@dataclass(frozen=True)
+class LedgerRow:
+    """An entry exactly as stored, damaged or not."""
+
+    subject: str
+    sequence: int
+    version: int
+    body: str
+    previous: str
+    hash: str
+
+    def follows(self, head: str) -> bool:
+        expected = entry_hash(self.subject, self.sequence, self.version, head, self.body)
+        return (self.previous, self.hash) == (head, expected)
+
+
+def rows_of(connection: Connection, subject: Subject) -> list[LedgerRow]:
+    return [LedgerRow(*row) for row in connection.execute(_ROWS, {"key": subject.key})]
+
+
 def load(connection: Connection, subject: Subject, now: datetime) -> Record:
     """Follows the chain as far as it is whole. If anything is lost, the record ends in an unsaved `Recovered`.
 
     Nothing is ever rewritten: once saved, that entry is chained to the last good one, and the chain goes on from it.
     """
-    rows = connection.execute(_ROWS, {"key": subject.key}).all()
+    rows = rows_of(connection, subject)
     entries: list[Entry] = []
     hashes, last_good = [""], 0
     for row in rows:
@@ -69,16 +89,7 @@ def append(connection: Connection, record: Record) -> Record:
     for sequence, entry in enumerate(record.unsaved, record.sequence + 1):
         body = as_json(_ENTRY, entry)
         previous, head = head, entry_hash(key, sequence, FORMAT_VERSION, head, body)
-        rows.append(
-            {
-                "subject": key,
-                "sequence": sequence,
-                "version": FORMAT_VERSION,
-                "body": body,
-                "previous": previous,
-                "hash": head,
-            }
-        )
+        rows.append(vars(LedgerRow(key, sequence, FORMAT_VERSION, body, previous, head)))
     if not rows:
         return record
     connection.execute(ledger.insert(), rows)
@@ -86,11 +97,10 @@ def append(connection: Connection, record: Record) -> Record:
     return replace(record, saved=len(record.entries), sequence=record.sequence + len(rows), head=head)
 
 
-def _entry_in(row: Row[Any]) -> Entry | None:
+def _entry_in(row: LedgerRow) -> Entry | None:
     """None if the row is damaged, or is not an entry that this version can read."""
-    is_whole = row.hash == entry_hash(row.subject, row.sequence, row.version, row.previous, row.body)
     try:
-        return _ENTRY.validate_json(row.body) if is_whole and row.version <= FORMAT_VERSION else None
+        return _ENTRY.validate_json(row.body) if row.follows(row.previous) and row.version <= FORMAT_VERSION else None
     except ValidationError:
         return None
 

@@ -40,10 +40,8 @@ class SqliteDatabase(Database):
     def claim_for_server(self) -> None:
         self._claim = self._lock_file()
 
-    @contextmanager
-    def without_servers(self) -> Iterator[None]:
-        with closing(self._lock_file()):
-            yield
+    def without_servers(self) -> AbstractContextManager[object]:
+        return closing(self._lock_file())
 
     def dispose(self) -> None:
         super().dispose()

@@ -6,16 +6,15 @@ from collections.abc import Iterable
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from bot.cli import failure
 from bot.cli.backtest.changes import Change, Search
 from bot.cli.backtest.graph import Graph
 from bot.cli.backtest.replay import Replay
 from bot.cli.backtest.summary import summarise
-from bot.cli.backtest.view import searching, show_json, show_json_error, show_text, with_progress
+from bot.cli.backtest.view import fail, searching, show_json, show_text, with_progress
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, text_or_fail
 from bot.cli.verify import INTERRUPTED, stopping_like_ctrl_c
 from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
@@ -110,7 +109,7 @@ def _policy(
 ) -> tuple[str | None, PolicyReading]:
     """Where the policy is from, and the policy. Today's judges every change, to show what it would do from now on."""
     if file is not None:
-        source, text = file, text_or_fail(file, lambda message, exit_code: fail(message, exit_code, as_json))
+        source, text = file, text_or_fail(file, fail, as_json)
     elif (committed := history.read(branch.sha, POLICY_PATH)) is not None:
         source, text = f"{POLICY_PATH} on {name}", committed
     else:
@@ -141,10 +140,3 @@ def _none_found(branch: str, since: float | None, credited: int) -> str:
         verb = "credits" if credited == 1 else "credit"
         return f"{nothing} {credited:,} {verb} an agent as co-author: add --co-authored to judge those."
     return f"{nothing} Name another branch, or list your agent's account under `agents` in a --policy file."
-
-
-def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
-    if not as_json:
-        failure.fail(message, exit_code)
-    show_json_error(message)
-    raise typer.Exit(exit_code)

@@ -56,7 +56,7 @@ class Search:
         commit = self.graph.line[place]
         if len(commit.parents) < 2:
             return None
-        fetched = (number for number, _ in self.graph.heads_at(commit.parents[1]))
+        fetched = (number for number, _ in self.graph.heads_at[commit.parents[1]])
         return Change((commit,), pull_number(commit) or next(fetched, None), commit.parents[1])
 
     def _fetched(self, place: int) -> Change | None:
@@ -72,7 +72,7 @@ class Search:
 
     def _squashes(self, place: int) -> Iterator[tuple[str, Change]]:
         commit = self.graph.line[place]
-        for number, head in self.graph.heads_numbered(pull_number(commit)):
+        for number, head in self.graph.heads_numbered[pull_number(commit) or 0]:
             yield head, Change((commit,), number, head)
 
     def _rebases(self, place: int) -> Iterator[tuple[str, Change]]:
@@ -93,7 +93,7 @@ class Search:
         line, end = self.graph.line, place + 1
         while end < len(line) - 1 and _rebased_together(line[end - 1], line[end]):
             end += 1
-        fast_forwarded: Sequence[Head] = self.graph.heads_at(line[place].sha)
+        fast_forwarded: Sequence[Head] = self.graph.heads_at[line[place].sha]
         number, head = fast_forwarded[0] if fast_forwarded else (None, None)
         return Change(tuple(line[place:end]), number, head)
 

@@ -18,12 +18,12 @@ class Graph:
     def __init__(self, commits: Mapping[str, Commit], tip: str, heads: Iterable[Head]) -> None:
         self.commits = commits
         self.line = list(self.first_parents(tip))  # the branch's own commits, newest first
-        self._by_number: dict[int, list[Head]] = defaultdict(list)
-        self._by_sha: dict[str, list[Head]] = defaultdict(list)
+        self.heads_numbered: dict[int, list[Head]] = defaultdict(list)
+        self.heads_at: dict[str, list[Head]] = defaultdict(list)
         for number, sha in sorted(set(heads)):
             if sha in commits:
-                self._by_number[number].append((number, sha))
-                self._by_sha[sha].append((number, sha))
+                self.heads_numbered[number].append((number, sha))
+                self.heads_at[sha].append((number, sha))
         # For each commit that the branch holds, the place in `line` of the one that brought it in.
         self._arrival: dict[str, int] = {}
         for place, commit in reversed(list(enumerate(self.line))):
@@ -35,17 +35,11 @@ class Graph:
             yield commit
             sha = commit.parents[0] if commit.parents else ""
 
-    def heads_numbered(self, number: int | None) -> list[Head]:
-        return self._by_number.get(number or 0, [])
-
-    def heads_at(self, sha: str) -> list[Head]:
-        return self._by_sha.get(sha, [])
-
     def heads_rebased_as(self, commit: Commit) -> list[Head]:
         """The pull requests whose last edit is the commit, as it was before a rebase."""
         originals = self._unmerged.get(authorship(commit), [])
         later = _reach(originals, lambda sha: filter(self._is_dropped, self._children.get(sha, ())), lambda _: True)
-        return [head for sha in later for head in self.heads_at(sha)]
+        return [head for sha in later for head in self.heads_at[sha]]
 
     def proposed(self, head: str, place: int) -> list[Commit]:
         """What `head` holds that the branch lacked before `line[place]`, newest first."""

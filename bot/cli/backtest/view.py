@@ -5,10 +5,11 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 
+from bot.cli import failure
 from bot.cli.backtest.replay import Replayed
 from bot.cli.backtest.summary import Summary, result_of
 from bot.cli.console import plain_console
@@ -62,8 +63,11 @@ def show_json(judged: Sequence[Replayed], summary: Summary) -> None:
     typer.echo(json.dumps({"changes": list(map(_as_json, judged)), "summary": asdict(summary)}, indent=2))
 
 
-def show_json_error(message: str) -> None:
+def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
+    if not as_json:
+        failure.fail(message, exit_code)
     typer.echo(json.dumps({"changes": [], "summary": None, "error": message}, indent=2))
+    raise typer.Exit(exit_code)
 
 
 def _as_json(judged: Replayed) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`checkpoint init`"""
+"""`checkpoint init`: writes the starter files for the repository here."""
 
 import json
 import re

@@ -35,12 +35,12 @@ def lint(
     ] = None,
 ) -> None:
     """Show how an issue body or policy file is read, and how paths would fare."""
-    text = _text(file, as_json)
+    text = text_or_fail(file, fail, as_json)
     reads_policy = policy_file is None and _is_policy(file, text)
     if reads_policy:
         policy, reading = read_policy(text), Reading()
     else:
-        policy = read_policy(_text(policy_file, as_json)) if policy_file else PolicyReading()
+        policy = read_policy(text_or_fail(policy_file, fail, as_json)) if policy_file else PolicyReading()
         for error in policy.errors:
             fail(f"The policy {policy_file} cannot be read. Line {error.line}: {error.message}", BAD_INPUT, as_json)
         reading = read_contract(text, {str(field): spellings for field, spellings in policy.policy.aliases.items()})
@@ -77,10 +77,6 @@ def _is_policy(file: str, text: str) -> bool:
     keys = [_TOP_LEVEL_KEY.match(line) for line in lines]
     known = policy_schema()["properties"]
     return all(keys) and any(key and key[1].lower() in known for key in keys)
-
-
-def _text(file: str, as_json: bool) -> str:
-    return text_or_fail(file, lambda message, exit_code: fail(message, exit_code, as_json))
 
 
 def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:

@@ -1,4 +1,4 @@
-"""`checkpoint serve`"""
+"""`checkpoint serve`: runs the bot."""
 
 from typing import Annotated
 

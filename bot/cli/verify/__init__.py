@@ -4,7 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -12,7 +12,7 @@ from bot.cli.failure import WRONG_CALL, text_or_fail
 from bot.cli.verify.case import Request, build_case, with_evidence
 from bot.cli.verify.handoff import handoff_record
 from bot.cli.verify.run import DirectoryError, run_validation
-from bot.cli.verify.view import show_error, show_json, show_report
+from bot.cli.verify.view import fail, show_json, show_report
 from bot.cli.verify.words import local_report
 from bot.contract.model import Evidence
 from bot.gate.verdict import Verdict, evaluate
@@ -39,8 +39,8 @@ def verify(
         fail("Only one of --contract and --evidence can be standard input.", WRONG_CALL, as_json)
     try:
         with stopping_like_ctrl_c():
-            claims = "" if evidence is None else _text(evidence, as_json)
-            request = Request(_text(contract, as_json), target, candidate, base, claims)
+            claims = "" if evidence is None else text_or_fail(evidence, fail, as_json)
+            request = Request(text_or_fail(contract, fail, as_json), target, candidate, base, claims)
             is_green = _verify(request, run, as_json)
     except NotFoundError as error:
         fail(str(error), WRONG_CALL, as_json)
@@ -64,15 +64,6 @@ def _verify(request: Request, run: bool, as_json: bool) -> bool:
     report = local_report(case, verdict, request.target)
     (show_json if as_json else show_report)(case, report, handoff)
     return verdict.is_green
-
-
-def _text(file: str, as_json: bool) -> str:
-    return text_or_fail(file, lambda message, exit_code: fail(message, exit_code, as_json))
-
-
-def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
-    show_error(message, as_json)
-    raise typer.Exit(exit_code)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What `checkpoint verify` prints. Everything goes through `Text`, so no file name or note acts as markup."""
 
 import json
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 from rich.console import Console
@@ -52,11 +52,12 @@ def show_json(case: Case, report: Report, handoff: str | None) -> None:
     _print_json(report.outcome == "passed", case.pull.head, findings, handoff, None)
 
 
-def show_error(message: str, as_json: bool) -> None:
+def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
     if as_json:
         _print_json(False, None, [], None, message)
     else:
         typer.echo(printable(message), err=True)
+    raise typer.Exit(exit_code)
 
 
 def finding_as_json(line: Line) -> dict[str, Any]:

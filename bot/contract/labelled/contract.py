@@ -163,10 +163,7 @@ class LabelledContract:
                 term.scope.report_if_unread(draft)
         for entry in self._unknown:
             draft.warn(entry.line, f"{excerpt(entry.written)} is not a term of a contract, so it is not checked.")
-        for line, text in self._unread.items():
-            warn_of_unread(draft, line, text)
-        self._warn_of_lazy_quotes(draft)
-        self._warn_of_fenced_lists(draft)
+        self._warn_of_ignored(draft, self._unread)
 
     @staticmethod
     def _is_one_word(entry: Entry) -> bool:
@@ -192,19 +189,16 @@ class LabelledContract:
                 result = "so it may limit nothing" if term.scope.maybe_folders() else "so it is ignored"
                 problems.warn(line, f"{name} does not read as a list of paths, {result}. {fix}")
                 unread.pop(line, None)
-        for line, text in unread.items():
-            warn_of_unread(problems, line, text)
-        self._warn_of_lazy_quotes(problems)
-        self._warn_of_fenced_lists(problems)
+        self._warn_of_ignored(problems, unread)
         return problems.in_order()
 
-    def _warn_of_lazy_quotes(self, problems: Problems) -> None:
+    def _warn_of_ignored(self, problems: Problems, unread: dict[int, str]) -> None:
+        for number, text in unread.items():
+            warn_of_unread(problems, number, text)
         for line in self._lines:
             split = split_label(line.text.strip(), self._vocabulary.knows) if line.kind == "lazy" else None
             if split and self._is_gating_label(split[0]):
                 problems.warn(line.number, "This continues the quote above, and is ignored. Add a blank line.")
-
-    def _warn_of_fenced_lists(self, problems: Problems) -> None:
         for line, below in zip_longest(self._code, self._code[1:]):
             key = _KEY.match(line.text)
             label = self._vocabulary.meaning(label_key(key[1])) if key else None

@@ -12,7 +12,7 @@ from bot.contract.patterns import MAX_PATTERNS, count_patterns
 from bot.contract.policy.model import MAX_PROBLEMS, Policy, adapter, surface_problem
 from bot.contract.policy.values import Meaning
 from bot.contract.text import did_you_mean, excerpt, snake_case
-from bot.contract.yaml.tree import Items, Node, Pairs, Scalar
+from bot.contract.yaml.tree import Items, Node, Pairs, Scalar, is_null
 
 _Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
@@ -75,7 +75,7 @@ class _Document:
     def _items(self, nodes: tuple[Node, ...], place: _Place) -> list[object]:
         items: list[object] = []
         for node in nodes:
-            if _is_null(node) or (place[-1] in _PATTERN_KEYS and not self._has_room_for(node)):
+            if is_null(node) or (place[-1] in _PATTERN_KEYS and not self._has_room_for(node)):
                 continue
             self._lines[(*place, len(items))] = node.line
             items.append(self._value(node, (*place, len(items))))
@@ -95,7 +95,7 @@ class _Document:
             if (name := self._name(key, place)) is None:
                 continue
             self._lines[(*place, name)] = key.line
-            if not _is_null(value):
+            if not is_null(value):
                 data[name] = self._value(value, (*place, name))
             elif place == ("surfaces",):
                 data[name] = {}
@@ -152,10 +152,6 @@ def _as_list(node: Scalar) -> tuple[Node, ...]:
     if node.quoted or "(" in node.text or "{" in node.text:
         return (node,)
     return tuple(Scalar(text.strip(), node.line) for text in node.text.split(","))
-
-
-def _is_null(node: Node) -> bool:
-    return isinstance(node, Scalar) and node.is_null
 
 
 def _describe(error: ErrorDetails) -> str:

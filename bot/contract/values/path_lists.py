@@ -56,6 +56,7 @@ _LEAD_INS = _VERBS | words(
 _TRAILERS = words("only folder folders directory directories dir file files please etc")
 _REMARKS = words("is are should must stays stay because since as which unless")
 _PARTS = words("behavior behaviour api public interface signature signatures exports output format semantics")
+_ASIDES = ("note", "see", "see also", "example", "context", "why", "related", "error")  # labels that introduce prose
 _MANNERS = ("by hand", "directly", "manually", "beyond", "more than", "further")
 _IN_A_FOLDER = re.compile(r"(?:files? )?(?:in|under|inside|within)(?: the)?", re.IGNORECASE)
 _ONLY_A_KIND = re.compile(r"(?i)only `?(\*\.[\w{},.]+)`?(?: files)?|`?(\*\.[\w{},.]+)`?(?: files)? only")
@@ -100,7 +101,7 @@ def read_items(line: str) -> list[Item]:
     negated = text.startswith(NO_ENTRY)
     if (label := _NOTE_LABEL.match(text)) and shape_of(label[1]) < Shape.PATH:
         rest = _sharing_folders(list(_items(text[label.end() :], negated or says_hands_off(label[1]))))
-        if rest and any(path.shape >= Shape.LIKELY for path in rest[0].paths) and not _introduces_prose(label[1]):
+        if rest and any(path.shape >= Shape.LIKELY for path in rest[0].paths) and label[1].lower() not in _ASIDES:
             return rest
     return _sharing_folders(list(_items(text, negated)))
 
@@ -113,10 +114,6 @@ def _sharing_folders(items: list[Item]) -> list[Item]:
             earlier.folder = later.folder
             earlier.place_in(later.folder)
     return items
-
-
-def _introduces_prose(label: str) -> bool:
-    return label.lower() in ("note", "see", "see also", "example", "context", "why", "related", "error")
 
 
 def _items(text: str, negated: bool, depth: int = 0) -> Iterator[Item]:

@@ -68,6 +68,7 @@ _COMPLAINT = re.compile(
 _INVITATION = re.compile(r"(?:(?:please|then|and|also|run|execute|ensure|make sure|that)\b:? *|[$>] ){0,5}", re.I)
 _JOINER = re.compile(r"(?:[,;.]? +(?:and then|and|then) +|[,;] +)", re.IGNORECASE)
 _SIDE_LABEL = re.compile(r"[*_]{0,2}[A-Za-z][\w -]{0,24}(?::[*_]{0,2}|[*_]{1,2}:) +")
+_SHELL_SYNTAX = re.compile(r" --?[a-z]| && | (?:test|check|lint|verify)$|^(?:p?npm|yarn) (?:ci|install)$")
 _OPTIONAL = re.compile(r"(?i)\((?:or|optional)")
 _NOT_TO_RUN = re.compile(
     r"(?:\bnot|n['’]t|\bnever|\bskip|\bno need to|\binstead of|` \(?or|\boptional(?:ly)?[:,]?)(?: run)? *$",
@@ -118,7 +119,7 @@ def read_commands(line: str, *, expected: bool = False) -> tuple[list[Command], 
     while rest and len(commands) < 50:
         text, tail = _cut_prose(_after(_INVITATION, rest))
         command = as_command(text)
-        if not command or _COMPLAINT.match(tail) or not (command.certain or expected or _has_shell_syntax(text)):
+        if not command or _COMPLAINT.match(tail) or not (command.certain or expected or _SHELL_SYNTAX.search(text)):
             break
         if _SENTENCE_ABOUT_A_TOOL.fullmatch(text):
             break
@@ -127,10 +128,6 @@ def read_commands(line: str, *, expected: bool = False) -> tuple[list[Command], 
         if rest == tail:
             break
     return commands, rest.strip(" ,;.—–-#") if commands else line
-
-
-def _has_shell_syntax(text: str) -> bool:
-    return re.search(r" --?[a-z]| && | (?:test|check|lint|verify)$|^(?:p?npm|yarn) (?:ci|install)$", text) is not None
 
 
 def _is_certain(text: str) -> bool:

@@ -6,6 +6,7 @@ is a warning, as the line may not have been meant as a term at all.
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import get_args
 
 from bot.contract.markup.inline import leading_sha, parse_amount, unwrap
@@ -63,14 +64,6 @@ def write_base(draft: Draft, text: str, line: int) -> None:
     if not sha:
         raise Unreadable(f"{excerpt(text)} is not a commit. The base is 7 to 40 hex digits; a branch is the target.")
     draft.set("base", sha, line)
-
-
-def write_task_class(draft: Draft, text: str, line: int) -> None:
-    draft.set("task_class", _one_of(text, get_args(TaskClass), "task class"), line)
-
-
-def write_base_moved(draft: Draft, text: str, line: int) -> None:
-    draft.set("base_moved", _one_of(text, get_args(BaseMoved), "setting for a moved base"), line)
 
 
 def write_receivers(draft: Draft, text: str, line: int) -> None:
@@ -135,13 +128,13 @@ def identifier(text: str) -> str:
     return snake_case(unwrap(text)) or text
 
 
-def _one_of(text: str, choices: tuple[str, ...], what: str) -> str:
+def _write_choice(field: str, choices: tuple[str, ...], what: str, draft: Draft, text: str, line: int) -> None:
     name = snake_case(text)
-    if name in choices:
-        return name
-    guess = closest(name, choices)
-    fix = f"Did you mean {guess}?" if guess else f"Use one of: {', '.join(choices)}."
-    raise Unreadable(f"{excerpt(text)} is not a {what}. {fix}")
+    if name not in choices:
+        guess = closest(name, choices)
+        fix = f"Did you mean {guess}?" if guess else f"Use one of: {', '.join(choices)}."
+        raise Unreadable(f"{excerpt(text)} is not a {what}. {fix}")
+    draft.set(field, name, line)
 
 
 WRITERS: dict[str, Writer] = {
@@ -149,11 +142,11 @@ WRITERS: dict[str, Writer] = {
     "source": lambda draft, text, line: draft.set("source", identifier(text), line),
     "directory": text_writer("directory"),
     "idempotency_key": text_writer("idempotency_key"),
-    "task_class": write_task_class,
+    "task_class": partial(_write_choice, "task_class", get_args(TaskClass), "task class"),
     "repositories": write_repository,
     "target": write_target,
     "base": write_base,
-    "base_moved": write_base_moved,
+    "base_moved": partial(_write_choice, "base_moved", get_args(BaseMoved), "setting for a moved base"),
     "receivers": write_receivers,
     "deadline": write_deadline,
     "heartbeat": write_heartbeat,

@@ -15,7 +15,7 @@ from bot.contract.values.placeholders import is_placeholder
 from bot.contract.values.shell import read_commands, reads_as_prose
 from bot.contract.values.terms import BUDGET_KEYS, WRITERS, Unreadable, identifier, write_budget_limit
 from bot.contract.yaml.blocks import CONTRACT_KEY, YamlBlock
-from bot.contract.yaml.tree import Node, Pairs, Scalar, YamlError, listed
+from bot.contract.yaml.tree import Node, Pairs, Scalar, YamlError, is_null, listed
 
 _SINGLE = (
     "task_id",
@@ -64,7 +64,7 @@ def write_yaml_contract(draft: Draft, block: YamlBlock) -> None:
     except YamlError as error:
         draft.error(error.line, error.message)
         return
-    if isinstance(root, Scalar) and root.is_null:
+    if is_null(root):
         draft.error(block.line, f"Nothing is indented under {CONTRACT_KEY}. Add terms, or write {{}} for the defaults.")
     else:
         _Writer(draft).contract(root)
@@ -243,7 +243,7 @@ class _Writer:
 
     def _keys(self, node: Node, known: Collection[str], where: str) -> dict[str, Node]:
         if not isinstance(node, Pairs):
-            if not (isinstance(node, Scalar) and node.is_null):
+            if not is_null(node):
                 self._draft.error(node.line, f"Expected keys under {where}: {', '.join(known)}.")
             return {}
         found: dict[str, Node] = {}

@@ -10,7 +10,7 @@ from bot.contract.values.evidence_fields import known_field
 from bot.contract.values.placeholders import holds_placeholder
 from bot.contract.values.runs import read_run, run_sha
 from bot.contract.yaml.blocks import YamlBlock
-from bot.contract.yaml.tree import Items, Node, Pairs, Scalar, YamlError, listed
+from bot.contract.yaml.tree import Items, Node, Pairs, Scalar, YamlError, is_null, listed
 
 _RUN_KEYS = {
     **dict.fromkeys(("command", "cmd", "run"), "command"),
@@ -79,7 +79,7 @@ def _run(node: Node, draft: EvidenceDraft) -> Run | None:
 
 def _text(node: Node) -> str:
     if isinstance(node, Scalar):
-        return "" if node.is_null else node.text.strip()
+        return "" if is_null(node) else node.text.strip()
     if isinstance(node, Items):
         return ", ".join(map(_text, node.items))
     return ", ".join(f"{key.text}: {_text(value)}" for key, value in node.pairs)

@@ -26,10 +26,6 @@ class Scalar:
     line: int
     quoted: bool = False
 
-    @property
-    def is_null(self) -> bool:
-        return not self.quoted and self.text.lower() in ("", "~", "null")
-
 
 @dataclass(frozen=True)
 class Items:
@@ -83,10 +79,14 @@ def load_yaml(text: str, first_line: int = 1) -> Node | None:
         return _parse(_expand_tabs(text, other), first_line)
 
 
+def is_null(node: Node) -> bool:
+    return isinstance(node, Scalar) and not node.quoted and node.text.lower() in ("", "~", "null")
+
+
 def listed(node: Node | None) -> list[Node]:
     """The items of a list, less the empty ones. One value needs no list around it."""
     items = node.items if isinstance(node, Items) else (node,)
-    return [item for item in items if item and not (isinstance(item, Scalar) and item.is_null)]
+    return [item for item in items if item and not is_null(item)]
 
 
 def _mask(text: str) -> str:
@@ -129,7 +129,7 @@ class _TreeBuilder:
             if not isinstance(event, yaml.NodeEvent):
                 continue
             node = self._node(event, depth=1)
-            if isinstance(node, Scalar) and node.is_null:
+            if is_null(node):
                 continue
             if root is not None:
                 raise YamlError(node.line, "There is a second YAML document here. Remove the '---' line above it.")

@@ -17,6 +17,7 @@ DEFAULT_DEADLINE_MINUTES = 75
 SENSITIVE_BLAST_RADIUS = "blast_radius_includes_payment_or_auth_without_owner"
 THREE_FAILURES = "verification_fails_after_three_distinct_attempts"
 _STRICTEST_FIRST: tuple[BaseMoved, ...] = ("block", "overlap", "ignore")
+_policy_from = lru_cache(maxsize=100)(Policy.model_validate_json)
 
 
 def note_policy(record: Record, policy: Policy, now: datetime) -> list[PolicySeen]:
@@ -26,11 +27,6 @@ def note_policy(record: Record, policy: Policy, now: datetime) -> list[PolicySee
 def recorded_policy(record: Record) -> Policy:
     seen = record.last(PolicySeen)
     return _policy_from(seen.policy) if seen else Policy()
-
-
-@lru_cache(maxsize=100)
-def _policy_from(text: str) -> Policy:
-    return Policy.model_validate_json(text)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A PostgreSQL database that several servers share."""
 
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from typing import Any
 
 import psycopg
@@ -58,10 +58,8 @@ class PostgresDatabase(Database):
         await self.locks.close()
         await super().close()
 
-    @contextmanager
-    def _snapshot(self) -> Iterator[Connection]:
-        with self._unhurried("REPEATABLE READ") as connection:
-            yield connection
+    def _snapshot(self) -> AbstractContextManager[Connection]:
+        return self._unhurried("REPEATABLE READ")
 
     @contextmanager
     def _maintenance(self) -> Iterator[Connection]:

@@ -41,7 +41,7 @@ def set_aside(connection: Connection, row_id: int, error: str, now: datetime) ->
     name: str = row.delivery or f"row {row_id}"
     kept = {"delivery": name, "subject": row.subject, "event": row.event or "", "error": error, "at": now.timestamp()}
     upsert(connection, tables.set_aside, kept)
-    # What stays is a plain reason to look, so whatever can be read back is.
+    # What stays is a plain reason to reconcile, so whatever can be read back is.
     connection.execute(inbox.update().where(inbox.c.id == row_id).values(delivery=None, event=None))
     return name
 

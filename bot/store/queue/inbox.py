@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Annotated, Self, get_args
 
 from pydantic import Discriminator, TypeAdapter, ValidationError
-from sqlalchemy import ColumnElement, Connection, Double, Executable, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Double, bindparam, func, or_, select
 
 from bot.gate.facts import Repository
 from bot.gate.observations import Event, Observation
@@ -34,6 +34,17 @@ _TAKEN = inbox.c.id.in_(bindparam("rows", expanding=True))
 _CONSUME = inbox.update().where(_TAKEN, inbox.c.event.is_not(None)).values(event=_WAKE_UP)
 _DROP_WAKE_UPS = inbox.delete().where(_TAKEN, inbox.c.delivery.is_(None))
 _MARK_DONE = inbox.update().where(_TAKEN).values(due_at=None, event=None, error=None)
+_NOW, _IS_PENDING = bindparam("now", type_=Double), inbox.c.due_at.is_not(None)
+_IS_DUE = (inbox.c.due_at <= _NOW) & inbox.c.installation.not_in(paces.paused(_NOW))
+_DUE_SUBJECTS = (
+    select(inbox.c.subject, func.max(inbox.c.installation))
+    .where(_IS_DUE, _IS_PENDING)
+    .group_by(inbox.c.subject)
+    .order_by(func.count(inbox.c.event) == 0, func.min(inbox.c.due_at))
+)
+_PENDING_ROWS = (
+    select(inbox, _IS_DUE.label("is_due")).where(inbox.c.subject == bindparam("key"), _IS_PENDING).order_by(inbox.c.id)
+)
 # Work for a repository that is out of reach is due at no time, until the repository comes back.
 PARKED = datetime(9000, 1, 1, tzinfo=UTC)
 
@@ -109,7 +120,7 @@ def wake(
 
 def schedule(connection: Connection, subject: Subject, installation: int, now: datetime, due_at: datetime) -> None:
     """See that the subject has a timer, no later than this."""
-    timers = inbox.c.subject == subject.key, inbox.c.due_at.is_not(None), inbox.c.event.is_(None)
+    timers = inbox.c.subject == subject.key, _IS_PENDING, inbox.c.event.is_(None)
     if connection.execute(select(inbox.c.id).where(*timers)).first() is None:
         connection.execute(inbox.insert(), _row(subject, installation, None, now, due_at))
     else:
@@ -119,13 +130,13 @@ def schedule(connection: Connection, subject: Subject, installation: int, now: d
 
 def due(connection: Connection, now: datetime) -> list[tuple[str, int]]:
     """The subjects with work to do, and their installations: news before timers, and the longest waiting first."""
-    rows = connection.execute(_due_subjects(), {"now": now.timestamp()})
+    rows = connection.execute(_DUE_SUBJECTS, {"now": now.timestamp()})
     return [(subject, installation) for subject, installation in rows]
 
 
 def take(connection: Connection, key: str, now: datetime) -> InboxJob | None:
     """Takes what is waiting on a retry too, so that observations are never applied out of order."""
-    rows = connection.execute(_pending_rows(), {"key": key, "now": now.timestamp()}).all()
+    rows = connection.execute(_PENDING_ROWS, {"key": key, "now": now.timestamp()}).all()
     if not any(row.is_due for row in rows):
         return None
     subject, messages, unreadable, named = Subject.parse(key), [], [], None
@@ -197,33 +208,12 @@ def retry_now(connection: Connection, installation: int, now: datetime) -> None:
 def pending_in(connection: Connection, repository: int) -> dict[str, bool]:
     """The repository's subjects that are in the inbox, and for each whether it has only a timer there."""
     query = select(inbox.c.subject, func.count(inbox.c.event) + func.max(inbox.c.attempts))
-    rows = connection.execute(query.where(inbox.c.due_at.is_not(None), _is_in(repository)).group_by(inbox.c.subject))
+    rows = connection.execute(query.where(_IS_PENDING, _is_in(repository)).group_by(inbox.c.subject))
     return {subject: not news for subject, news in rows}
 
 
 def _is_in(repository: int) -> ColumnElement[bool]:
     return or_(*(inbox.c.subject.startswith(f"{kind}:{repository}:") for kind in get_args(Kind)))
-
-
-def _is_due() -> ColumnElement[bool]:
-    now = bindparam("now", type_=Double)
-    return (inbox.c.due_at <= now) & inbox.c.installation.not_in(paces.paused(now))
-
-
-@cache
-def _due_subjects() -> Executable:
-    return (
-        select(inbox.c.subject, func.max(inbox.c.installation))
-        .where(_is_due(), inbox.c.due_at.is_not(None))
-        .group_by(inbox.c.subject)
-        .order_by(func.count(inbox.c.event) == 0, func.min(inbox.c.due_at))
-    )
-
-
-@cache
-def _pending_rows() -> Executable:
-    pending = inbox.c.subject == bindparam("key"), inbox.c.due_at.is_not(None)
-    return select(inbox, _is_due().label("is_due")).where(*pending).order_by(inbox.c.id)
 
 
 def _moment(seconds: float) -> datetime:
