@@ -250,32 +250,7 @@ class ScopeRequested(Stamped):
     sha: str | None = None
 
 
-Entry = (
-    Opened
-    | Opted
-    | Dispatched
-    | Written
-    | Linked
-    | HeadSeen
-    | Retargeted
-    | Candidate
-    | CiSeen
-    | EvidenceSeen
-    | FailureChecked
-    | Instructed
-    | Transition
-    | Decided
-    | Withdrawn
-    | Refused
-    | Judged
-    | Closed
-    | Reopened
-    | Recovered
-    | PolicySeen
-    | Progressed
-    | Uncommitted
-    | ScopeRequested
-)
+Entry = Stamped  # any of its subclasses, each of which has a `kind` of its own
 
 # Programs written against release 99800dc know these two by their first names.
 Sign, Said = Transition, RecordedFinding

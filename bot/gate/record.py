@@ -17,14 +17,13 @@ from bot.gate.entries import (
     Linked,
     Opened,
     Reopened,
-    Stamped,
     Withdrawn,
 )
 from bot.gate.facts import Issue
 
 DISPATCH_WINDOW = timedelta(minutes=75)
 
-E = TypeVar("E", bound=Stamped)
+E = TypeVar("E", bound=Entry)
 Kind = Literal["issue", "pull", "commit", "branch", "group", "repository", "installation", "app"]
 
 

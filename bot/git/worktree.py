@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from bot.git.process import Git, GitError, complaint, outside_any_repository
@@ -13,18 +12,13 @@ from bot.git.scratch import borrow, temporary_folder
 _SUBMODULE_MODE = "160000"
 
 
-@dataclass(frozen=True)
-class Worktree:
-    root: Path
-    empty_submodules: tuple[str, ...]  # those whose commit the user's checkout does not hold
-
-
 @contextmanager
-def worktree_of(repository: LocalRepository, commit: str) -> Iterator[Worktree]:
+def worktree_of(repository: LocalRepository, commit: str) -> Iterator[tuple[Path, list[str]]]:
+    """Its root, and the submodules left empty because the user's checkout lacks their commit."""
     with temporary_folder() as folder:
         root = folder / ((repository.work_tree and repository.work_tree.name) or "candidate")
         root.mkdir()
-        yield Worktree(root, tuple(_check_out(repository, commit, root)))
+        yield root, _check_out(repository, commit, root)
 
 
 def _check_out(source: LocalRepository, commit: str, folder: Path) -> list[str]:

@@ -3,7 +3,9 @@
 import hashlib
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Annotated
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any
 
 from pydantic import Discriminator, TypeAdapter, ValidationError
 from sqlalchemy import Connection, bindparam, select
@@ -15,7 +17,8 @@ from bot.store.sql.text import as_json
 from bot.store.sql.upserts import upsert
 
 FORMAT_VERSION = 1
-_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Discriminator("kind")])
+_KINDS: Any = reduce(or_, Entry.__subclasses__())
+_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[_KINDS, Discriminator("kind")])
 _ROWS = select(ledger).where(ledger.c.subject == bindparam("key")).order_by(ledger.c.sequence)
 _END = select(ledger_ends.c.sequence).where(ledger_ends.c.subject == bindparam("key"))
 

@@ -126,10 +126,8 @@ class Search:
         firsts += [] if is_merge else [oldest]  # a merge commit's author is whoever pressed the button
         if merges_agents_branch(oldest) or any(is_by_agent(commit, self.policy) for commit in firsts):
             return change
-        return replace(change, is_co_authored=True) if self._involves_agent([*change.landed, *trunk]) else None
-
-    def _involves_agent(self, commits: Sequence[Commit]) -> bool:
-        return any(is_by_agent(commit, self.policy) or credits_agent(commit, self.policy) for commit in commits)
+        helped = any(is_by_agent(c, self.policy) or credits_agent(c, self.policy) for c in (*change.landed, *trunk))
+        return replace(change, is_co_authored=True) if helped else None
 
 
 def _rebased_together(newer: Commit, older: Commit) -> bool:

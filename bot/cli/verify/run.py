@@ -39,9 +39,9 @@ def run_validation(case: Case, repository: LocalRepository) -> tuple[tuple[Run, 
         return (), [note("evidence.nothing_run", is_broken=bool(case.terms.contracts.reading.errors))]
     environment = f"{platform.system()}-{platform.machine()}".lower()
     runs = []
-    with worktree_of(repository, sha) as worktree:
-        folder = _inside(worktree.root, contract.directory or ".")
-        directory = folder.relative_to(worktree.root).as_posix()
+    with worktree_of(repository, sha) as (root, empty):
+        folder = _inside(root, contract.directory or ".")
+        directory = folder.relative_to(root).as_posix()
         place = "" if directory == "." else f", in {directory}"
         _say(f"Running in a temporary worktree of {sha[:12]}{place}:")
         for command in contract.validation:
@@ -52,7 +52,6 @@ def run_validation(case: Case, repository: LocalRepository) -> tuple[tuple[Run, 
             _say(f"exit {exit_code}")
             runs.append(Run(command, exit_code, sha, directory if place else None, environment))
         _say("")
-    empty = worktree.empty_submodules
     return tuple(runs), [note("evidence.empty_submodules", paths=empty)] if empty else []
 
 

@@ -1,7 +1,7 @@
 """The YAML under `agent_checkpoint_contract:`. Here nothing is guessed: what cannot be read is an error."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from bot.contract.labelled.scope_entries import HOW_TO_LIST_PATHS, forbid
 from bot.contract.labelled.validation_entries import not_a_command
@@ -17,31 +17,6 @@ from bot.contract.values.terms import BUDGET_KEYS, WRITERS, Unreadable, identifi
 from bot.contract.yaml.blocks import CONTRACT_KEY, YamlBlock
 from bot.contract.yaml.tree import Node, Pairs, Scalar, YamlError, is_null, listed
 
-_SINGLE = (
-    "task_id",
-    "source",
-    "task_class",
-    "target",
-    "base",
-    "base_moved",
-    "heartbeat",
-    "directory",
-    "idempotency_key",
-)
-_PROSE = ("behavior", "behaviour", "permissions", "hints", "notes")
-_KEYS = (
-    *_SINGLE,
-    *_PROSE,
-    "approved_scope",
-    "plan",
-    "checkpoints",
-    "abort_if",
-    "deadline",
-    "validation",
-    "checks",
-    "owners",
-    "budget",
-)
 _SCOPE_KEYS = ("repositories", "file_globs", "forbidden_without_new_approval")
 _DECIDERS = ("receiver", "receivers", "integrator", "integrators", "reviewer", "reviewers", "approver", "approvers")
 _MEANT = {
@@ -77,33 +52,22 @@ class _Writer:
 
     def contract(self, root: Node) -> None:
         for key, node in self._keys(root, _KEYS, CONTRACT_KEY).items():
-            if key in _SINGLE:
-                self._term(key, self._one(node, key))
-            elif key in _PROSE:
-                self._prose(key.replace("behaviour", "behavior"), node)
-            elif key in ("abort_if", "deadline"):
-                for item in self._texts(node, key):
-                    self._term(key, item)
-            elif key == "approved_scope":
-                self._scope(node)
-            elif key == "plan":
-                for item in self._texts(node, key):
-                    self._draft.add_pattern("allowed", item.text, item.line, is_plan=True)
-            elif key == "checkpoints":
-                self._checkpoints(node)
-            elif key == "validation":
-                self._validation(node)
-            elif key == "checks":
-                self._checks(node)
-            elif key == "owners":
-                self._owners(node)
-            else:
-                self._budget(node)
+            _KEYS[key](self, node, key)
 
-    def _scope(self, node: Node) -> None:
-        scope = self._keys(node, _SCOPE_KEYS, "approved_scope")
-        for item in self._texts(scope.get("repositories"), "repositories"):
-            self._term("repositories", item)
+    def _single(self, node: Node, key: str) -> None:
+        self._term(key, self._one(node, key))
+
+    def _several(self, node: Node | None, key: str) -> None:
+        for item in self._texts(node, key):
+            self._term(key, item)
+
+    def _plan(self, node: Node, key: str) -> None:
+        for item in self._texts(node, key):
+            self._draft.add_pattern("allowed", item.text, item.line, is_plan=True)
+
+    def _scope(self, node: Node, key: str) -> None:
+        scope = self._keys(node, _SCOPE_KEYS, key)
+        self._several(scope.get("repositories"), "repositories")
         for item in self._texts(scope.get("file_globs"), "file_globs"):
             self._allow(item)
         if "file_globs" in scope and not (self._draft.is_limited and self._draft.has("allowed")):
@@ -149,7 +113,7 @@ class _Writer:
                 else:
                     self._draft.add("surfaces" if kind == "surface" else "unchecked", item.text, item.line)
 
-    def _checkpoints(self, node: Node) -> None:
+    def _checkpoints(self, node: Node, _key: str) -> None:
         names: dict[str, int] = {}
         for entry in listed(node):
             keys = self._keys(entry, ("name", "before", "required_evidence", "continue_if"), "a checkpoint")
@@ -175,7 +139,7 @@ class _Writer:
         names = ((identifier(text.text.strip()), text.line) for text in texts if text)
         return tuple(dict.fromkeys(name for name, line in names if self._draft.is_filled_in(name, line)))
 
-    def _validation(self, node: Node) -> None:
+    def _validation(self, node: Node, _key: str) -> None:
         for item in self._texts(node, "validation"):
             for text in filter(None, map(str.strip, item.text.replace("\\\n", "").split("\n"))):
                 commands, note = ([], "") if item.quoted else read_commands(text)
@@ -188,7 +152,7 @@ class _Writer:
                 elif not text.startswith("#"):
                     self._draft.add("validation", text, item.line)
 
-    def _checks(self, node: Node) -> None:
+    def _checks(self, node: Node, _key: str) -> None:
         for entry in listed(node):
             keys = self._keys(entry, ("name", "workflow", "app"), "a check") if isinstance(entry, Pairs) else {}
             name = self._one(keys.get("name") if isinstance(entry, Pairs) else entry, "a check's name")
@@ -199,7 +163,7 @@ class _Writer:
             elif isinstance(entry, Pairs) and "name" not in keys:
                 self._draft.error(entry.line, "A check needs a name. Add the one that GitHub shows, like name: test.")
 
-    def _owners(self, node: Node) -> None:
+    def _owners(self, node: Node, _key: str) -> None:
         for entry in listed(node):
             roles = self._keys(entry, ("dispatcher", *_DECIDERS), "owners") if isinstance(entry, Pairs) else {"": entry}
             for role, people in roles.items():
@@ -212,10 +176,9 @@ class _Writer:
                         message = f"{excerpt(person.text)} has no @, so it does not narrow who may decide."
                         self._draft.warn(person.line, message)
 
-    def _budget(self, node: Node) -> None:
+    def _budget(self, node: Node, _key: str) -> None:
         if not isinstance(node, Pairs):
-            for item in self._texts(node, "budget"):
-                self._term("budget", item)
+            self._several(node, "budget")
             return
         for key, value in self._keys(node, [*BUDGET_KEYS, *(f"max_{key}" for key in BUDGET_KEYS)], "budget").items():
             if limit := self._one(value, key):
@@ -224,15 +187,16 @@ class _Writer:
                 except Unreadable as error:
                     self._draft.error(limit.line, str(error))
 
-    def _prose(self, field: str, node: Node) -> None:
+    def _prose(self, node: Node, key: str) -> None:
+        field = key.replace("behaviour", "behavior")
         for entry in listed(node):
             if not isinstance(entry, Pairs):
                 for item in self._texts(entry, field, prose=True):
                     self._draft.add(field, item.text, item.line)
                 continue
-            for key, value in entry.pairs:  # `network: none`, or a sentence with a colon in it
+            for name, value in entry.pairs:  # `network: none`, or a sentence with a colon in it
                 text = ", ".join(item.text for item in self._texts(value, field, prose=True))
-                self._draft.add(field, f"{key.text}: {text}".strip(), key.line)
+                self._draft.add(field, f"{name.text}: {text}".strip(), name.line)
 
     def _term(self, field: str, value: Scalar | None) -> None:
         if value:
@@ -279,6 +243,21 @@ class _Writer:
         if prose and (item.quoted or not is_placeholder(text)):
             return bool(text)
         return self._draft.is_filled_in(text, item.line)
+
+
+_KEYS: dict[str, Callable[[_Writer, Node, str], None]] = {
+    **dict.fromkeys(("task_id", "source", "task_class", "target", "base", "base_moved"), _Writer._single),
+    **dict.fromkeys(("heartbeat", "directory", "idempotency_key"), _Writer._single),
+    **dict.fromkeys(("behavior", "behaviour", "permissions", "hints", "notes"), _Writer._prose),
+    "approved_scope": _Writer._scope,
+    "plan": _Writer._plan,
+    "checkpoints": _Writer._checkpoints,
+    **dict.fromkeys(("abort_if", "deadline"), _Writer._several),
+    "validation": _Writer._validation,
+    "checks": _Writer._checks,
+    "owners": _Writer._owners,
+    "budget": _Writer._budget,
+}
 
 
 def _advice(name: str, known: Collection[str]) -> str:
