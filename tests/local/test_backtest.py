@@ -1,7 +1,7 @@
 """`checkpoint backtest` on small histories, merged as GitHub's three buttons would."""
 
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import pytest
@@ -146,7 +146,8 @@ def test_the_report_counts_by_rule_and_names_what_to_open(team):
 
 def test_a_review_item_is_pointed_out_and_does_not_block(team, monkeypatch):
     item = review_item("hygiene.tests_deleted", paths=["tests/test_app.py"])
-    monkeypatch.setattr(verdict, "RULES", (lambda case: iter([item]),))
+    rules = [replace(rule, check=lambda _: [item]) if rule.name == "hygiene" else rule for rule in verdict.RULES]
+    monkeypatch.setattr(verdict, "RULES", rules)
     team.push({"tests/test_app.py": None}, by=COPILOT)
     result = run("--json").json
     assert (result["changes"][0]["outcome"], result["summary"]["pointed_out"]) == ("passed", 1)
