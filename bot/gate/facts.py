@@ -141,7 +141,7 @@ class Job:
     began_at: datetime | None = None
     ended_at: datetime | None = None
     listed_as: str = ""  # where `name` was expanded from another run
-    # Known only once its workflow has been read, so it is no part of the fingerprint that a resync compares.
+    # Known only once its workflow has been read, so it is no part of the fingerprint that the sweep compares.
     scripts: tuple[tuple[Step, Result], ...] = field(default=(), repr=False)
 
     @property

@@ -68,7 +68,7 @@ class Watch:
 
 @dataclass(frozen=True)
 class Basis:
-    """What a verdict rested on, in brief. A resync compares it with GitHub to find changes that no event told of."""
+    """What a verdict rested on, in brief. The sweep compares it with GitHub to find changes that no event told of."""
 
     updated_at: datetime
     tip: str

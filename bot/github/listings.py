@@ -13,7 +13,7 @@ from bot.github.client import PAGE_SIZE, GitHubApp, Params
 from bot.github.errors import NotFoundError
 from bot.github.repository import RepositoryApi
 
-# The first page is read at every resync, and is nearly always enough.
+# The first page is read at every sweep, and is nearly always enough.
 RECENT_PAGE_SIZE = 30
 
 

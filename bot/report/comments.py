@@ -84,7 +84,7 @@ def verdict_comment(case: Case, verdict: Verdict, report: Report, details_url: s
 
 
 def fail_closed_comment(report: Report) -> Comment:
-    return Comment((MAIN,), engine.page("held.md", report=report, way=way_forward(report)))
+    return Comment((MAIN,), engine.page("fail_closed.md", report=report, way=way_forward(report)))
 
 
 def released_comment(report: Report) -> Comment:

@@ -95,7 +95,7 @@ class _Sweep:
         except GitHubError as error:
             if error.retry_after or not error.status or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
                 raise
-            # One pull request's trouble must not end the sweep. Its own look will say what is wrong.
+            # One pull request's trouble must not end the sweep. Its own reconcile will say why.
             return True
 
     async def _has_lost_its_basis(self, row: SubjectRow, pull: Pull) -> bool:
