@@ -2,7 +2,6 @@
 
 import logging
 
-from bot.service.reconcile import pull_request
 from tests.world import FIX, SCOPED
 
 OUTSIDE = {"src/search/index.py": "index = 2\n"}
@@ -11,7 +10,7 @@ OUTSIDE = {"src/search/index.py": "index = 2\n"}
 async def test_a_fault_in_judging_withdraws_green(world, monkeypatch, caplog):
     pr = await world.green()
     with monkeypatch.context() as broken, caplog.at_level(logging.CRITICAL):
-        broken.setattr(pull_request, "evaluate", lambda case: 1 / 0)
+        broken.setattr("bot.gate.reconcile.evaluate", lambda case: 1 / 0)
         await pr.comment("/checkpoint reject No")
         assert not await pr.can_merge()
         assert "Checkpoint itself failed" in pr.check.summary
