@@ -10,9 +10,11 @@ from bot.sandbox.driver.review import Review
 from bot.sandbox.driver.workflow_run import WorkflowRun
 from bot.sandbox.github import Sandbox
 from bot.sandbox.state.accounts import Installation
+from bot.sandbox.state.artifacts import Artifact
 from bot.sandbox.state.checks import CheckRun
 
 __all__ = [
+    "Artifact",
     "CheckRun",
     "Comment",
     "Installation",

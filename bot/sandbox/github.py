@@ -8,7 +8,8 @@ from typing import Self
 
 from bot.sandbox.api.auth import app_jwt, private_key_pem
 from bot.sandbox.api.gateway import Gateway
-from bot.sandbox.api.server import ApiServer
+from bot.sandbox.api.server import ApiServer, LoopbackServer
+from bot.sandbox.blob_store import BlobStore
 from bot.sandbox.changes import installations
 from bot.sandbox.clock import SandboxClock
 from bot.sandbox.driver.handle import CHECK_NAME, Place
@@ -54,6 +55,9 @@ class Sandbox:
         self.faults = Faults(self._world)
         gateway = Gateway(self._world, self.faults, self._pacer, self.recording, api_prefix)
         self._server = ApiServer(self._world, gateway, port)
+        store = BlobStore(self._world, gateway)
+        self._blob_server = LoopbackServer(store.app)
+        self.downloads = store.downloads
         self.website = self._world.website
         self.client_id = client_id(self._world.own_app)
         self.app_id = self._world.own_app.id
@@ -63,11 +67,13 @@ class Sandbox:
     async def __aenter__(self) -> Self:
         site, origin = self._world.site, await self._server.start()
         site.api_url, site.web_url = origin + self._prefix, site.web_url or origin
+        site.blob_url = await self._blob_server.start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self.faults.clear()
         await self._server.stop()
+        await self._blob_server.stop()
         await self._pacer.close()
         await self.hooks.close()
 

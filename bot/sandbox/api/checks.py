@@ -32,6 +32,15 @@ def get_check_run(call: Call) -> Json:
     return check_run_json(call.repo, _check_run(call))
 
 
+@endpoints.repo("GET", "/check-runs/{check_run_id:int}/annotations", "checks")
+def list_annotations(call: Call) -> list[Json]:
+    run, unset = _check_run(call), dict.fromkeys(("start_column", "end_column", "title", "raw_details"))
+    return [
+        unset | each | {"blob_href": f"{call.repo.html_url}/blob/{run.head_sha}/{each['path']}"}
+        for each in call.page(run.annotations)
+    ]
+
+
 @endpoints.repo("PATCH", "/check-runs/{check_run_id:int}", "checks")
 def update_check_run(call: Call) -> Json:
     run, app = _check_run(call), call.world.own_app

@@ -1,4 +1,4 @@
-"""Commits, comparisons, trees, refs and file contents."""
+"""Commits, comparisons, trees, blobs, refs and file contents."""
 
 import base64
 from collections.abc import Iterator
@@ -92,9 +92,23 @@ def get_contents(call: Call) -> Json | list[Json] | Reply:
         return Reply(data)
     if len(data) > MAX_INLINE_BYTES:
         return _content_json(git, entry, path) | {"encoding": "none", "content": ""}
+    return _content_json(git, entry, path) | _base64_json(data)
+
+
+@endpoints.repo("GET", "/git/blobs/{sha}", "contents")
+def get_blob(call: Call) -> Json | Reply:
+    sha = call.params["sha"]
+    data = found(call.repo.git.blobs.get(sha))
+    if ".raw" in call.accept:
+        return Reply(data)
+    url = f"{call.repo.url}/git/blobs/{sha}"
+    return {"sha": sha, "node_id": f"B_{sha}", "url": url, "size": len(data)} | _base64_json(data)
+
+
+def _base64_json(data: bytes) -> Json:
     encoded = base64.b64encode(data).decode()
     wrapped = "".join(encoded[start : start + 60] + "\n" for start in range(0, len(encoded), 60))
-    return _content_json(git, entry, path) | {"encoding": "base64", "content": wrapped}
+    return {"encoding": "base64", "content": wrapped}
 
 
 def _content_json(git: GitRepository, entry: TreeEntry, path: str) -> Json:

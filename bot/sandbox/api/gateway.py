@@ -67,7 +67,7 @@ class Gateway:
         else:
             token = check_token(self._world, authorization)
             logged.installation = token.installation.id
-        await self._suffer_faults(logged, after=False)
+        await self.suffer_faults(logged, after=False)
         if token:
             self._charge(token.installation, logged)
         url = request.url.replace(path=request.scope["raw_path"].decode(), query=logged.query, fragment="")
@@ -82,7 +82,7 @@ class Gateway:
             reply = error.reply
         if logged.method == "GET":
             self._last_answers[key] = reply
-        await self._suffer_faults(logged, after=True)
+        await self.suffer_faults(logged, after=True)
         return reply
 
     def _dispatch(self, endpoint: Endpoint, call: Call, logged: LoggedRequest) -> Reply:
@@ -126,7 +126,7 @@ class Gateway:
         installation.quota.used += 1
         logged.charged = True
 
-    async def _suffer_faults(self, logged: LoggedRequest, *, after: bool) -> None:
+    async def suffer_faults(self, logged: LoggedRequest, *, after: bool) -> None:
         if (fault := self._faults.take("intercept", logged, after=after)) and fault.callback:
             # Settling here would wait for the very request that is being held.
             with self._pacer.paused():

@@ -10,13 +10,13 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from bot.sandbox import website
-from bot.sandbox.api import actions, apps, checks, commits, issues, pulls, registration, repositories
+from bot.sandbox.api import actions, apps, artifacts, checks, commits, issues, pulls, registration, repositories
 from bot.sandbox.api.calls import Endpoint
 from bot.sandbox.api.gateway import Gateway
 from bot.sandbox.state.world import World
 
 # `checks` and `pulls` precede `commits`, whose `commits/{ref}` would swallow their paths.
-MODULES = (apps, registration, repositories, issues, pulls, checks, actions, commits)
+MODULES = (apps, registration, repositories, issues, pulls, checks, actions, artifacts, commits)
 REPO_PREFIXES = ("/repos/{owner}/{repo}", "/repositories/{repository_id:int}")
 
 
@@ -40,12 +40,10 @@ def _routes(prefix: str) -> list[Route]:
     return [*routes, *website.ROUTES, unknown]
 
 
-class ApiServer:
+class LoopbackServer:
     """Drives uvicorn by hand: `Server.serve` takes over the process's signals, and sleeps when it stops."""
 
-    def __init__(self, world: World, gateway: Gateway, port: int) -> None:
-        app = Starlette(routes=_routes(gateway.prefix))
-        app.state.world, app.state.gateway = world, gateway
+    def __init__(self, app: Starlette, port: int = 0) -> None:
         config = uvicorn.Config(
             app,
             host="127.0.0.1",
@@ -77,3 +75,10 @@ class ApiServer:
             connection.shutdown()
         # Transports close on the loop's next turn.
         await asyncio.sleep(0)
+
+
+class ApiServer(LoopbackServer):
+    def __init__(self, world: World, gateway: Gateway, port: int) -> None:
+        app = Starlette(routes=_routes(gateway.prefix))
+        app.state.world, app.state.gateway = world, gateway
+        super().__init__(app, port)

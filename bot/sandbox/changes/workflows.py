@@ -1,17 +1,25 @@
 """The life of a GitHub Actions run."""
 
+import io
+import zipfile
 from collections.abc import Mapping
+from datetime import timedelta
 
 from bot.sandbox.changes.announce import announce
 from bot.sandbox.changes.checks import add_check_run, add_suite, announce_new_run, announce_run, conclude
 from bot.sandbox.payloads.checks import run_page_url, workflow_run_json
 from bot.sandbox.state.accounts import Account
+from bot.sandbox.state.artifacts import Artifact, digest_of
 from bot.sandbox.state.checks import CheckRun, RunAttempt, Step, WorkflowRunState, worst_conclusion
 from bot.sandbox.state.repository import RepoState
 from bot.sandbox.state.world import World
 
 FIRST_STEPS = ("Set up job", "Run actions/checkout@v4")
 LAST_STEP = "Complete job"
+RETENTION = timedelta(days=90)
+
+Contents = Mapping[str, str | bytes] | bytes
+"""The files to zip, by path, or else the very bytes to serve."""
 
 
 def add_workflow_run(
@@ -56,6 +64,8 @@ class Workflow:
     def queue(self, actor: Account, *, keep: Mapping[str, CheckRun] | None = None) -> None:
         """Starts an attempt. Jobs in `keep` are copied with their results, as in "Re-run failed jobs"."""
         attempt = self._add_attempt(actor)
+        if keep is None:
+            self.run.artifacts.clear()
         # GitHub sends no `requested` for a re-run.
         if attempt.number == 1:
             self._announce("requested")
@@ -107,6 +117,14 @@ class Workflow:
         self.run.latest.status, self.run.latest.conclusion = "completed", conclusion
         self._announce("completed")
 
+    def upload(self, name: str, contents: Contents, *, archive: bool = True) -> Artifact:
+        content, now = contents if isinstance(contents, bytes) else _zipped(contents), self._world.now()
+        kind = "application/zip" if archive else "application/octet-stream"
+        artifact_id = self._world.next_id("artifact")
+        artifact = Artifact(artifact_id, name, content, kind, len(content), digest_of(content), now, now + RETENTION)
+        self.run.artifacts.append(artifact)
+        return artifact
+
     def _add_attempt(self, actor: Account) -> RunAttempt:
         now = self._world.now()
         self.run.attempts.append(RunAttempt(len(self.run.attempts) + 1, actor, now, now))
@@ -123,3 +141,11 @@ class Workflow:
             workflow_run=workflow_run_json(self.repo, run, run.latest),
             workflow={"id": run.workflow_id, "name": run.name, "path": run.path, "state": "active"},
         )
+
+
+def _zipped(files: Mapping[str, str | bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for path, content in files.items():
+            archive.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from bot.sandbox.changes import checks
-from bot.sandbox.changes.workflows import Workflow, add_workflow_run
-from bot.sandbox.driver.handle import CHECK_NAME, Handle
+from bot.sandbox.changes.workflows import Contents, Workflow, add_workflow_run
+from bot.sandbox.driver.handle import CHECK_NAME, Handle, Place
 from bot.sandbox.driver.workflow_run import WorkflowRun
 from bot.sandbox.state.accounts import Account
 from bot.sandbox.state.checks import CheckRun, CheckWrite, CommitStatus
@@ -60,8 +60,10 @@ class Checked(Handle, ABC):
         event: str | None = None,
         path: str = CI_PATH,
         sha: str | None = None,
+        artifacts: Mapping[str, Contents] | None = None,
     ) -> WorkflowRun:
-        return await self.ci(dict.fromkeys(names or ["test"], "success"), steps=steps, event=event, path=path, sha=sha)
+        conclusions = dict.fromkeys(names or ["test"], "success")
+        return await self.ci(conclusions, steps=steps, event=event, path=path, sha=sha, artifacts=artifacts)
 
     async def ci_fails(
         self,
@@ -70,8 +72,10 @@ class Checked(Handle, ABC):
         event: str | None = None,
         path: str = CI_PATH,
         sha: str | None = None,
+        artifacts: Mapping[str, Contents] | None = None,
     ) -> WorkflowRun:
-        return await self.ci(dict.fromkeys(names or ["test"], "failure"), steps=steps, event=event, path=path, sha=sha)
+        conclusions = dict.fromkeys(names or ["test"], "failure")
+        return await self.ci(conclusions, steps=steps, event=event, path=path, sha=sha, artifacts=artifacts)
 
     async def ci(
         self,
@@ -81,11 +85,14 @@ class Checked(Handle, ABC):
         event: str | None = None,
         path: str = CI_PATH,
         sha: str | None = None,
+        artifacts: Mapping[str, Contents] | None = None,
     ) -> WorkflowRun:
         """A new workflow run, from start to finish, whose jobs end as given."""
         async with self._action():
             workflow = self._add_workflow(_plan(list(conclusions), steps), event, path, sha, None)
             workflow.queue(workflow.run.actor)
+            for name, contents in (artifacts or {}).items():
+                workflow.upload(name, contents)
             workflow.finish_jobs(conclusions)
             return WorkflowRun(self._place, workflow)
 
@@ -196,6 +203,21 @@ class Checked(Handle, ABC):
             actor=self._account(by) if by else trigger.actor,
             fork_owner=trigger.fork_owner,
         )
+
+
+class Branch(Checked):
+    """A branch's tip, as CI sees a push to it."""
+
+    def __init__(self, place: Place, name: str) -> None:
+        super().__init__(place)
+        self.name = name
+
+    @property
+    def head(self) -> str:
+        return self._git.branches[self.name]
+
+    def _trigger(self) -> Trigger:
+        return Trigger("push", self.name, self._account("maya"))
 
 
 def _plan(jobs: Jobs, steps: Sequence[str] | None) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from bot.sandbox.changes.branches import move_branch
 from bot.sandbox.changes.conversations import Conversation
 from bot.sandbox.changes.merging import MergeRefused
 from bot.sandbox.driver import copilot_text
-from bot.sandbox.driver.checked import Checked, Trigger
+from bot.sandbox.driver.checked import Branch, Checked, Trigger
 from bot.sandbox.driver.handle import Place
 from bot.sandbox.driver.issue import Issue
 from bot.sandbox.driver.merge_group import MergeGroup
@@ -44,6 +44,10 @@ class Repo(Checked):
 
     def tip(self, branch: str | None = None) -> str:
         return self._git.branches[branch or self._repo.default_branch]
+
+    def on(self, branch: str) -> Branch:
+        """The CI helpers, for another branch."""
+        return Branch(self._place, branch)
 
     def read(self, path: str, ref: str | None = None) -> str | None:
         commit = self._git.resolve(ref or self.head)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from bot.sandbox.changes.workflows import Workflow
+from bot.sandbox.changes.workflows import Contents, Workflow
 from bot.sandbox.driver.handle import Handle, Place
 from bot.sandbox.payloads.checks import run_page_url
+from bot.sandbox.state.artifacts import Artifact
 
 
 class WorkflowRun(Handle):
@@ -21,6 +22,19 @@ class WorkflowRun(Handle):
     def job_url(self, name: str = "test") -> str:
         job = {job.name: job for job in self.state.latest.jobs}[name]
         return f"{self.url}/job/{job.id}"
+
+    def upload(self, name: str, contents: Contents, *, archive: bool = True, overwrite: bool = False) -> Artifact:
+        """Lists an artifact at once, with no webhook. Without `archive`, `contents` is the bytes of one bare file."""
+        if overwrite:
+            self.delete_artifact(name)
+        return self._workflow.upload(name, contents, archive=archive)
+
+    def artifact(self, name: str) -> Artifact:
+        """The newest of that name."""
+        return {each.name: each for each in self.state.artifacts}[name]
+
+    def delete_artifact(self, name: str) -> None:
+        self.state.artifacts = [each for each in self.state.artifacts if each.name != name]
 
     async def start(self) -> None:
         """A runner picks up the queued jobs."""
@@ -52,7 +66,7 @@ class WorkflowRun(Handle):
         await self.finish("cancelled")
 
     async def rerun(self, by: str = "maya", *, failed_only: bool = False) -> None:
-        """Queues a new attempt."""
+        """Queues a new attempt. Only `failed_only` keeps the artifacts so far."""
         if not self.state.latest.conclusion:
             raise ValueError("A run cannot be re-run until it has finished")
         async with self._action():

@@ -1,10 +1,13 @@
 """Check runs, suites, statuses, workflow runs and jobs."""
 
+from datetime import datetime
+
 from bot.sandbox.clock import timestamp
 from bot.sandbox.payloads import Json
 from bot.sandbox.payloads.accounts import app_json, minimal_repository_json, user_json
 from bot.sandbox.payloads.commits import simple_commit_json
 from bot.sandbox.payloads.conversations import pull_id
+from bot.sandbox.state.artifacts import Artifact
 from bot.sandbox.state.checks import (
     CheckRun,
     CheckSuite,
@@ -156,4 +159,29 @@ def job_json(repo: RepoState, run: WorkflowRunState, attempt: RunAttempt, job: C
         "steps": steps,
         "labels": ["ubuntu-latest"] if job.steps else [],
         "runner_name": "GitHub Actions 1" if ran else None,
+    }
+
+
+def artifact_json(repo: RepoState, run: WorkflowRunState, artifact: Artifact, now: datetime) -> Json:
+    """It names no job, attempt or uploader."""
+    url = f"{repo.url}/actions/artifacts/{artifact.id}"
+    return {
+        "id": artifact.id,
+        "node_id": f"AR_{artifact.id}",
+        "name": artifact.name,
+        "size_in_bytes": artifact.size,
+        "digest": artifact.digest,
+        "url": url,
+        "archive_download_url": f"{url}/zip",
+        "expired": artifact.expires_at <= now,
+        "created_at": timestamp(artifact.created_at),
+        "updated_at": timestamp(artifact.created_at),
+        "expires_at": timestamp(artifact.expires_at),
+        "workflow_run": {
+            "id": run.id,
+            "repository_id": repo.id,
+            "head_repository_id": minimal_repository_json(repo, run.fork_owner)["id"],
+            "head_branch": run.suite.head_branch or "",
+            "head_sha": run.suite.head_sha,
+        },
     }

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.sandbox.state.accounts import Account, App
+from bot.sandbox.state.artifacts import Artifact
 
 PASSING = frozenset({"success", "neutral", "skipped"})
 WORST_FIRST = ("action_required", "failure", "timed_out", "cancelled", "stale", "success", "neutral", "skipped")
@@ -110,6 +111,7 @@ class WorkflowRunState:
     plan: dict[str, list[str]]
     """Job name to step names."""
     attempts: list[RunAttempt] = field(default_factory=list)
+    artifacts: list[Artifact] = field(default_factory=list)
 
     @property
     def latest(self) -> RunAttempt:

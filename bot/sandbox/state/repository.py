@@ -14,6 +14,7 @@ from bot.sandbox.state.conversations import IssueState, PullState
 class Site:
     web_url: str
     api_url: str = ""
+    blob_url: str = ""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from bot.sandbox.hooks import Hooks
 from bot.sandbox.state.accounts import Account, App, Installation, Token
+from bot.sandbox.state.artifacts import Artifact
 from bot.sandbox.state.repository import RepoState, Site
 from bot.sandbox.state.website import WebsiteState
 
@@ -28,6 +29,7 @@ FIRST_IDS = {
     "suite": 30_000_000_000,
     "check": 40_000_000_000,
     "status": 50_000_000_000,
+    "artifact": 60_000_000_000,
 }
 
 PEOPLE = {"maya": "write", "adam": "admin", "lee": "write", "rita": "read", "otto": None}
@@ -56,6 +58,8 @@ class World:
         self.tokens: dict[str, Token] = {}
         self.teams: dict[str, dict[Account, str]] = {}
         """`org/slug` to its members and the state of each membership."""
+        self.download_links: dict[str, tuple[Artifact, datetime]] = {}
+        """By signature, with the time at which each lapses."""
         self._issued: Counter[str] = Counter()
         for login, role in PEOPLE.items():
             self.add_account(Account(self.next_id("account"), login, role=role))
