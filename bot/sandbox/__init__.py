@@ -8,6 +8,7 @@ from bot.sandbox.driver.pull import Pull
 from bot.sandbox.driver.repo import Repo
 from bot.sandbox.driver.review import Review
 from bot.sandbox.driver.workflow_run import WorkflowRun
+from bot.sandbox.git import Identity, Submodule
 from bot.sandbox.github import Sandbox
 from bot.sandbox.state.accounts import Installation
 from bot.sandbox.state.artifacts import Artifact
@@ -17,6 +18,7 @@ __all__ = [
     "Artifact",
     "CheckRun",
     "Comment",
+    "Identity",
     "Installation",
     "Issue",
     "MergeGroup",
@@ -26,5 +28,6 @@ __all__ = [
     "Review",
     "Sandbox",
     "SandboxClock",
+    "Submodule",
     "WorkflowRun",
 ]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 DIFF_OPTIONS = ("-r", "-z", "--raw", "--patch", "--find-renames", "--no-abbrev")
-STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed"}
+STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,15 @@ def parse_diff(output: bytes) -> list[FileChange]:
     listing, _, patches = output.decode(errors="replace").partition("\0\0")
     fields = iter(listing.split("\0"))
     changes = []
-    for section in re.split(r"^diff --git ", patches, flags=re.MULTILINE)[1:]:
+    sections = iter(re.split(r"^diff --git ", patches, flags=re.MULTILINE)[1:])
+    for section in sections:
         _, _, old_blob, new_blob, code = next(fields).split()
         status = STATUSES[code[0]]
         previous_path = next(fields) if status == "renamed" else None
         _, marker, hunks = section.partition("\n@@")
+        if status == "changed":
+            # Git shows a file that became a submodule as a removal and an addition.
+            hunks += "@@" + next(sections).partition("\n@@")[2]
         changes.append(
             FileChange(
                 path=next(fields),

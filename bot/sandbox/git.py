@@ -15,7 +15,15 @@ from pathlib import Path
 
 from bot.sandbox.diff import DIFF_OPTIONS, FileChange, parse_diff
 
-Files = Mapping[str, str | bytes | None]
+
+@dataclass(frozen=True)
+class Submodule:
+    """In place of a file's content: a gitlink to that commit of another repository."""
+
+    sha: str
+
+
+Files = Mapping[str, str | bytes | Submodule | None]
 """Path to new content. None deletes the file."""
 
 Snapshot = dict[str, str]
@@ -58,6 +66,7 @@ class GitRepository:
         self.commits: dict[str, Commit] = {}
         self.trees: dict[str, list[TreeEntry]] = {}
         self.blobs: dict[str, bytes] = {}
+        self.gitlinks: set[str] = set()
         self.branches: dict[str, str] = {}
         self._merges: dict[tuple[str, str], Snapshot | None] = {}
         for name in ("objects", "refs/heads"):
@@ -90,6 +99,9 @@ class GitRepository:
         for path, content in files.items():
             if content is None:
                 del snapshot[path]
+            elif isinstance(content, Submodule):
+                snapshot[path] = content.sha
+                self.gitlinks.add(content.sha)
             else:
                 data = content.encode() if isinstance(content, str) else content
                 snapshot[path] = self._write("blob", data)
@@ -148,6 +160,9 @@ class GitRepository:
             self._merges[ours, theirs] = self._merge(ours, theirs)
         return self._merges[ours, theirs]
 
+    def mode_of(self, entry: TreeEntry) -> int:
+        return 40000 if entry.is_folder else 160000 if entry.sha in self.gitlinks else 100644
+
     def _merge(self, ours: str, theirs: str) -> Snapshot | None:
         base = self.merge_base(ours, theirs)
         if base is None:
@@ -165,7 +180,7 @@ class GitRepository:
         for line in self._run("ls-tree", "-r", "-z", tree).stdout.decode().split("\0")[:-1]:
             details, path = line.split("\t", 1)
             blob = snapshot[path] = details.split()[2]
-            if blob not in self.blobs:
+            if blob not in self.blobs and blob not in self.gitlinks:
                 self.blobs[blob] = self._run("cat-file", "blob", blob).stdout
         return snapshot
 
@@ -181,10 +196,7 @@ class GitRepository:
         entries += [TreeEntry(name, self._write_tree(inner), is_folder=True) for name, inner in folders.items()]
         # Git sorts a folder as if its name ended in a slash.
         entries.sort(key=lambda entry: (entry.name + "/" * entry.is_folder).encode())
-        content = b"".join(
-            f"{40000 if entry.is_folder else 100644} {entry.name}\0".encode() + bytes.fromhex(entry.sha)
-            for entry in entries
-        )
+        content = b"".join(f"{self.mode_of(each)} {each.name}\0".encode() + bytes.fromhex(each.sha) for each in entries)
         sha = self._write("tree", content)
         self.trees[sha] = entries
         return sha

@@ -64,6 +64,7 @@ class _Rule:
     times: int | None = None
     copies: int = 1
     delay: timedelta = timedelta()
+    status: int = 0
 
     def applies_to(self, webhook: Webhook) -> bool:
         return self.times != 0 and (not self.events or webhook.event in self.events or webhook.name in self.events)
@@ -75,6 +76,7 @@ class _Parcel:
     due: datetime
     redelivery: bool = False
     dropped: bool = False
+    status: int = 0
 
 
 class Hooks:
@@ -90,6 +92,8 @@ class Hooks:
         self.emitted: list[Webhook] = []
         self.deliveries: list[Delivery] = []
         self.held: list[Webhook] = []
+        self.lists_unanswered_as_failure = True
+        """Whether `status=failure` finds a status code of 0. GitHub documents only 400 to 599."""
         self._now = now
         self._pacer = pacer
         self._recording = recording
@@ -103,9 +107,9 @@ class Hooks:
         """Keeps webhooks back until `release`."""
         self._rules.append(_Rule("hold", events, times))
 
-    def drop(self, *events: str, times: int | None = None) -> None:
-        """Fails their delivery. The App can list them and ask for them again."""
-        self._rules.append(_Rule("drop", events, times))
+    def drop(self, *events: str, times: int | None = None, status: int = 0) -> None:
+        """Fails their delivery, with the `status` of a proxy in front of the App. It can ask for them again."""
+        self._rules.append(_Rule("drop", events, times, status=status))
 
     def lose(self, *events: str, times: int | None = None) -> None:
         """Never sends or lists them, as happens to an oversized payload."""
@@ -150,6 +154,10 @@ class Hooks:
         arrived = {delivery.webhook.guid for delivery in self.deliveries if delivery.succeeded}
         return list(dict.fromkeys(each.webhook for each in self.deliveries if each.webhook.guid not in arrived))
 
+    def is_listed_as_failure(self, delivery: Delivery) -> bool:
+        """A redirect delivers nothing, and is listed as a success all the same."""
+        return delivery.status_code >= 400 or (not delivery.status_code and self.lists_unanswered_as_failure)
+
     async def send(self, event: str, payload: dict[str, Any]) -> None:
         """Delivers a payload of the caller's own making, properly signed."""
         async with self._pacer.batch():
@@ -184,7 +192,7 @@ class Hooks:
             if at_most:
                 batch, self._outbox = batch[:at_most], batch[at_most:] + self._outbox
             for parcel in batch:
-                status = 0 if parcel.dropped else await self._post(parcel.webhook)
+                status = parcel.status if parcel.dropped else await self._post(parcel.webhook)
                 delivery_id = FIRST_DELIVERY_ID + len(self.deliveries)
                 self.deliveries.append(Delivery(delivery_id, parcel.webhook, self._now(), status, parcel.redelivery))
 
@@ -213,7 +221,7 @@ class Hooks:
         elif rule.effect == "hold":
             self.held.append(webhook)
         elif rule.effect != "lose":
-            parcel = _Parcel(webhook, self._now() + rule.delay, redelivery, dropped=rule.effect == "drop")
+            parcel = _Parcel(webhook, self._now() + rule.delay, redelivery, rule.effect == "drop", rule.status)
             self._outbox += [parcel] * rule.copies
 
     async def _post(self, webhook: Webhook) -> int:

@@ -23,6 +23,10 @@ EXCUSES = [
         "`display_title` is described for the same run in `requested`, `completed` and the REST API; "
         "only the `in_progress` schema leaves it out.",
     ),
+    Excuse(
+        r"webhook pull_request(\.stacked: event|\S*: payload\.pull_request\.stack) is not described",
+        "Stacks are newer than the webhooks' description. The REST description and githubkit's schemas have them.",
+    ),
 ]
 
 

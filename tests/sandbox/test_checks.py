@@ -130,3 +130,17 @@ async def test_the_combined_status(pr, get):
     combined = await get(f"commits/{pr.head}/status")
     assert (combined["state"], combined["total_count"]) == ("success", 1)
     assert [each["creator"]["login"] for each in await get(f"commits/{pr.head}/statuses")] == ["Copilot", "lee"]
+
+
+async def test_a_job_stopped_by_billing_has_no_steps_and_says_why(pr, get):
+    run = await pr.ci_stopped_by_billing()
+    [job] = (await get(f"actions/runs/{run.id}/jobs"))["jobs"]
+    assert (job["conclusion"], job["steps"], job["runner_name"]) == ("failure", [], None)
+    assert "spending limit" in (await get(f"check-runs/{job['id']}/annotations"))[0]["message"]
+
+
+async def test_the_search_can_omit_a_run_that_is_still_there(pr, get):
+    run = await pr.ci_fails()
+    run.omit_from_search()
+    assert (await get("actions/runs", head_sha=pr.head))["workflow_runs"] == []
+    assert (await get("actions/runs"))["workflow_runs"] == [await get(f"actions/runs/{run.id}")]

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from bot.sandbox import MergeRefused, Sandbox
+from bot.sandbox import MergeRefused, Sandbox, Submodule
 
 
 def git(repo, *arguments):
@@ -110,3 +110,14 @@ async def test_a_commit_can_lie_about_its_date_and_author(pr, get, sent):
     assert commit["author"]["login"] == "maya"
     assert commit["commit"]["committer"]["date"] < sent("pull_request.opened")[0]["pull_request"]["created_at"]
     assert sent("pull_request.synchronize")[0]["sender"]["login"] == "Copilot"
+
+
+async def test_a_submodule_is_one_entry_in_a_diff(repo, get):
+    await repo.push({"vendor/lib": Submodule("a" * 40)})
+    pr = await repo.open_pull({"vendor/lib": Submodule("b" * 40), "README.md": Submodule("c" * 40)})
+    replaced, moved = await get(f"pulls/{pr.number}/files")
+    assert (replaced["status"], moved["filename"], moved["status"]) == ("changed", "vendor/lib", "modified")
+    assert moved["patch"].endswith(f"-Subproject commit {'a' * 40}\n+Subproject commit {'b' * 40}")
+    tree = (await get(f"git/trees/{pr.head}", recursive=1))["tree"]
+    assert tree[-1] == {"path": "vendor/lib", "mode": "160000", "type": "commit", "sha": "b" * 40}
+    assert (await get("contents/vendor/lib"))["type"] == "submodule"

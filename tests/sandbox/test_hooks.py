@@ -132,3 +132,14 @@ async def test_dropped_deliveries_can_be_asked_for_within_three_days(github, iss
 
     await github.advance(timedelta(days=4))
     assert (await as_app.post(f"/app/hook/deliveries/{newest.json()[0]['id']}/attempts")).status_code == 404
+
+
+@pytest.mark.parametrize(("unanswered_fails", "failures"), [(True, [0, 502]), (False, [502])])
+async def test_the_list_of_failures_leaves_out_a_redirect(github, issue, as_app, unanswered_fails, failures):
+    github.hooks.lists_unanswered_as_failure = unanswered_fails
+    for status in (302, 502, 0):
+        github.hooks.drop(times=1, status=status)
+        await issue.comment("a")
+    listed = (await as_app.get("/app/hook/deliveries", params={"status": "failure"})).json()
+    assert [each["status_code"] for each in listed] == failures
+    assert len(github.hooks.failed) == 3

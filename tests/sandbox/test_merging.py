@@ -70,3 +70,19 @@ async def test_a_merge_group_needs_its_own_check(repo, pr, get, publish, sent):
     await publish(group.head, conclusion="success")
     await group.merge()
     assert (pr.merged, second.merged, repo.tip()) == (True, True, group.head)
+
+
+async def test_a_stack_is_judged_by_its_base_and_merges_from_the_bottom(repo, pr, get, publish):
+    middle = await repo.open_pull({"b.py": "1"}, base=pr.branch)
+    top = await repo.open_pull({"c.py": "1"}, base=middle.branch)
+    assert await middle.can_merge()
+    await repo.stack(pr, middle, top)
+    stack = (await get(f"pulls/{middle.number}"))["stack"]
+    assert (stack["base"]["ref"], stack["position"], await middle.can_merge()) == ("main", 2, False)
+
+    await publish(middle.head, conclusion="success")
+    with pytest.raises(MergeRefused):
+        await middle.merge()
+    await publish(pr.head, conclusion="success")
+    await middle.merge()
+    assert (pr.merged, repo.read("b.py"), repo.read("c.py"), top.state.base_ref) == (True, "1", None, "main")

@@ -133,3 +133,14 @@ async def test_a_deleted_issue_is_gone(repo, api):
     await issue.comment("Me too", by="otto")
     await issue.delete()
     assert (await api.get(f"issues/{issue.number}")).status_code == 410
+
+
+async def test_a_review_can_arrive_without_its_time(pr, sent):
+    await pr.review(dated=False)
+    assert sent("pull_request_review")[0]["review"]["submitted_at"] is None
+
+
+async def test_pull_requests_can_be_turned_off(repo, api):
+    repo.turn_off_pull_requests()
+    assert (await api.get("pulls")).status_code == 404
+    assert (await api.get(str(api.base_url).rstrip("/"))).json()["has_pull_requests"] is False

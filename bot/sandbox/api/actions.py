@@ -5,22 +5,29 @@ from bot.sandbox.payloads import Json
 from bot.sandbox.payloads.checks import job_json, workflow_run_json
 from bot.sandbox.state.checks import RunAttempt, WorkflowRunState
 
+SEARCH_FILTERS = frozenset({"actor", "branch", "check_suite_id", "created", "event", "head_sha", "status"})
+MAX_SEARCH_RESULTS = 1000
+
 endpoints = Endpoints()
 
 
 @endpoints.repo("GET", "/actions/runs", "actions")
 def list_runs(call: Call) -> Json:
+    """With a filter it is a search, whose index can lack a run."""
     query = call.query
+    is_search = not SEARCH_FILTERS.isdisjoint(query)
     runs = [
         run
         for run in reversed(call.repo.workflow_runs.values())
-        if query.get("head_sha") in {None, run.suite.head_sha}
+        if (run.searchable or not is_search)
+        and query.get("head_sha") in {None, run.suite.head_sha}
         and query.get("check_suite_id") in {None, str(run.suite.id)}
         and query.get("event") in {None, run.event}
         and query.get("branch") in {None, run.suite.head_branch}
         and query.get("status") in {None, run.latest.status, run.latest.conclusion}
     ]
-    page = [workflow_run_json(call.repo, run, run.latest) for run in call.page(runs)]
+    shown = call.page(runs[:MAX_SEARCH_RESULTS] if is_search else runs)
+    page = [workflow_run_json(call.repo, run, run.latest) for run in shown]
     if query.get("exclude_pull_requests") == "true":
         page = [run | {"pull_requests": []} for run in page]
     return {"total_count": len(runs), "workflow_runs": page}

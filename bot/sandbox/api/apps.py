@@ -7,7 +7,7 @@ from bot.sandbox.api.calls import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, ApiError, Ca
 from bot.sandbox.clock import timestamp
 from bot.sandbox.hooks import Delivery
 from bot.sandbox.payloads import Json
-from bot.sandbox.payloads.accounts import installation_json, own_app_json, repository_json
+from bot.sandbox.payloads.accounts import installation_json, own_app_json, repository_details_json
 from bot.sandbox.state.accounts import Installation, Token, grants
 
 REDELIVERY_WINDOW = timedelta(days=3)
@@ -56,7 +56,7 @@ def create_token(call: Call) -> Reply:
 @endpoints.route("GET", "/installation/repositories")
 def list_repositories(call: Call) -> Json:
     repos = [repo for repo in call.world.repos.values() if call.covers(repo)]
-    page = [repository_json(repo) for repo in call.page(repos)]
+    page = [repository_details_json(repo) for repo in call.page(repos)]
     return {"total_count": len(repos), "repository_selection": "selected", "repositories": page}
 
 
@@ -64,7 +64,8 @@ def list_repositories(call: Call) -> Json:
 def list_deliveries(call: Call) -> list[Json]:
     deliveries = _recent_deliveries(call)[::-1]
     if status := call.query.get("status"):
-        deliveries = [each for each in deliveries if each.succeeded == (status == "success")]
+        is_failure = call.world.hooks.is_listed_as_failure
+        deliveries = [each for each in deliveries if is_failure(each) == (status == "failure")]
     if cursor := call.query.get("cursor"):
         if not cursor.removeprefix("v1_").isdecimal():
             raise ApiError(400, "Invalid cursor")

@@ -87,6 +87,8 @@ def get_contents(call: Call) -> Json | list[Json] | Reply:
         entry = found(next((child for child in git.trees.get(entry.sha, []) if child.name == name), None))
     if entry.is_folder:
         return [_content_json(git, child, f"{path}/{child.name}".lstrip("/")) for child in git.trees[entry.sha]]
+    if entry.sha in git.gitlinks:
+        return _content_json(git, entry, path) | {"type": "submodule"}
     data = git.blobs[entry.sha]
     if ".raw" in call.accept:
         return Reply(data)
@@ -112,7 +114,8 @@ def _base64_json(data: bytes) -> Json:
 
 
 def _content_json(git: GitRepository, entry: TreeEntry, path: str) -> Json:
-    kind, size = ("dir", 0) if entry.is_folder else ("file", len(git.blobs[entry.sha]))
+    """A folder's listing calls a submodule a file."""
+    kind, size = "dir" if entry.is_folder else "file", len(git.blobs.get(entry.sha, b""))
     return {"type": kind, "name": entry.name, "path": path, "sha": entry.sha, "size": size}
 
 
@@ -123,5 +126,7 @@ def _walk(git: GitRepository, tree: str, prefix: str, recursive: bool) -> Iterat
             yield {"path": path, "mode": "040000", "type": "tree", "sha": entry.sha}
             if recursive:
                 yield from _walk(git, entry.sha, f"{path}/", recursive)
+        elif entry.sha in git.gitlinks:
+            yield {"path": path, "mode": "160000", "type": "commit", "sha": entry.sha}
         else:
             yield {"path": path, "mode": "100644", "type": "blob", "sha": entry.sha, "size": len(git.blobs[entry.sha])}

@@ -1,6 +1,6 @@
 """Pull requests, with their files, commits and reviews."""
 
-from bot.sandbox.api.calls import Call, Endpoints, found
+from bot.sandbox.api.calls import ApiError, Call, Endpoints, found
 from bot.sandbox.changes.merging import refusals
 from bot.sandbox.payloads import Json
 from bot.sandbox.payloads.commits import commit_json, file_json
@@ -16,6 +16,8 @@ endpoints = Endpoints()
 @endpoints.repo("GET", "/pulls", "pull_requests")
 def list_pulls(call: Call) -> list[Json]:
     repo, query = call.repo, call.query
+    if not repo.has_pull_requests:
+        raise ApiError(404, "Not Found")
     pulls = [
         pull
         for pull in repo.pulls

@@ -2,7 +2,7 @@
 
 from bot.sandbox.api.calls import ApiError, Call, Endpoints, found
 from bot.sandbox.payloads import Json
-from bot.sandbox.payloads.accounts import repository_json, user_json
+from bot.sandbox.payloads.accounts import repository_details_json, user_json
 from bot.sandbox.payloads.commits import commit_json
 from bot.sandbox.state.repository import Protection
 from bot.sandbox.state.world import COPILOT
@@ -23,7 +23,7 @@ endpoints = Endpoints()
 
 @endpoints.repo("GET", "", "metadata")
 def get_repository(call: Call) -> Json:
-    return repository_json(call.repo)
+    return repository_details_json(call.repo)
 
 
 @endpoints.repo("GET", "/branches/{branch:path}", "contents")

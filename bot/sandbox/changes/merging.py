@@ -26,8 +26,8 @@ def unmet_checks(repo: RepoState, branch: str, sha: str) -> list[str]:
 
 
 def refusals(repo: RepoState, pull: PullState) -> list[str]:
-    reasons = unmet_checks(repo, pull.base_ref, pull.head_sha)
-    strict = repo.protection.get(pull.base_ref, Protection()).strict
+    reasons = unmet_checks(repo, pull.final_base, pull.head_sha)
+    strict = repo.protection.get(pull.final_base, Protection()).strict
     if strict and repo.target_tip(pull) not in repo.git.ancestors(pull.head_sha):
         reasons.append("The head branch is not up to date with the base branch.")
     return reasons
@@ -59,6 +59,14 @@ def merge_message(repo: RepoState, pull: PullState) -> str:
     return f"Merge pull request #{pull.number} from {(pull.fork_owner or repo.owner).login}/{pull.head_ref}"
 
 
+def retarget(world: World, repo: RepoState, pull: PullState, base: str, sender: Account) -> None:
+    changes = {"base": {"ref": {"from": pull.base_ref}, "sha": {"from": pull.base_sha}}}
+    pull.base_ref, pull.base_sha = base, repo.git.branches[base]
+    conversation = Conversation(world, repo, pull)
+    conversation.note("base_ref_changed", sender)
+    conversation.announce("edited", sender, changes=changes)
+
+
 def land(world: World, repo: RepoState, merges: dict[PullState, str], merger: Account) -> None:
     """Moves the target to the last merge commit, and closes each pull request and the issues that it fixes."""
     last, tip = list(merges.items())[-1]
@@ -67,8 +75,10 @@ def land(world: World, repo: RepoState, merges: dict[PullState, str], merger: Ac
         conversation = Conversation(world, repo, pull)
         conversation.note("merged", merger, commit_id=sha)
         conversation.set_closed(merger, closed=True)
-    move_branch(world, repo, last.base_ref, tip, merger)
-    if last.base_ref != repo.default_branch:
+    move_branch(world, repo, last.final_base, tip, merger)
+    if last.stack and (above := next((pull for pull in last.stack.pulls if not pull.closed_at), None)):
+        retarget(world, repo, above, last.final_base, merger)
+    if last.final_base != repo.default_branch:
         return
     for pull in merges:
         for number in CLOSING_REFERENCE.findall(pull.body or ""):

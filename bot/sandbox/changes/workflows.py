@@ -16,6 +16,9 @@ from bot.sandbox.state.world import World
 
 FIRST_STEPS = ("Set up job", "Run actions/checkout@v4")
 LAST_STEP = "Complete job"
+UNPAID = (
+    "The job was not started because recent account payments have failed or your spending limit needs to be increased."
+)
 RETENTION = timedelta(days=90)
 
 Contents = Mapping[str, str | bytes] | bytes
@@ -112,6 +115,16 @@ class Workflow:
         if self.run.latest.conclusion:
             raise ValueError("This run is not running; approve or re-run it first")
         self.finish_jobs({job.name: conclusion for job in self.run.latest.jobs if not job.conclusion}, steps)
+
+    def stop_for_billing(self) -> None:
+        """Each job fails with no steps and no runner. Only an annotation says why."""
+        attempt = self.run.latest
+        for job in attempt.jobs:
+            place = {"path": ".github", "start_line": 1, "end_line": 1}
+            job.steps, job.annotations = [], [place | {"annotation_level": "failure", "message": UNPAID}]
+            conclude(self._world, job, "failure")
+            announce_run(self._world, self.repo, job, "completed", attempt.triggering_actor)
+        self.end("failure")
 
     def end(self, conclusion: str) -> None:
         self.run.latest.status, self.run.latest.conclusion = "completed", conclusion

@@ -96,6 +96,13 @@ class Checked(Handle, ABC):
             workflow.finish_jobs(conclusions)
             return WorkflowRun(self._place, workflow)
 
+    async def ci_stopped_by_billing(self, *names: str, path: str = CI_PATH) -> WorkflowRun:
+        async with self._action():
+            workflow = self._add_workflow(_plan(names or ["test"], None), None, path, None, None)
+            workflow.queue(workflow.run.actor)
+            workflow.stop_for_billing()
+            return WorkflowRun(self._place, workflow)
+
     async def start_workflow(
         self,
         jobs: Jobs = "test",

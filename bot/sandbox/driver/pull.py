@@ -1,6 +1,6 @@
 """A pull request: what people and the agent do to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from bot.sandbox.changes import merging
@@ -8,24 +8,36 @@ from bot.sandbox.changes.branches import move_head
 from bot.sandbox.changes.workflows import Workflow
 from bot.sandbox.driver import copilot_text
 from bot.sandbox.driver.checked import Checked, Trigger
-from bot.sandbox.driver.handle import Place
+from bot.sandbox.driver.handle import Name, Place
 from bot.sandbox.driver.issue import Thread
 from bot.sandbox.driver.review import REVIEW_STATES, Review
+from bot.sandbox.driver.workflow_run import WorkflowRun
 from bot.sandbox.git import Files
 from bot.sandbox.payloads.accounts import user_json
 from bot.sandbox.state.accounts import Account
 from bot.sandbox.state.conversations import PullState, ReviewState
-from bot.sandbox.state.world import COPILOT
+from bot.sandbox.state.world import CODE_REVIEWER, COPILOT
 
 AGENT_RUN_PATH = "dynamic/copilot-swe-agent/copilot"
+AI_SCAN_PATH = "dynamic/agents/github-advanced-security"
+CODE_REVIEW_PATH = "dynamic/agents/copilot-pull-request-reviewer"
 
 
 class Pull(Thread, Checked):
-    def __init__(self, place: Place, state: PullState, *, link: str | None = None, requester: str = "maya") -> None:
+    def __init__(
+        self,
+        place: Place,
+        state: PullState,
+        *,
+        link: str | None = None,
+        requester: str = "maya",
+        automation: bool = False,
+    ) -> None:
         super().__init__(place, state)
         self.state = state
         self._link = link
         self._requester = requester
+        self._is_automation = automation
         self._agent_run: Workflow | None = None
 
     @property
@@ -54,15 +66,16 @@ class Pull(Thread, Checked):
         backdated: bool | timedelta = False,
         renames: Mapping[str, str] | None = None,
         message: str = "Update files",
-        author: str | None = None,
+        author: Name | None = None,
+        committer: Name | None = None,
+        co_authors: Sequence[Name] = (),
     ) -> str:
-        """`force` amends the head instead of adding to it. `author` puts another name on the commit."""
+        """`force` amends the head. `by` pushes, and is the author and the committer unless those are named."""
         async with self._action():
             age = timedelta(days=1) if backdated is True else backdated or timedelta()
             parents = self._git.commits[self.head].parents if force else [self.head]
             snapshot = self._git.edited(self.head, files, renames)
-            identity = self._account(author or by).identity
-            sha = self._git.commit(snapshot, parents, message, identity, self._world.now() - age).sha
+            sha = self._commit(snapshot, parents, message, author or by, committer, co_authors, age)
             return self._move_head(sha, by)
 
     async def reset(self, sha: str, by: str = "maya") -> str:
@@ -95,11 +108,7 @@ class Pull(Thread, Checked):
 
     async def retarget(self, base: str, by: str = "maya") -> None:
         async with self._action():
-            pull, sender = self.state, self._account(by)
-            changes = {"base": {"ref": {"from": pull.base_ref}, "sha": {"from": pull.base_sha}}}
-            pull.base_ref, pull.base_sha = base, self._git.branches[base]
-            self._conversation.note("base_ref_changed", sender)
-            self._conversation.announce("edited", sender, changes=changes)
+            merging.retarget(self._world, self._repo, self.state, base, self._account(by))
 
     async def mark_ready(self, by: str = "maya") -> None:
         async with self._action():
@@ -114,8 +123,15 @@ class Pull(Thread, Checked):
             self._request_review(self._account(reviewer), self._account(by))
 
     async def review(
-        self, state: str = "approved", by: str = "maya", body: str | None = None, *, sha: str | None = None
+        self,
+        state: str = "approved",
+        by: str = "maya",
+        body: str | None = None,
+        *,
+        sha: str | None = None,
+        dated: bool = True,
     ) -> Review:
+        """Without `dated`, the webhook's `submitted_at` is null, as its schema allows."""
         if state.lower() not in REVIEW_STATES:
             raise ValueError(f"A review's state is one of {', '.join(REVIEW_STATES)}")
         async with self._action():
@@ -124,7 +140,7 @@ class Pull(Thread, Checked):
             pull.reviews.append(submitted)
             pull.requested_reviewers = [each for each in pull.requested_reviewers if each is not author]
             review = Review(self._place, pull, submitted)
-            review.announce("submitted", author)
+            review.announce("submitted", author, dated=dated)
             return review
 
     async def close(self, by: str = "maya") -> None:
@@ -155,13 +171,16 @@ class Pull(Thread, Checked):
             raise merging.MergeRefused("The pull request is closed.")
         if repo.role_of(merger) in {None, "read", "triage"}:
             raise merging.MergeRefused(f"{by} has no write access.")
-        if not bypass and self.refusals:
-            raise merging.MergeRefused(" ".join(self.refusals))
+        reasons = [reason for each in pull.with_those_below for reason in merging.refusals(repo, each)]
+        if reasons and not bypass:
+            raise merging.MergeRefused(" ".join(reasons))
         async with self._action():
-            message = merging.merge_message(repo, pull)
-            sha = merging.merge_commit(world, repo, repo.target_tip(pull), self.head, message, merger)
+            merges, sha = {}, self._git.branches.get(pull.final_base, pull.base_sha)
+            for each in pull.with_those_below:
+                message = merging.merge_message(repo, each)
+                merges[each] = sha = merging.merge_commit(world, repo, sha, each.head_sha, message, merger)
             self._set_draft(False, merger)
-            merging.land(world, repo, {pull: sha}, merger)
+            merging.land(world, repo, merges, merger)
             return sha
 
     async def agent_starts(self, by: str | None = None, *, sign: bool = True, run: bool = True) -> None:
@@ -198,7 +217,7 @@ class Pull(Thread, Checked):
             self._conversation.edit(self._agent, body=body, title=self.title.removeprefix("[WIP] "))
             if sign:
                 self._sign("copilot_work_finished")
-            if request_review:
+            if request_review and self._agent.type == "Bot":
                 self._request_review(self._account(self._requester), self._agent)
             self._end_agent_run("success")
 
@@ -207,6 +226,18 @@ class Pull(Thread, Checked):
             self._sign("copilot_work_finished_failure")
             self._end_agent_run("failure")
 
+    async def ai_scan_starts(self) -> WorkflowRun:
+        """Code scanning's run, which looks like a hosted agent's and writes no code."""
+        return await self.start_workflow("scan", event="dynamic", path=AI_SCAN_PATH)
+
+    async def code_review_starts(self, by: str = "maya") -> WorkflowRun:
+        """The request, a start sign and a run. No finish sign will follow. An automatic request is `by` a bot."""
+        async with self._action():
+            self._request_review(self._account(CODE_REVIEWER), self._account(by))
+            requester = self._account(self._requester)
+            self._conversation.note("copilot_work_started", requester, self._world.app(CODE_REVIEWER))
+            return await self.start_workflow("Agent", event="dynamic", path=CODE_REVIEW_PATH, by=CODE_REVIEWER)
+
     async def add_timeline_event(self, name: str, by: str = "maya", *, via_app: str | None = None) -> None:
         """A bare sign with no webhook: a late `copilot_work_finished`, or the start sign of a code review."""
         async with self._action():
@@ -214,9 +245,10 @@ class Pull(Thread, Checked):
 
     @property
     def _agent(self) -> Account:
-        """The bot that opened it, or Copilot when a person or Dependabot did."""
+        """The bot that opened it or the automation's creator. Otherwise Copilot."""
         author = self.state.author
-        return author if author.type == "Bot" and author.login != "dependabot[bot]" else self._account(COPILOT)
+        is_agent = author.type == "Bot" and author.login != "dependabot[bot]"
+        return author if is_agent or self._is_automation else self._account(COPILOT)
 
     def _trigger(self) -> Trigger:
         pull = self.state

@@ -1,6 +1,7 @@
 """A repository: its branches and settings, and where issues and pull requests begin."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from bot.sandbox.changes import installations
@@ -9,13 +10,13 @@ from bot.sandbox.changes.conversations import Conversation
 from bot.sandbox.changes.merging import MergeRefused
 from bot.sandbox.driver import copilot_text
 from bot.sandbox.driver.checked import Branch, Checked, Trigger
-from bot.sandbox.driver.handle import Place
+from bot.sandbox.driver.handle import Name, Place
 from bot.sandbox.driver.issue import Issue
 from bot.sandbox.driver.merge_group import MergeGroup
 from bot.sandbox.driver.pull import Pull
 from bot.sandbox.git import Files
 from bot.sandbox.state.accounts import Installation
-from bot.sandbox.state.conversations import IssueState, PullState
+from bot.sandbox.state.conversations import IssueState, PullState, Stack
 from bot.sandbox.state.repository import Protection, RequiredCheck
 from bot.sandbox.state.world import COPILOT
 
@@ -77,6 +78,9 @@ class Repo(Checked):
     def enable_merge_queue(self, branch: str | None = None) -> None:
         self._protection(branch).merge_queue = True
 
+    def turn_off_pull_requests(self) -> None:
+        self._repo.has_pull_requests = False
+
     async def push(
         self,
         files: Files,
@@ -86,13 +90,16 @@ class Repo(Checked):
         message: str = "Update files",
         renames: Mapping[str, str] | None = None,
         force: bool = False,
+        author: Name | None = None,
+        committer: Name | None = None,
+        co_authors: Sequence[Name] = (),
     ) -> str:
         """Commits straight to the branch, past any protection. `force` amends its tip."""
         async with self._action():
             tip, pusher = self.tip(branch), self._account(by)
             parents = self._git.commits[tip].parents if force else [tip]
             snapshot = self._git.edited(tip, files, renames)
-            sha = self._git.commit(snapshot, parents, message, pusher.identity, self._world.now()).sha
+            sha = self._commit(snapshot, parents, message, author or by, committer, co_authors)
             move_branch(self._world, self._repo, branch or self._repo.default_branch, sha, pusher)
             return sha
 
@@ -136,17 +143,20 @@ class Repo(Checked):
         title: str = "Update files",
         branch: str | None = None,
         start: str | None = None,
+        author: Name | None = None,
+        committer: Name | None = None,
+        co_authors: Sequence[Name] = (),
+        pusher: str | None = None,
     ) -> Pull:
         """Commits `files` on a new branch cut from `start` or the base. `head_sha` opens it on an existing commit."""
         async with self._action():
-            author = self._account(by)
             sha = head_sha or self._resolve(start or base)
             if files or not head_sha:
                 snapshot = self._git.edited(sha, files or {})
-                sha = self._git.commit(snapshot, [sha], title, author.identity, self._world.now()).sha
+                sha = self._commit(snapshot, [sha], title, author or by, committer, co_authors)
             fields = self._opening_fields(title, body, by, via_app)
             branch = branch or f"{by.removesuffix('[bot]')}/change-{fields['number']}"
-            state = self._open_pull(fields, branch, sha, base, draft=draft, fork=fork, labels=labels)
+            state = self._open_pull(fields, branch, sha, base, draft=draft, fork=fork, labels=labels, pusher=pusher)
             return Pull(self._place, state)
 
     async def agent_opens(
@@ -180,6 +190,30 @@ class Repo(Checked):
             pull = Pull(self._place, state, link=link, requester=requester)
             await pull.agent_starts(run=run)
             return pull
+
+    async def automation_opens(
+        self, body: str | None = None, by: str = "maya", *, base: str | None = None, run: bool = True
+    ) -> Pull:
+        """Copilot's first steps for an automation. The pull request and every push bear the name of its creator."""
+        async with self._action():
+            parent = self._resolve(base)
+            sha = self._commit(self._git.commits[parent].files, [parent], "Initial plan", by)
+            fields = self._opening_fields("[WIP] Work on the task", body or copilot_text.GREETING, by, COPILOT)
+            state = self._open_pull(fields, f"copilot/task-{fields['number']}", sha, base, draft=True)
+            pull = Pull(self._place, state, requester=by, automation=True)
+            await pull.agent_starts(run=run)
+            return pull
+
+    async def stack(self, *pulls: Pull, by: str = "maya") -> None:
+        """Makes a stack, bottom first. Each must already target the branch of the one below."""
+        states = [pull.state for pull in pulls]
+        if any(upper.base_ref != lower.head_ref for lower, upper in pairwise(states)):
+            raise ValueError("Each pull request in a stack targets the branch of the one below")
+        async with self._action():
+            stack = Stack(self._world.next_id("stack"), states[0].base_ref, states)
+            for state in states:
+                state.stack = stack
+                Conversation(self._world, self._repo, state).announce("stacked", self._account(by))
 
     async def enqueue(self, *pulls: Pull, by: str = "maya", bypass: bool = False) -> MergeGroup:
         """Builds one group from them all. Each must pass its own required checks first, unless `bypass`."""
@@ -256,12 +290,15 @@ class Repo(Checked):
         draft: bool,
         fork: bool = False,
         labels: Sequence[str] = (),
+        pusher: str | None = None,
     ) -> PullState:
+        if not self._repo.has_pull_requests:
+            raise ValueError(f"{self.full_name} has pull requests turned off")
         base = base or self._repo.default_branch
         state = PullState(**fields, head_ref=branch, head_sha=sha, base_ref=base, base_sha=self.tip(base), draft=draft)
         if fork:
             state.fork_owner = state.author
         elif self._git.branches.get(branch) != sha:
-            move_branch(self._world, self._repo, branch, sha, state.author)
+            move_branch(self._world, self._repo, branch, sha, self._account(pusher) if pusher else state.author)
         self._open(state, labels)
         return state

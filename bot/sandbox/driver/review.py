@@ -25,8 +25,9 @@ class Review(Handle):
         """GitHub silently restamps the review with that commit, or else the current head."""
         self.state.commit_id = sha or self._pull.head_sha
 
-    def announce(self, action: str, sender: Account) -> None:
+    def announce(self, action: str, sender: Account, *, dated: bool = True) -> None:
         repo, pull = self._repo, self._pull
         pull.updated_at = self._world.now()
-        fields = {"review": review_json(repo, pull, self.state), "pull_request": pull_summary_json(repo, pull)}
+        review = review_json(repo, pull, self.state) | ({} if dated else {"submitted_at": None})
+        fields = {"review": review, "pull_request": pull_summary_json(repo, pull)}
         announce(self._world, repo, f"pull_request_review.{action}", sender, **fields)

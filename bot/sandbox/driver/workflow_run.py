@@ -36,6 +36,10 @@ class WorkflowRun(Handle):
     def delete_artifact(self, name: str) -> None:
         self.state.artifacts = [each for each in self.state.artifacts if each.name != name]
 
+    def omit_from_search(self, *, omitted: bool = True) -> None:
+        """Filtered lists of runs leave it out. Its checks, and reading it by id, are unaffected."""
+        self.state.searchable = not omitted
+
     async def start(self) -> None:
         """A runner picks up the queued jobs."""
         async with self._action():

@@ -102,3 +102,8 @@ def repository_json(repo: RepoState, fork_owner: Account | None = None) -> Json:
         "disabled": False,
         "created_at": timestamp(repo.created_at),
     }
+
+
+def repository_details_json(repo: RepoState) -> Json:
+    """The form in which the API gives a repository that was itself asked for."""
+    return repository_json(repo) | {"has_pull_requests": repo.has_pull_requests}

@@ -72,6 +72,13 @@ def pull_id(pull: PullState) -> int:
     return pull.id - 1_000_000_000
 
 
+def _stack_json(repo: RepoState, pull: PullState) -> Json:
+    if not (stack := pull.stack):
+        return {}
+    base = {"ref": stack.base_ref, "sha": repo.git.branches.get(stack.base_ref, pull.base_sha)}
+    return {"stack": {"id": stack.id, "base": base, "size": len(stack.pulls), "position": stack.pulls.index(pull) + 1}}
+
+
 def pull_summary_json(repo: RepoState, pull: PullState) -> Json:
     """The form in lists and review events, without counts or mergeability."""
 
@@ -81,6 +88,7 @@ def pull_summary_json(repo: RepoState, pull: PullState) -> Json:
         return names | {"user": user_json(repo.site, owner), "repo": repository_json(repo, fork_owner)}
 
     return _shared_fields(repo, pull) | {
+        **_stack_json(repo, pull),
         "id": pull_id(pull),
         "node_id": f"PR_{pull_id(pull)}",
         "url": f"{repo.url}/pulls/{pull.number}",

@@ -112,6 +112,7 @@ class WorkflowRunState:
     """Job name to step names."""
     attempts: list[RunAttempt] = field(default_factory=list)
     artifacts: list[Artifact] = field(default_factory=list)
+    searchable: bool = True
 
     @property
     def latest(self) -> RunAttempt:

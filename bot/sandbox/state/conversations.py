@@ -75,3 +75,23 @@ class PullState(IssueState):
     mergeability_known_for: tuple[str, str] | None = None
     requested_reviewers: list[Account] = field(default_factory=list)
     reviews: list[ReviewState] = field(default_factory=list)
+    stack: "Stack | None" = None
+
+    @property
+    def final_base(self) -> str:
+        """The branch whose rules judge it, and into which it merges."""
+        return self.stack.base_ref if self.stack else self.base_ref
+
+    @property
+    def with_those_below(self) -> "list[PullState]":
+        """What merging it merges, bottom first."""
+        below = self.stack.pulls[: self.stack.pulls.index(self)] if self.stack else []
+        return [*(pull for pull in below if not pull.closed_at), self]
+
+
+@dataclass(eq=False)
+class Stack:
+    id: int
+    base_ref: str
+    pulls: list[PullState]
+    """Bottom first."""

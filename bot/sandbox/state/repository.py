@@ -52,6 +52,7 @@ class RepoState:
     check_writes: list[CheckWrite] = field(default_factory=list)
     statuses: list[CommitStatus] = field(default_factory=list)
     workflow_runs: dict[int, WorkflowRunState] = field(default_factory=dict)
+    has_pull_requests: bool = True
 
     @property
     def full_name(self) -> str:

@@ -11,6 +11,7 @@ from bot.sandbox.state.repository import RepoState, Site
 from bot.sandbox.state.website import WebsiteState
 
 COPILOT = "Copilot"
+CODE_REVIEWER = "copilot-pull-request-reviewer[bot]"
 
 # Each kind counts from its own start, so an id of the wrong kind finds nothing.
 # Several exceed 32 bits, as they do on GitHub.
@@ -30,6 +31,7 @@ FIRST_IDS = {
     "check": 40_000_000_000,
     "status": 50_000_000_000,
     "artifact": 60_000_000_000,
+    "stack": 70_000_000_000,
 }
 
 PEOPLE = {"maya": "write", "adam": "admin", "lee": "write", "rita": "read", "otto": None}
@@ -40,9 +42,19 @@ KNOWN_APPS = (
     (15368, "github-actions", "GitHub Actions", 41898282, "github-actions[bot]"),
     (29110, "dependabot", "Dependabot", 49699333, "dependabot[bot]"),
     (1143301, "copilot-swe-agent", "Copilot SWE Agent", 198982749, COPILOT),
-    (946600, "copilot-pull-request-reviewer", "Copilot code review", 175728472, "copilot-pull-request-reviewer[bot]"),
+    (946600, "copilot-pull-request-reviewer", "Copilot code review", 175728472, CODE_REVIEWER),
     (1236702, "claude", "Claude", 209825114, "claude[bot]"),
 )
+
+# Other agents' accounts, which appear on first use, so that a caller may still add them itself.
+AGENT_IDS = {
+    "anthropic-code-agent[bot]": 242468646,
+    "openai-code-agent[bot]": 242516109,
+    "chatgpt-codex-connector[bot]": 199175422,
+    "devin-ai-integration[bot]": 158243242,
+    "cursor[bot]": 206951365,
+    "google-labs-jules[bot]": 161369871,
+}
 
 
 class World:
@@ -80,6 +92,8 @@ class World:
     def account(self, login: str) -> Account:
         if account := self.accounts.get(login.lower()):
             return account
+        if login in AGENT_IDS:
+            return self.app(login).bot
         raise LookupError(f"The sandbox has no account named {login}; create it with add_account")
 
     def owner(self, login: str) -> Account:
@@ -94,7 +108,8 @@ class World:
                 return app
         slug = name.removesuffix("[bot]")
         login = f"{slug}[bot]"
-        bot = self.accounts.get(login.lower()) or self.add_account(Account(self.next_id("account"), login, "Bot"))
+        bot = self.accounts.get(login.lower())
+        bot = bot or self.add_account(Account(AGENT_IDS.get(login) or self.next_id("account"), login, "Bot"))
         self.apps[slug] = App(self.next_id("app"), slug, slug, bot)
         return self.apps[slug]
 
