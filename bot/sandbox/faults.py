@@ -11,7 +11,7 @@ from bot.sandbox.recording import LoggedRequest
 from bot.sandbox.state.accounts import Installation
 from bot.sandbox.state.world import World
 
-Effect = Literal["fail", "hang", "stale", "intercept"]
+Effect = Literal["fail", "hang", "stale", "intercept", "slow"]
 Callback = Callable[[], Awaitable[object]]
 
 SECONDARY_LIMIT = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
@@ -33,6 +33,7 @@ class Fault:
     reached: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once a request has met this fault."""
     cleared: asyncio.Event = field(default_factory=asyncio.Event)
+    seconds: float = 0
 
     def clear(self) -> None:
         """Ends the fault, and lets go of any request that it hangs."""
@@ -82,6 +83,18 @@ class Faults:
         installation: Installation | None = None,
     ) -> Fault:
         return self._add(Fault("hang", method, path, installation, times, after))
+
+    def slow(
+        self,
+        seconds: float,
+        method: str = "*",
+        path: str = "",
+        *,
+        times: int | None = None,
+        installation: Installation | None = None,
+    ) -> Fault:
+        """Latency, in real time. Requests wait side by side, and the sandbox's clock does not move."""
+        return self._add(Fault("slow", method, path, installation, times, seconds=seconds))
 
     def stale(self, path: str = "", *, times: int | None = 1, installation: Installation | None = None) -> Fault:
         """Repeats the previous answer to the same URL, as a lagging replica would. A first read is unaffected."""

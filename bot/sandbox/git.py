@@ -1,7 +1,8 @@
 """A bare git repository.
 
 Objects and refs are written straight in git's loose format, since a process per commit would dominate a test run.
-Git itself computes diffs, renames and content merges from them.
+Git itself computes diffs, renames and content merges from them. Nothing is written until its folder is first needed, so
+a thousand idle repositories cost no disk.
 """
 
 import hashlib
@@ -62,27 +63,36 @@ class TreeEntry:
 
 class GitRepository:
     def __init__(self, folder: Path, default_branch: str) -> None:
-        self.folder = folder
         self.commits: dict[str, Commit] = {}
         self.trees: dict[str, list[TreeEntry]] = {}
         self.blobs: dict[str, bytes] = {}
         self.gitlinks: set[str] = set()
         self.branches: dict[str, str] = {}
         self._merges: dict[tuple[str, str], Snapshot | None] = {}
-        for name in ("objects", "refs/heads"):
-            (folder / name).mkdir(parents=True, exist_ok=True)
-        (folder / "HEAD").write_text(f"ref: refs/heads/{default_branch}\n")
-        (folder / "config").write_text("[core]\n\trepositoryformatversion = 0\n\tbare = true\n")
+        self._folder = folder
+        self._unwritten: dict[str, bytes] | None = {
+            "HEAD": f"ref: refs/heads/{default_branch}\n".encode(),
+            "config": b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n",
+        }
+
+    @property
+    def folder(self) -> Path:
+        self.write_out()
+        return self._folder
+
+    def write_out(self) -> None:
+        """Puts the repository on disk, and keeps it up to date there from now on."""
+        unwritten, self._unwritten = self._unwritten, None
+        for name, data in (unwritten or {}).items():
+            self._save(name, data)
 
     def set_branch(self, name: str, sha: str | None) -> None:
-        ref = self.folder / "refs/heads" / name
-        if sha is None:
-            del self.branches[name]
-            ref.unlink()
-        else:
-            ref.parent.mkdir(parents=True, exist_ok=True)
-            ref.write_text(f"{sha}\n")
+        if sha is not None:
             self.branches[name] = sha
+            self._save(f"refs/heads/{name}", f"{sha}\n".encode())
+            return
+        del self.branches[name]
+        (self.folder / "refs/heads" / name).unlink()
 
     def resolve(self, ref: str) -> Commit | None:
         """The commit that a branch name, a SHA or an unambiguous prefix names."""
@@ -205,11 +215,18 @@ class GitRepository:
         data = f"{kind} {len(content)}\0".encode() + content
         sha = hashlib.sha1(data, usedforsecurity=False).hexdigest()
         if sha not in self.blobs and sha not in self.trees:
-            path = self.folder / "objects" / sha[:2] / sha[2:]
-            if not path.exists():
-                path.parent.mkdir(exist_ok=True)
-                path.write_bytes(zlib.compress(data, 1))
+            self._save(f"objects/{sha[:2]}/{sha[2:]}", zlib.compress(data, 1))
         return sha
+
+    def _save(self, name: str, data: bytes) -> None:
+        if self._unwritten is not None:
+            self._unwritten[name] = data
+            return
+        path = self._folder / name
+        # Git makes its own objects read-only.
+        if not (name.startswith("objects/") and path.exists()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
 
     def _run(self, *arguments: str, allowed: tuple[int, ...] = (0,)) -> subprocess.CompletedProcess[bytes]:
         # The user's own git settings must not change a diff.

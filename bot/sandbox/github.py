@@ -19,7 +19,7 @@ from bot.sandbox.git import Files, GitRepository
 from bot.sandbox.hooks import Hooks
 from bot.sandbox.pacing import Pacer, Settle
 from bot.sandbox.payloads.accounts import client_id
-from bot.sandbox.recording import Recorder, Recording
+from bot.sandbox.recording import Meter, Recorder, Recording
 from bot.sandbox.state.accounts import Account, Installation
 from bot.sandbox.state.repository import RepoState, Site
 from bot.sandbox.state.world import World
@@ -132,19 +132,21 @@ class Sandbox:
         default_branch: str = "main",
     ) -> Repo:
         """A repository that was always there, so no webhook is sent. It joins its owner's installation by default."""
-        world = self._world
-        login, name = full_name.split("/")
-        owner, repo_id = world.owner(login), world.next_id("repository")
-        git = GitRepository(self._folder / f"{repo_id}.git", default_branch)
-        snapshot = git.edited(None, files or {"README.md": f"# {name}\n"})
-        first = git.commit(snapshot, [], "Initial commit", self.account("adam").identity, world.now())
-        git.set_branch(default_branch, first.sha)
-        home = self._installation(owner, installation) if installed else None
-        state = RepoState(repo_id, world.site, owner, name, private, default_branch, git, world.now(), home)
-        world.repos[repo_id] = state
-        repo = Repo(Place(world, self._pacer, state))
-        repo.require_checks(CHECK_NAME, app=world.own_app.slug)
+        repo = self._add_repo(full_name, files, private, installation, installed, default_branch)
+        repo.state.git.write_out()
         return repo
+
+    def add_repos(
+        self, count: int, owner: str = "acme", files: Files | None = None, *, installed: bool = True
+    ) -> list[Repo]:
+        """Many repositories, cheaply. The installation's quota stays as it is."""
+        names = [f"{owner}/repo-{len(self._world.repos) + number}" for number in range(count)]
+        files = files or {"README.md": "# Hello\n"}
+        return [self._add_repo(name, files, False, None, installed, "main") for name in names]
+
+    def meter(self) -> Meter:
+        """Counts the App's calls from now on."""
+        return Meter(self.requests)
 
     def together(self) -> AbstractAsyncContextManager[None]:
         """Nothing is delivered until the block ends."""
@@ -183,6 +185,29 @@ class Sandbox:
         async with self._pacer.action():
             installation.permissions |= permissions
             installations.announce_whole(self._world, installation, "new_permissions_accepted", self.account(by))
+
+    def _add_repo(
+        self,
+        full_name: str,
+        files: Files | None,
+        private: bool,
+        installation: Installation | int | None,
+        installed: bool,
+        default_branch: str,
+    ) -> Repo:
+        world = self._world
+        login, name = full_name.split("/")
+        owner, repo_id = world.owner(login), world.next_id("repository")
+        git = GitRepository(self._folder / f"{repo_id}.git", default_branch)
+        snapshot = git.edited(None, files or {"README.md": f"# {name}\n"})
+        first = git.commit(snapshot, [], "Initial commit", self.account("adam").identity, world.now())
+        git.set_branch(default_branch, first.sha)
+        home = self._installation(owner, installation) if installed else None
+        state = RepoState(repo_id, world.site, owner, name, private, default_branch, git, world.now(), home)
+        world.repos[repo_id] = state
+        repo = Repo(Place(world, self._pacer, state))
+        repo.require_checks(CHECK_NAME, app=world.own_app.slug)
+        return repo
 
     def _installation(self, owner: Account, wanted: Installation | int | None) -> Installation:
         if isinstance(wanted, Installation):

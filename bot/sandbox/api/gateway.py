@@ -1,5 +1,6 @@
 """What every request passes through: authentication, faults, quota, permissions and ETags."""
 
+import asyncio
 import hashlib
 import json
 from datetime import UTC
@@ -105,11 +106,12 @@ class Gateway:
         """The repository, and whether it was asked for by a name that it no longer has."""
         if "repository_id" in call.params:
             return found(self._world.repos.get(call.params["repository_id"])), False
-        name = f"{call.params['owner']}/{call.params['repo']}".lower()
+        owner, name = call.params["owner"].lower(), call.params["repo"].lower()
         repos = self._world.repos.values()
-        if current := next((repo for repo in repos if repo.full_name.lower() == name), None):
-            return current, False
-        return found(next((repo for repo in repos if name in repo.former_names), None)), True
+        for repo in repos:
+            if repo.name.lower() == name and repo.owner.login.lower() == owner:
+                return repo, False
+        return found(next((repo for repo in repos if f"{owner}/{name}" in repo.former_names), None)), True
 
     def _redirect(self, call: Call, repo: RepoState, logged: LoggedRequest) -> Reply:
         below_repo = call.url.path.removeprefix(self.prefix).split("/")[4:]
@@ -127,6 +129,8 @@ class Gateway:
         logged.charged = True
 
     async def suffer_faults(self, logged: LoggedRequest, *, after: bool) -> None:
+        if fault := self._faults.take("slow", logged, after=after):
+            await asyncio.sleep(fault.seconds)
         if (fault := self._faults.take("intercept", logged, after=after)) and fault.callback:
             # Settling here would wait for the very request that is being held.
             with self._pacer.paused():

@@ -19,6 +19,7 @@ def move_branch(world: World, repo: RepoState, branch: str, sha: str | None, pus
     before = git.branches.get(branch)
     known = before or git.branches.get(repo.default_branch)
     git.set_branch(branch, sha)
+    repo.pushed_at = world.now()
     commits = git.between(known, sha)[-MAX_PUSHED_COMMITS:] if sha else []
     announce(
         world,

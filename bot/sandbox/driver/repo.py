@@ -1,6 +1,7 @@
 """A repository: its branches and settings, and where issues and pull requests begin."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -80,6 +81,26 @@ class Repo(Checked):
 
     def turn_off_pull_requests(self) -> None:
         self._repo.has_pull_requests = False
+
+    def add_pulls(
+        self, count: int, by: str = COPILOT, files: Files | None = None, *, age: timedelta = timedelta()
+    ) -> list[Pull]:
+        """Pull requests that were opened `age` ago, with no webhook. They share `files`, and so one diff."""
+        snapshot, base = self._git.edited(self.head, files or {"src/change.py": "change = 1\n"}), self.head
+        pulls = []
+        for _ in range(count):
+            fields = self._opening_fields("Update files", None, by, None)
+            fields["created_at"] = fields["updated_at"] = self._world.now() - age
+            branch = f"{by.lower().removesuffix('[bot]')}/change-{fields['number']}"
+            sha = self._commit(snapshot, [base], f"Work on {self.full_name}:{branch}", by, age=age)
+            self._git.set_branch(branch, sha)
+            state = PullState(
+                **fields, head_ref=branch, head_sha=sha, base_ref=self._repo.default_branch, base_sha=base
+            )
+            self._repo.issues[state.number] = state
+            self._repo.pushed_at = max(state.created_at, self._repo.pushed_at or state.created_at)
+            pulls.append(Pull(self._place, state))
+        return pulls
 
     async def push(
         self,

@@ -106,4 +106,9 @@ def repository_json(repo: RepoState, fork_owner: Account | None = None) -> Json:
 
 def repository_details_json(repo: RepoState) -> Json:
     """The form in which the API gives a repository that was itself asked for."""
-    return repository_json(repo) | {"has_pull_requests": repo.has_pull_requests}
+    return repository_json(repo) | {
+        "has_pull_requests": repo.has_pull_requests,
+        # Pull requests count as issues.
+        "open_issues_count": sum(not (issue.closed_at or issue.deleted) for issue in repo.issues.values()),
+        "pushed_at": timestamp(repo.pushed_at or repo.created_at),
+    }

@@ -53,6 +53,7 @@ class RepoState:
     statuses: list[CommitStatus] = field(default_factory=list)
     workflow_runs: dict[int, WorkflowRunState] = field(default_factory=dict)
     has_pull_requests: bool = True
+    pushed_at: datetime | None = None
 
     @property
     def full_name(self) -> str:
