@@ -74,3 +74,9 @@ async def test_malformed_requests(unrecorded, api):
     assert (await api.post("check-runs", json=[])).status_code == 422
     assert (await api.delete("check-runs/1")).status_code == 501
     assert (await api.get("pulls", headers={"x-github-api-version": "2026-03-10"})).status_code == 400
+
+
+async def test_a_fault_can_keep_to_one_repository(github, repo, api, api_for):
+    neighbour = await api_for(github.add_repo("acme/shop-front"))
+    github.faults.fail(path=repo.api_paths, times=None)
+    assert [(await each.get("pulls")).status_code for each in (api, neighbour)] == [502, 200]

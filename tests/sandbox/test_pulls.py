@@ -144,3 +144,13 @@ async def test_pull_requests_can_be_turned_off(repo, api):
     repo.turn_off_pull_requests()
     assert (await api.get("pulls")).status_code == 404
     assert (await api.get(str(api.base_url).rstrip("/"))).json()["has_pull_requests"] is False
+
+
+async def test_a_title_changes_and_a_review_request_is_taken_back(pr, get, sent):
+    await pr.retitle("Add tax")
+    await pr.request_review("lee")
+    await pr.request_review("adam")
+    await pr.remove_review_request("lee")
+    assert sent("pull_request.edited")[0]["changes"] == {"title": {"from": "Update files"}}
+    assert sent("pull_request.review_request_removed")[0]["requested_reviewer"]["login"] == "lee"
+    assert [each["login"] for each in (await get(f"pulls/{pr.number}"))["requested_reviewers"]] == ["adam"]

@@ -83,6 +83,9 @@ class Thread(Handle):
         async with self._action():
             self._conversation.edit(self._account(by), body=body, title=title)
 
+    async def retitle(self, title: str, by: str = "maya") -> None:
+        await self.edit(self.body, by, title=title)
+
     async def assign(self, agent: str = COPILOT, by: str = "maya", *, via_app: str | None = None) -> None:
         async with self._action():
             app = self._world.app_behind(self._account(by), via_app)

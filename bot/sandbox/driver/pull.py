@@ -122,6 +122,14 @@ class Pull(Thread, Checked):
         async with self._action():
             self._request_review(self._account(reviewer), self._account(by))
 
+    async def remove_review_request(self, reviewer: str = "lee", by: str = "maya") -> None:
+        async with self._action():
+            site, sender = self._repo.site, self._account(by)
+            self.state.requested_reviewers.remove(self._account(reviewer))
+            asked, asker = user_json(site, self._account(reviewer)), user_json(site, sender)
+            self._conversation.note("review_request_removed", sender, requested_reviewer=asked, review_requester=asker)
+            self._conversation.announce("review_request_removed", sender, requested_reviewer=asked)
+
     async def review(
         self,
         state: str = "approved",

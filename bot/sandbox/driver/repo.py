@@ -1,5 +1,6 @@
 """A repository: its branches and settings, and where issues and pull requests begin."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import pairwise
@@ -43,6 +44,11 @@ class Repo(Checked):
     @property
     def head(self) -> str:
         return self.tip()
+
+    @property
+    def api_paths(self) -> str:
+        """For `faults`: a pattern for every request about this repository, and no other."""
+        return f"^/(repos/{re.escape(self.full_name)}|repositories/{self.id})(/|$)"
 
     def tip(self, branch: str | None = None) -> str:
         return self._git.branches[branch or self._repo.default_branch]
