@@ -2,6 +2,7 @@
 
 from bot.sandbox.changes.merging import MergeRefused
 from bot.sandbox.clock import SandboxClock
+from bot.sandbox.driver.environment import Environment
 from bot.sandbox.driver.issue import Comment, Issue
 from bot.sandbox.driver.merge_group import MergeGroup
 from bot.sandbox.driver.pull import Pull
@@ -18,6 +19,7 @@ __all__ = [
     "Artifact",
     "CheckRun",
     "Comment",
+    "Environment",
     "Identity",
     "Installation",
     "Issue",

@@ -184,7 +184,16 @@ class Sandbox:
         """Grants more. To start with less, remove entries from `installation.permissions`."""
         async with self._pacer.action():
             installation.permissions |= permissions
+            installation.events = list(self._world.app_events)
             installations.announce_whole(self._world, installation, "new_permissions_accepted", self.account(by))
+
+    async def allow_deployments(self, *, accepted: bool = True) -> None:
+        """Adds `deployments: write` and its event to the App. A token minted earlier does not gain the permission."""
+        world = self._world
+        world.app_permissions["deployments"] = "write"
+        world.app_events = list(dict.fromkeys([*world.app_events, "deployment_protection_rule"]))
+        for installation in list(world.installations.values()) if accepted else ():
+            await self.accept_permissions(installation, deployments="write")
 
     def _add_repo(
         self,

@@ -27,6 +27,12 @@ EXCUSES = [
         r"webhook pull_request(\.stacked: event|\S*: payload\.pull_request\.stack) is not described",
         "Stacks are newer than the webhooks' description. The REST description and githubkit's schemas have them.",
     ),
+    Excuse(
+        r"webhook deployment_protection_rule\.requested: "
+        r"payload\.((sha|ref) is not described|deployment is null, not object)",
+        "githubkit's schemas, which are newer than the webhooks' description, give a deployment's request "
+        "a `sha` and a `ref`, and let its `deployment` be null.",
+    ),
 ]
 
 

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from bot.sandbox import MergeRefused
@@ -86,3 +88,29 @@ async def test_a_stack_is_judged_by_its_base_and_merges_from_the_bottom(repo, pr
     await publish(pr.head, conclusion="success")
     await middle.merge()
     assert (pr.merged, repo.read("b.py"), repo.read("c.py"), top.state.base_ref) == (True, "1", None, "main")
+
+
+@pytest.mark.parametrize("queued", [False, True])
+@pytest.mark.parametrize(("method", "parents"), [("merge", [1, 1, 2]), ("squash", [1]), ("rebase", [1, 1])])
+async def test_what_a_merge_leaves_leads_back_to_it_a_little_later(
+    github, repo, pr, get, publish, method, parents, queued
+):
+    await pr.push({"b.py": "1"})
+    before = await repo.push({"c.py": "1"})
+    repo.delay_pull_lookup()
+    if queued:
+        repo.enable_merge_queue(method=method)
+        group = await repo.enqueue(pr, bypass=True)
+        await publish(group.head, conclusion="success")
+        await group.merge()
+    else:
+        await pr.merge(bypass=True, method=method)
+
+    commits = (await get(f"compare/{before}...main"))["commits"]
+    assert ([len(each["parents"]) for each in commits], repo.read("b.py"), repo.read("c.py")) == (parents, "1", "1")
+    moves = [each["activity_type"] for each in await get("activity", ref="main")]
+    assert moves == ["merge_queue_merge" if queued else "pr_merge", "push"]
+    assert await get(f"commits/{repo.head}/pulls") == []
+    await github.advance(timedelta(seconds=15))
+    for commit in commits:
+        assert [each["number"] for each in await get(f"commits/{commit['sha']}/pulls")] == [pr.number]

@@ -73,11 +73,12 @@ def list_reviews(call: Call) -> list[Json]:
 def list_pulls_of_commit(call: Call) -> list[Json]:
     """Open and merged pull requests that contain the commit, not only those that it heads."""
     repo, commit = call.repo, call.commit(call.params["ref"])
+    indexed_until = call.world.now() - repo.pull_lookup_lag
     pulls = [
         pull
         for pull in repo.pulls
-        if (pull.merged_by or not pull.closed_at)
-        and (commit.sha == pull.merge_commit_sha or commit in repo.commits_of(pull))
+        if (not pull.closed_at or (pull.merged_by and pull.closed_at <= indexed_until))
+        and (commit.sha in pull.landed or commit in repo.commits_of(pull))
     ]
     return [pull_summary_json(repo, pull) for pull in call.page(pulls)]
 

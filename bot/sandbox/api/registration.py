@@ -6,6 +6,7 @@ from bot.sandbox.api.auth import private_key_pem
 from bot.sandbox.api.calls import ApiError, Call, Endpoints, Reply, found
 from bot.sandbox.payloads import Json
 from bot.sandbox.payloads.accounts import own_app_json, user_json
+from bot.sandbox.state.accounts import OPTIONAL_EVENT_PERMISSIONS
 
 endpoints = Endpoints()
 
@@ -21,6 +22,11 @@ def convert_manifest(call: Call) -> Reply:
     website.callback_urls = list(manifest.fields.get("callback_urls", ()))
     website.client_secret = secrets.token_hex(20)
     world.own_app.name = manifest.fields["name"]
+    for event, permission in OPTIONAL_EVENT_PERMISSIONS.items():
+        if level := manifest.fields.get("default_permissions", {}).get(permission):
+            world.app_permissions[permission] = level
+        if event in manifest.fields.get("default_events", ()) and event not in world.app_events:
+            world.app_events.append(event)
     world.hooks.secret = secrets.token_hex(20) if website.gives_webhook_secret else ""
     credentials = {
         "owner": user_json(world.site, manifest.owner),

@@ -1,9 +1,9 @@
 """A repository's settings: branches, rules, and who may do what."""
 
-from bot.sandbox.api.calls import ApiError, Call, Endpoints, found
+from bot.sandbox.api.calls import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, ApiError, Call, Endpoints, found
 from bot.sandbox.payloads import Json
 from bot.sandbox.payloads.accounts import repository_details_json, user_json
-from bot.sandbox.payloads.commits import commit_json
+from bot.sandbox.payloads.commits import activity_json, commit_json
 from bot.sandbox.state.repository import Protection
 from bot.sandbox.state.world import COPILOT
 
@@ -13,7 +13,6 @@ MERGE_QUEUE_SETTINGS = {
     "grouping_strategy": "ALLGREEN",
     "max_entries_to_build": 5,
     "max_entries_to_merge": 5,
-    "merge_method": "MERGE",
     "min_entries_to_merge": 1,
     "min_entries_to_merge_wait_minutes": 5,
 }
@@ -58,9 +57,28 @@ def list_rules(call: Call) -> list[Json]:
         parameters = {"strict_required_status_checks_policy": protection.strict, "required_status_checks": checks}
         rules.append({"type": "required_status_checks", "parameters": parameters})
     if protection.merge_queue:
-        rules.append({"type": "merge_queue", "parameters": MERGE_QUEUE_SETTINGS})
+        parameters = MERGE_QUEUE_SETTINGS | {"merge_method": protection.merge_method.upper()}
+        rules.append({"type": "merge_queue", "parameters": parameters})
     source = {"ruleset_source_type": "Repository", "ruleset_source": call.repo.full_name, "ruleset_id": 1}
     return [rule | source for rule in call.page(rules)]
+
+
+@endpoints.repo("GET", "/activity", "contents")
+def list_activity(call: Call) -> list[Json]:
+    query = call.query
+    moves = [
+        each
+        for each in call.repo.activity
+        if query.get("ref") in {None, each.branch, f"refs/heads/{each.branch}"}
+        and query.get("activity_type") in {None, each.type}
+    ]
+    if query.get("direction") != "asc":
+        moves.reverse()
+    start = call.number("after", 0)
+    end = start + min(call.number("per_page", DEFAULT_PAGE_SIZE), MAX_PAGE_SIZE)
+    if end < len(moves):
+        call.links["next"] = call.url.include_query_params(after=end)
+    return [activity_json(call.repo, each) for each in moves[start:end]]
 
 
 @endpoints.repo("GET", "/collaborators/{login}/permission", "metadata")

@@ -10,13 +10,24 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from bot.sandbox import website
-from bot.sandbox.api import actions, apps, artifacts, checks, commits, issues, pulls, registration, repositories
+from bot.sandbox.api import (
+    actions,
+    apps,
+    artifacts,
+    checks,
+    commits,
+    deployments,
+    issues,
+    pulls,
+    registration,
+    repositories,
+)
 from bot.sandbox.api.calls import Endpoint
 from bot.sandbox.api.gateway import Gateway
 from bot.sandbox.state.world import World
 
 # `checks` and `pulls` precede `commits`, whose `commits/{ref}` would swallow their paths.
-MODULES = (apps, registration, repositories, issues, pulls, checks, actions, artifacts, commits)
+MODULES = (apps, registration, repositories, issues, pulls, checks, actions, artifacts, deployments, commits)
 REPO_PREFIXES = ("/repos/{owner}/{repo}", "/repositories/{repository_id:int}")
 
 

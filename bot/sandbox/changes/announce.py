@@ -4,7 +4,7 @@ from typing import Any
 
 from bot.sandbox.payloads import Json
 from bot.sandbox.payloads.accounts import installation_json, repository_json, user_json
-from bot.sandbox.state.accounts import EVENT_PERMISSIONS, Account, Installation, grants
+from bot.sandbox.state.accounts import ALL_EVENT_PERMISSIONS, Account, Installation, grants
 from bot.sandbox.state.repository import RepoState
 from bot.sandbox.state.world import World
 
@@ -15,7 +15,7 @@ def announce(world: World, repo: RepoState, name: str, sender: Account, /, **fie
     installation = repo.installation
     if not installation or installation.suspended_at:
         return
-    if not grants(installation.permissions, EVENT_PERMISSIONS[event], "read"):
+    if event not in installation.events or not grants(installation.permissions, ALL_EVENT_PERMISSIONS[event], "read"):
         return
     repository = repository_json(repo)
     if event == "push":

@@ -6,20 +6,26 @@ from bot.sandbox.changes.conversations import Conversation
 from bot.sandbox.payloads.commits import identity_json, pushed_commit_json
 from bot.sandbox.state.accounts import Account
 from bot.sandbox.state.conversations import PullState
-from bot.sandbox.state.repository import RepoState
+from bot.sandbox.state.repository import Activity, RepoState
 from bot.sandbox.state.world import World
 
 NO_COMMIT = "0" * 40
 MAX_PUSHED_COMMITS = 2048
 
 
-def move_branch(world: World, repo: RepoState, branch: str, sha: str | None, pusher: Account) -> None:
+def move_branch(
+    world: World, repo: RepoState, branch: str, sha: str | None, pusher: Account, activity: str | None = None
+) -> None:
     """Creates, moves or deletes it. Pull requests that target the branch hear nothing."""
     git = repo.git
     before = git.branches.get(branch)
     known = before or git.branches.get(repo.default_branch)
     git.set_branch(branch, sha)
     repo.pushed_at = world.now()
+    forced = bool(before and sha and before not in git.ancestors(sha))
+    plain = "branch_deletion" if not sha else "branch_creation" if not before else "force_push" if forced else "push"
+    ends = before or NO_COMMIT, sha or NO_COMMIT
+    repo.activity.append(Activity(world.next_id("activity"), branch, *ends, activity or plain, pusher, world.now()))
     commits = git.between(known, sha)[-MAX_PUSHED_COMMITS:] if sha else []
     announce(
         world,
@@ -31,7 +37,7 @@ def move_branch(world: World, repo: RepoState, branch: str, sha: str | None, pus
         after=sha or NO_COMMIT,
         created=before is None,
         deleted=sha is None,
-        forced=bool(before and sha and before not in git.ancestors(sha)),
+        forced=forced,
         base_ref=None,
         compare=f"{repo.html_url}/compare/{before or NO_COMMIT}...{sha or NO_COMMIT}",
         commits=[pushed_commit_json(repo, commit) for commit in commits],

@@ -13,6 +13,7 @@ def find_installation(world: World, account: Account) -> Installation | None:
 
 def add_installation(world: World, account: Account, installation_id: int | None = None) -> Installation:
     installation = Installation(installation_id or world.next_id("installation"), account, world.now())
+    installation.permissions, installation.events = dict(world.app_permissions), list(world.app_events)
     world.installations[installation.id] = installation
     return installation
 

@@ -4,10 +4,10 @@ import re
 
 from bot.sandbox.changes.branches import move_branch
 from bot.sandbox.changes.conversations import Conversation
-from bot.sandbox.git import Identity
+from bot.sandbox.git import Identity, Snapshot
 from bot.sandbox.state.accounts import Account
 from bot.sandbox.state.conversations import PullState
-from bot.sandbox.state.repository import Protection, RepoState, RequiredCheck
+from bot.sandbox.state.repository import MergeMethod, Protection, RepoState, RequiredCheck
 from bot.sandbox.state.world import World
 
 WEB_FLOW = Identity("GitHub", "noreply@github.com")
@@ -49,14 +49,44 @@ def _problem(repo: RepoState, required: RequiredCheck, sha: str) -> str | None:
 
 
 def merge_commit(world: World, repo: RepoState, ours: str, theirs: str, message: str, author: Account) -> str:
-    files = repo.git.merged(ours, theirs)
-    if files is None:
-        raise MergeRefused("The branches have conflicts that must be resolved.")
+    files = _merged(repo, ours, theirs)
     return repo.git.commit(files, [ours, theirs], message, author.identity, world.now(), WEB_FLOW).sha
 
 
 def merge_message(repo: RepoState, pull: PullState) -> str:
     return f"Merge pull request #{pull.number} from {(pull.fork_owner or repo.owner).login}/{pull.head_ref}"
+
+
+def replay(world: World, repo: RepoState, pull: PullState, onto: str, committer: Identity) -> list[str]:
+    """Copies of the pull request's commits, rebased."""
+    shas = [onto]
+    for commit in repo.commits_of(pull):
+        if len(commit.parents) > 1:
+            continue
+        files = repo.git.merged(onto, commit.sha)
+        if files is None:
+            raise MergeRefused("The branch cannot be rebased because of conflicts.")
+        shas.append(repo.git.commit(files, shas[-1:], commit.message, commit.author, world.now(), committer).sha)
+    return shas[1:]
+
+
+def combine(
+    world: World, repo: RepoState, pull: PullState, onto: str, method: MergeMethod, merger: Account
+) -> list[str]:
+    """The new commits that would land the pull request on `onto`, oldest first."""
+    if method == "merge":
+        return [merge_commit(world, repo, onto, pull.head_sha, merge_message(repo, pull), merger)]
+    if method == "rebase":
+        return replay(world, repo, pull, onto, WEB_FLOW)
+    files, message = _merged(repo, onto, pull.head_sha), f"{pull.title} (#{pull.number})"
+    return [repo.git.commit(files, [onto], message, pull.author.identity, world.now(), WEB_FLOW).sha]
+
+
+def _merged(repo: RepoState, ours: str, theirs: str) -> Snapshot:
+    files = repo.git.merged(ours, theirs)
+    if files is None:
+        raise MergeRefused("The branches have conflicts that must be resolved.")
+    return files
 
 
 def retarget(world: World, repo: RepoState, pull: PullState, base: str, sender: Account) -> None:
@@ -67,15 +97,18 @@ def retarget(world: World, repo: RepoState, pull: PullState, base: str, sender: 
     conversation.announce("edited", sender, changes=changes)
 
 
-def land(world: World, repo: RepoState, merges: dict[PullState, str], merger: Account) -> None:
-    """Moves the target to the last merge commit, and closes each pull request and the issues that it fixes."""
-    last, tip = list(merges.items())[-1]
-    for pull, sha in merges.items():
+def land(
+    world: World, repo: RepoState, merges: dict[PullState, list[str]], merger: Account, activity: str = "pr_merge"
+) -> None:
+    """Moves the target to the last new commit, and closes each pull request and the issues that it fixes."""
+    last, (*_, tip) = list(merges.items())[-1]
+    for pull, shas in merges.items():
+        pull.landed, sha = shas, shas[-1]
         pull.base_sha, pull.merged_by, pull.merge_commit_sha = repo.target_tip(pull), merger, sha
         conversation = Conversation(world, repo, pull)
         conversation.note("merged", merger, commit_id=sha)
         conversation.set_closed(merger, closed=True)
-    move_branch(world, repo, last.final_base, tip, merger)
+    move_branch(world, repo, last.final_base, tip, merger, activity)
     if last.stack and (above := next((pull for pull in last.stack.pulls if not pull.closed_at), None)):
         retarget(world, repo, above, last.final_base, merger)
     if last.final_base != repo.default_branch:

@@ -7,10 +7,12 @@ from datetime import timedelta
 
 from bot.sandbox.changes.announce import announce
 from bot.sandbox.changes.checks import add_check_run, add_suite, announce_new_run, announce_run, conclude
+from bot.sandbox.changes.deployments import add_deployment_status, request_deployment
 from bot.sandbox.payloads.checks import run_page_url, workflow_run_json
 from bot.sandbox.state.accounts import Account
 from bot.sandbox.state.artifacts import Artifact, digest_of
 from bot.sandbox.state.checks import CheckRun, RunAttempt, Step, WorkflowRunState, worst_conclusion
+from bot.sandbox.state.deployments import Answer, DeploymentRequest
 from bot.sandbox.state.repository import RepoState
 from bot.sandbox.state.world import World
 
@@ -19,6 +21,7 @@ LAST_STEP = "Complete job"
 UNPAID = (
     "The job was not started because recent account payments have failed or your spending limit needs to be increased."
 )
+DEPLOYMENT_STATES = {"success": "success", "failure": "failure"}
 RETENTION = timedelta(days=90)
 
 Contents = Mapping[str, str | bytes] | bytes
@@ -85,11 +88,27 @@ class Workflow:
 
     def start(self) -> None:
         attempt = self.run.latest
-        if attempt.status == "queued":
-            attempt.status = "in_progress"
-            for job in attempt.jobs:
-                job.status = "completed" if job.conclusion else "in_progress"
-            self._announce("in_progress")
+        if attempt.status != "queued":
+            return
+        for job in attempt.jobs:
+            job.status = "completed" if job.conclusion else "in_progress"
+            if not job.conclusion and job.name in self.run.environments:
+                request = request_deployment(self._world, self.repo, self.run, job)
+                job.status = "in_progress" if request.is_approved else "waiting"
+                self._set_deployment_state(job, "in_progress" if request.is_approved else "pending")
+        self._resume()
+
+    def answer(self, request: DeploymentRequest, answer: Answer) -> None:
+        request.answers.append(answer)
+        if answer.state == "rejected":
+            self.finish_jobs({request.job.name: "failure"})
+        elif request.is_approved:
+            self.release(request)
+
+    def release(self, request: DeploymentRequest) -> None:
+        request.job.status = "in_progress"
+        self._set_deployment_state(request.job, "in_progress")
+        self._resume()
 
     def finish_jobs(self, conclusions: Mapping[str, str], steps: Mapping[str, str] | None = None) -> None:
         """Ends those jobs, and the run with the last of them. `steps` overrides single steps' conclusions."""
@@ -100,16 +119,22 @@ class Workflow:
             if name not in unfinished:
                 raise ValueError(f"This run has no unfinished job named {name}")
             job = unfinished[name]
+            if job.status == "waiting":
+                if conclusion == "success":
+                    raise ValueError(f"The job {name} is still waiting for its environment")
+                job.steps = []
             conclude(self._world, job, conclusion)
             for step in job.steps:
-                step.conclusion = "success"
-            # A job goes wrong in the last step of its own.
-            job.steps[-2].conclusion = "cancelled" if conclusion == "timed_out" else conclusion
-            for step in job.steps:
-                step.conclusion = (steps or {}).get(step.name, step.conclusion)
+                # A job goes wrong in the last step of its own.
+                outcome = "success" if step is not job.steps[-2] else conclusion.replace("timed_out", "cancelled")
+                step.conclusion = (steps or {}).get(step.name, outcome)
+            self._set_deployment_state(job, DEPLOYMENT_STATES.get(conclusion, "error"))
             announce_run(self._world, self.repo, job, "completed", attempt.triggering_actor)
-        if result := worst_conclusion([job for job in attempt.jobs if job.steps]):
+        # A check that a job posted has no page in the run, and no part in its result.
+        if result := worst_conclusion([job for job in attempt.jobs if job.details_url]):
             self.end(result)
+        elif not any(job.status == "waiting" for job in attempt.jobs):
+            attempt.status = "in_progress"
 
     def finish(self, conclusion: str, steps: Mapping[str, str] | None = None) -> None:
         if self.run.latest.conclusion:
@@ -137,6 +162,21 @@ class Workflow:
         artifact = Artifact(artifact_id, name, content, kind, len(content), digest_of(content), now, now + RETENTION)
         self.run.artifacts.append(artifact)
         return artifact
+
+    def _resume(self) -> None:
+        """No webhook says that a run is waiting."""
+        attempt = self.run.latest
+        statuses = {job.status for job in attempt.jobs}
+        if "in_progress" in statuses or "waiting" not in statuses:
+            attempt.status = "in_progress"
+            self._announce("in_progress")
+        if "waiting" in statuses:
+            attempt.status = "waiting"
+
+    def _set_deployment_state(self, job: CheckRun, state: str) -> None:
+        for request in self.repo.requests_of(self.run):
+            if request.job is job and request.deployment:
+                add_deployment_status(self._world, self.repo, request.deployment, state, request.deployment.creator)
 
     def _add_attempt(self, actor: Account) -> RunAttempt:
         now = self._world.now()

@@ -113,9 +113,12 @@ class Checked(Handle, ABC):
         held: bool = False,
         steps: Sequence[str] | None = None,
         by: str | None = None,
+        environments: Mapping[str, str] | None = None,
     ) -> WorkflowRun:
+        """`environments` gives, by job, the name of an environment whose protection that job must pass."""
         async with self._action():
             workflow = self._add_workflow(_plan(jobs, steps), event, path, sha, by)
+            workflow.run.environments = dict(environments or {})
             if held:
                 workflow.hold()
             else:

@@ -15,20 +15,20 @@ from bot.sandbox.state.conversations import PullState
 
 
 class MergeGroup(Checked):
-    """One merge commit for each pull request, on top of the target. Its ref names only the last of them."""
+    """Each pull request on top of the target, by the queue's method. Its ref names only the last of them."""
 
     def __init__(self, place: Place, pulls: Sequence[PullState], sender: Account) -> None:
         super().__init__(place)
         self._sender = sender
         self._target = pulls[0].base_ref
-        self._merges: dict[PullState, str] = {}
+        self._merges: dict[PullState, list[str]] = {}
+        method = self._repo.protection[self._target].merge_method
         self._tip_when_queued = tip = self._git.branches[self._target]
         for pull in pulls:
             # As on GitHub, a later entry's base is the entry ahead of it, not the target's tip.
             self.base = tip
-            message = merging.merge_message(self._repo, pull)
-            tip = merging.merge_commit(self._world, self._repo, tip, pull.head_sha, message, pull.author)
-            self._merges[pull] = tip
+            self._merges[pull] = merging.combine(self._world, self._repo, pull, tip, method, pull.author)
+            tip = self._merges[pull][-1]
         self._head = tip
         self.branch = f"gh-readonly-queue/{self._target}/pr-{pulls[-1].number}-{self.base}"
 
@@ -50,12 +50,15 @@ class MergeGroup(Checked):
         return not merging.unmet_checks(self._repo, self._target, self.head)
 
     async def merge(self) -> None:
-        if self._git.branches[self._target] not in {self._tip_when_queued, *self._merges.values()}:
+        if self._git.branches[self._target] not in {
+            self._tip_when_queued,
+            *(shas[-1] for shas in self._merges.values()),
+        }:
             raise merging.MergeRefused("The target has moved since this group was built.")
         if reasons := merging.unmet_checks(self._repo, self._target, self.head):
             raise merging.MergeRefused(" ".join(reasons))
         async with self._action():
-            merging.land(self._world, self._repo, self._merges, self._sender)
+            merging.land(self._world, self._repo, self._merges, self._sender, "merge_queue_merge")
             self._destroy("merged")
 
     async def dequeue(self) -> None:

@@ -16,6 +16,7 @@ from bot.sandbox.git import Files
 from bot.sandbox.payloads.accounts import user_json
 from bot.sandbox.state.accounts import Account
 from bot.sandbox.state.conversations import PullState, ReviewState
+from bot.sandbox.state.repository import MergeMethod
 from bot.sandbox.state.world import CODE_REVIEWER, COPILOT
 
 AGENT_RUN_PATH = "dynamic/copilot-swe-agent/copilot"
@@ -95,16 +96,9 @@ class Pull(Thread, Checked):
 
     async def rebase(self, by: str = "maya") -> str:
         async with self._action():
-            tip = sha = self._repo.target_tip(self.state)
-            for commit in self._repo.commits_of(self.state):
-                if len(commit.parents) > 1:
-                    continue
-                files = self._git.merged(tip, commit.sha)
-                if files is None:
-                    raise merging.MergeRefused("The branch cannot be rebased because of conflicts.")
-                committer = self._account(by).identity
-                sha = self._git.commit(files, [sha], commit.message, commit.author, self._world.now(), committer).sha
-            return self._move_head(sha, by)
+            tip = self._repo.target_tip(self.state)
+            copies = merging.replay(self._world, self._repo, self.state, tip, self._account(by).identity)
+            return self._move_head(copies[-1] if copies else tip, by)
 
     async def retarget(self, base: str, by: str = "maya") -> None:
         async with self._action():
@@ -172,7 +166,7 @@ class Pull(Thread, Checked):
             pass
         return not self.refusals
 
-    async def merge(self, by: str = "maya", *, bypass: bool = False) -> str:
+    async def merge(self, by: str = "maya", *, bypass: bool = False, method: MergeMethod = "merge") -> str:
         """Merges, marking a draft ready in the same breath. `bypass` skips the required checks."""
         world, repo, pull, merger = self._world, self._repo, self.state, self._account(by)
         if pull.closed_at:
@@ -185,8 +179,8 @@ class Pull(Thread, Checked):
         async with self._action():
             merges, sha = {}, self._git.branches.get(pull.final_base, pull.base_sha)
             for each in pull.with_those_below:
-                message = merging.merge_message(repo, each)
-                merges[each] = sha = merging.merge_commit(world, repo, sha, each.head_sha, message, merger)
+                merges[each] = merging.combine(world, repo, each, sha, method, merger)
+                sha = merges[each][-1]
             self._set_draft(False, merger)
             merging.land(world, repo, merges, merger)
             return sha

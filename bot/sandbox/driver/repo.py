@@ -6,7 +6,6 @@ from datetime import timedelta
 from itertools import pairwise
 from typing import Any
 
-from bot.sandbox.changes import installations
 from bot.sandbox.changes.branches import move_branch
 from bot.sandbox.changes.conversations import Conversation
 from bot.sandbox.changes.merging import MergeRefused
@@ -16,14 +15,15 @@ from bot.sandbox.driver.handle import Name, Place
 from bot.sandbox.driver.issue import Issue
 from bot.sandbox.driver.merge_group import MergeGroup
 from bot.sandbox.driver.pull import Pull
+from bot.sandbox.driver.settings import RepoSettings
 from bot.sandbox.git import Files
 from bot.sandbox.state.accounts import Installation
 from bot.sandbox.state.conversations import IssueState, PullState, Stack
-from bot.sandbox.state.repository import Protection, RequiredCheck
+from bot.sandbox.state.repository import Protection
 from bot.sandbox.state.world import COPILOT
 
 
-class Repo(Checked):
+class Repo(Checked, RepoSettings):
     """Its CI helpers act on the tip of the default branch. Wherever a branch is optional, that is the default."""
 
     def __init__(self, place: Place) -> None:
@@ -60,33 +60,6 @@ class Repo(Checked):
     def read(self, path: str, ref: str | None = None) -> str | None:
         commit = self._git.resolve(ref or self.head)
         return self._git.blobs[commit.files[path]].decode() if commit and path in commit.files else None
-
-    def set_role(self, login: str, role: str | None) -> None:
-        """`admin`, `maintain`, `write`, `triage`, `read`, a custom role that extends write, or None."""
-        self._repo.roles[self._account(login)] = role
-
-    def require_checks(
-        self,
-        *names: str,
-        branch: str | None = None,
-        app: str | None = None,
-        classic: bool = False,
-        strict: bool = False,
-    ) -> None:
-        """Adds required checks to the branch's ruleset or classic protection, pinned to `app` if given."""
-        protection = self._protection(branch)
-        app_id = self._world.app(app).id if app else None
-        protection.checks += [RequiredCheck(name, app_id, classic) for name in names]
-        protection.strict |= strict
-
-    def unprotect(self, branch: str | None = None) -> None:
-        self._repo.protection.pop(branch or self._repo.default_branch, None)
-
-    def enable_merge_queue(self, branch: str | None = None) -> None:
-        self._protection(branch).merge_queue = True
-
-    def turn_off_pull_requests(self) -> None:
-        self._repo.has_pull_requests = False
 
     def add_pulls(
         self, count: int, by: str = COPILOT, files: Files | None = None, *, age: timedelta = timedelta()
@@ -256,31 +229,8 @@ class Repo(Checked):
             group.request_checks()
             return group
 
-    async def rename(self, name: str) -> None:
-        """The old name redirects. No webhook says so, as the App does not subscribe to `repository`."""
-        async with self._action():
-            self._repo.former_names.append(self.full_name.lower())
-            self._repo.name = name
-
-    async def transfer(self, owner: str, by: str = "adam", *, installed: bool = True) -> None:
-        """Moves it out of its installation and, if `installed`, into the new owner's."""
-        async with self._action():
-            installations.remove_repository(self._world, self._repo, self._account(by))
-            self._repo.former_names.append(self.full_name.lower())
-            self._repo.owner = self._world.owner(owner)
-            if installed:
-                installations.install(self._world, [self._repo], self._account(by))
-
-    async def delete(self, by: str = "adam") -> None:
-        async with self._action():
-            installations.remove_repository(self._world, self._repo, self._account(by))
-            del self._world.repos[self.id]
-
     def _trigger(self) -> Trigger:
         return Trigger("push", self._repo.default_branch, self._account("maya"))
-
-    def _protection(self, branch: str | None) -> Protection:
-        return self._repo.protection.setdefault(branch or self._repo.default_branch, Protection())
 
     def _resolve(self, ref: str | None) -> str:
         if commit := self._git.resolve(ref or self._repo.default_branch):

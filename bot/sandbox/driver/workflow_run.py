@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 
+from bot.sandbox.changes.deployments import add_deployment_status
 from bot.sandbox.changes.workflows import Contents, Workflow
 from bot.sandbox.driver.handle import Handle, Place
 from bot.sandbox.payloads.checks import run_page_url
 from bot.sandbox.state.artifacts import Artifact
+from bot.sandbox.state.deployments import Answer, DeploymentRequest
 
 
 class WorkflowRun(Handle):
@@ -18,6 +20,21 @@ class WorkflowRun(Handle):
     @property
     def url(self) -> str:
         return run_page_url(self._repo, self.state)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether an environment holds one of its jobs."""
+        return self.state.latest.status == "waiting"
+
+    @property
+    def decisions(self) -> list[str]:
+        """The App's `approved` and `rejected`, over all attempts."""
+        return [answer.state for answer in self._app_answers if answer.state != "pending"]
+
+    @property
+    def reports(self) -> list[str]:
+        """The App's comments on its deployments, with or without a decision."""
+        return [answer.comment for answer in self._app_answers if answer.comment]
 
     def job_url(self, name: str = "test") -> str:
         job = {job.name: job for job in self.state.latest.jobs}[name]
@@ -70,15 +87,46 @@ class WorkflowRun(Handle):
         await self.finish("cancelled")
 
     async def rerun(self, by: str = "maya", *, failed_only: bool = False) -> None:
-        """Queues a new attempt. Only `failed_only` keeps the artifacts so far."""
+        """Queues a new attempt, and starts it if it deploys. Only `failed_only` keeps the artifacts so far."""
         if not self.state.latest.conclusion:
             raise ValueError("A run cannot be re-run until it has finished")
         async with self._action():
             passed = {job.name: job for job in self.state.latest.jobs if job.conclusion == "success"}
             self._workflow.queue(self._account(by), keep=passed if failed_only else None)
+            if self.state.environments:
+                self._workflow.start()
 
     async def approve(self, by: str = "maya") -> None:
         """Presses "Approve and run workflows"."""
         if not self._workflow.held:
             raise ValueError("This run is not waiting for approval")
         await self.rerun(by)
+
+    async def review_deployment(self, state: str = "approved", by: str = "lee") -> None:
+        """The decision of an environment's reviewer, or of another App's rule `by` its bot."""
+        requests = [each for each in self._requests if each.awaits(self._account(by))]
+        if not requests:
+            raise ValueError(f"No job of this run is waiting for {by}")
+        async with self._action():
+            for request in requests:
+                self._workflow.answer(request, Answer(self._account(by), state, ""))
+
+    async def bypass_protection(self) -> None:
+        """An admin starts the waiting jobs, whatever the rules say."""
+        async with self._action():
+            for request in self._requests:
+                if request.is_waiting:
+                    self._workflow.release(request)
+
+    def post_deployment_status(self, state: str = "success", by: str = "lee") -> None:
+        """Written through the API, as anyone with push access can. The job is unaffected."""
+        *_, deployment = (each.deployment for each in self._requests if each.deployment)
+        add_deployment_status(self._world, self._repo, deployment, state, self._account(by))
+
+    @property
+    def _requests(self) -> list[DeploymentRequest]:
+        return self._repo.requests_of(self.state)
+
+    @property
+    def _app_answers(self) -> list[Answer]:
+        return [each for request in self._requests for each in request.answers if each.by is self._world.own_app.bot]

@@ -2,7 +2,7 @@
 
 from bot.sandbox.clock import START, timestamp
 from bot.sandbox.payloads import Json
-from bot.sandbox.state.accounts import APP_PERMISSIONS, EVENT_PERMISSIONS, Account, App, Installation
+from bot.sandbox.state.accounts import Account, App, Installation
 from bot.sandbox.state.repository import RepoState, Site
 from bot.sandbox.state.world import World
 
@@ -36,8 +36,8 @@ def own_app_json(world: World) -> Json:
     return app_json(world.site, world.own_app) | {
         "client_id": client_id(world.own_app),
         "owner": user_json(world.site, world.account("adam")),
-        "permissions": APP_PERMISSIONS,
-        "events": list(EVENT_PERMISSIONS),
+        "permissions": dict(world.app_permissions),
+        "events": list(world.app_events),
         "installations_count": len(world.installations),
     }
 
@@ -58,7 +58,7 @@ def installation_json(world: World, installation: Installation) -> Json:
         "access_tokens_url": f"{world.site.api_url}/app/installations/{installation.id}/access_tokens",
         "repositories_url": f"{world.site.api_url}/installation/repositories",
         "permissions": dict(installation.permissions),
-        "events": list(EVENT_PERMISSIONS),
+        "events": list(installation.events),
         "created_at": timestamp(installation.created_at),
         "updated_at": timestamp(installation.suspended_at or installation.created_at),
         "suspended_at": timestamp(installation.suspended_at),

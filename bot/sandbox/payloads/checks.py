@@ -134,7 +134,7 @@ def workflow_run_json(repo: RepoState, run: WorkflowRunState, attempt: RunAttemp
 
 
 def job_json(repo: RepoState, run: WorkflowRunState, attempt: RunAttempt, job: CheckRun) -> Json:
-    ran = job.status != "queued" and job.conclusion != "skipped" and bool(job.steps)
+    ran = job.status not in {"queued", "waiting"} and job.conclusion != "skipped" and bool(job.steps)
     times = {"started_at": timestamp(job.started_at), "completed_at": timestamp(job.completed_at)}
     steps = [
         {"name": step.name, "number": number, "status": job.status, "conclusion": step.conclusion, **times}

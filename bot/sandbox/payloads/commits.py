@@ -7,7 +7,7 @@ from bot.sandbox.diff import FileChange
 from bot.sandbox.git import Commit, Identity
 from bot.sandbox.payloads import Json
 from bot.sandbox.payloads.accounts import user_json
-from bot.sandbox.state.repository import RepoState
+from bot.sandbox.state.repository import Activity, RepoState
 from bot.sandbox.state.world import World
 
 MAX_PATCH_LINES = 20_000
@@ -85,3 +85,16 @@ def file_json(repo: RepoState, change: FileChange, head: str) -> Json:
     if change.previous_path:
         entry["previous_filename"] = change.previous_path
     return entry
+
+
+def activity_json(repo: RepoState, activity: Activity) -> Json:
+    return {
+        "id": activity.id,
+        "node_id": f"PSH_{activity.id}",
+        "ref": f"refs/heads/{activity.branch}",
+        "before": activity.before,
+        "after": activity.after,
+        "activity_type": activity.type,
+        "actor": user_json(repo.site, activity.actor),
+        "timestamp": timestamp(activity.at),
+    }

@@ -30,6 +30,10 @@ EVENT_PERMISSIONS = {
     "workflow_run": "actions",
 }
 
+# The App has these only once its owner has added them.
+OPTIONAL_EVENT_PERMISSIONS = {"deployment_protection_rule": "deployments"}
+ALL_EVENT_PERMISSIONS = EVENT_PERMISSIONS | OPTIONAL_EVENT_PERMISSIONS
+
 
 def grants(permissions: dict[str, str], name: str, level: str) -> bool:
     return permissions.get(name) in {level, "write"}
@@ -84,6 +88,7 @@ class Installation:
     quota: Quota = field(default_factory=Quota)
     suspended_at: datetime | None = None
     suspended_by: Account | None = None
+    events: list[str] = field(default_factory=lambda: list(EVENT_PERMISSIONS))
 
 
 @dataclass(frozen=True)

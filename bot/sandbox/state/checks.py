@@ -113,6 +113,9 @@ class WorkflowRunState:
     attempts: list[RunAttempt] = field(default_factory=list)
     artifacts: list[Artifact] = field(default_factory=list)
     searchable: bool = True
+    environments: dict[str, str] = field(default_factory=dict)
+    """Job name to the environment that it names."""
+    makes_deployments: bool = True
 
     @property
     def latest(self) -> RunAttempt:

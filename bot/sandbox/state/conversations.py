@@ -76,6 +76,8 @@ class PullState(IssueState):
     requested_reviewers: list[Account] = field(default_factory=list)
     reviews: list[ReviewState] = field(default_factory=list)
     stack: "Stack | None" = None
+    landed: list[str] = field(default_factory=list)
+    """The commits that its merge made on the target."""
 
     @property
     def final_base(self) -> str:

@@ -1,13 +1,17 @@
 """One repository: its git data, conversations, checks and protection."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from typing import Literal
 
 from bot.sandbox.diff import FileChange
 from bot.sandbox.git import Commit, GitRepository
 from bot.sandbox.state.accounts import Account, Installation
 from bot.sandbox.state.checks import CheckRun, CheckSuite, CheckWrite, CommitStatus, WorkflowRunState
 from bot.sandbox.state.conversations import IssueState, PullState
+from bot.sandbox.state.deployments import Deployment, DeploymentRequest, EnvironmentState
+
+MergeMethod = Literal["merge", "squash", "rebase"]
 
 
 @dataclass
@@ -30,6 +34,20 @@ class Protection:
     checks: list[RequiredCheck] = field(default_factory=list)
     strict: bool = False
     merge_queue: bool = False
+    merge_method: MergeMethod = "merge"
+
+
+@dataclass(frozen=True)
+class Activity:
+    """One move of a branch."""
+
+    id: int
+    branch: str
+    before: str
+    after: str
+    type: str
+    actor: Account
+    at: datetime
 
 
 @dataclass(eq=False)
@@ -54,6 +72,11 @@ class RepoState:
     workflow_runs: dict[int, WorkflowRunState] = field(default_factory=dict)
     has_pull_requests: bool = True
     pushed_at: datetime | None = None
+    activity: list[Activity] = field(default_factory=list)
+    pull_lookup_lag: timedelta = timedelta()
+    environments: dict[str, EnvironmentState] = field(default_factory=dict)
+    deployments: dict[int, Deployment] = field(default_factory=dict)
+    deployment_requests: list[DeploymentRequest] = field(default_factory=list)
 
     @property
     def full_name(self) -> str:
@@ -84,6 +107,10 @@ class RepoState:
 
     def runs_in(self, suite: CheckSuite) -> list[CheckRun]:
         return [run for run in self.check_runs.values() if run.suite is suite]
+
+    def requests_of(self, run: WorkflowRunState) -> list[DeploymentRequest]:
+        """Of every attempt, oldest first."""
+        return [request for request in self.deployment_requests if request.run is run]
 
     def statuses_on(self, sha: str) -> dict[str, CommitStatus]:
         """The newest status of each context, which GitHub compares without case."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from bot.sandbox.hooks import Hooks
-from bot.sandbox.state.accounts import Account, App, Installation, Token
+from bot.sandbox.state.accounts import APP_PERMISSIONS, EVENT_PERMISSIONS, Account, App, Installation, Token
 from bot.sandbox.state.artifacts import Artifact
 from bot.sandbox.state.repository import RepoState, Site
 from bot.sandbox.state.website import WebsiteState
@@ -32,6 +32,11 @@ FIRST_IDS = {
     "status": 50_000_000_000,
     "artifact": 60_000_000_000,
     "stack": 70_000_000_000,
+    "activity": 80_000_000_000,
+    "environment": 90_000_000_000,
+    "rule": 100_000_000_000,
+    "deployment": 110_000_000_000,
+    "deployment_status": 120_000_000_000,
 }
 
 PEOPLE = {"maya": "write", "adam": "admin", "lee": "write", "rita": "read", "otto": None}
@@ -63,6 +68,9 @@ class World:
         self.site = site
         self.hooks = hooks
         self.website = WebsiteState()
+        self.app_permissions = dict(APP_PERMISSIONS)
+        self.app_events = list(EVENT_PERMISSIONS)
+        """What the App asks for. An installation has what it last accepted."""
         self.accounts: dict[str, Account] = {}
         self.apps: dict[str, App] = {}
         self.installations: dict[int, Installation] = {}

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bot.sandbox.state.accounts import EVENT_PERMISSIONS
+from bot.sandbox.state.accounts import ALL_EVENT_PERMISSIONS
 from bot.sandbox.state.website import Manifest
 from bot.sandbox.state.world import KNOWN_APPS
 from bot.sandbox.website.pages import back_to, fields_of, page, world_of
@@ -73,7 +73,7 @@ def _faults(manifest: dict[str, Any]) -> Iterator[str]:
     if len(manifest.get("callback_urls", ())) > MAX_CALLBACKS:
         yield "Too many callback URLs."
     for event in manifest.get("default_events", ()):
-        if EVENT_PERMISSIONS.get(event) not in manifest.get("default_permissions", {}):
+        if ALL_EVENT_PERMISSIONS.get(event) not in manifest.get("default_permissions", {}):
             yield f"Default events are not supported by permissions: {event}."
 
 
