@@ -37,6 +37,16 @@ async def test_a_scan_and_a_code_review_look_like_an_agents_run(pr, get):
     assert await signs(get, pr) == [("copilot_work_started", "copilot-pull-request-reviewer")]
 
 
+async def test_a_task_from_linear_has_a_prompt_and_a_linkback(repo, get):
+    pr = await repo.agent_opens(prompt="Round it.\nAllowed: src/\\*\\*")
+    assert "<summary>Original prompt</summary>\n\n> Round it.\n> Allowed: src/\\*\\*\n" in pr.body
+    await pr.linear_links("ENG-7", "Round it.")
+    await pr.agent_finishes()
+    [linkback] = await get(f"issues/{pr.number}/comments")
+    assert (linkback["user"]["login"], "Round it." in pr.body) == ("linear[bot]", False)
+    assert linkback["body"].startswith("<!-- linear-linkback -->\n<details>") and "/issue/ENG-7" in linkback["body"]
+
+
 async def signs(get, pr):
     events = [each for each in await get(f"issues/{pr.number}/timeline") if each["event"].startswith("copilot_work")]
     return [(each["event"], each["performed_via_github_app"]["slug"]) for each in events]

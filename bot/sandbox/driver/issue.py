@@ -1,5 +1,7 @@
 """Issues and comments, and what pull requests share with them."""
 
+from html import escape
+
 from bot.sandbox.changes.conversations import Conversation
 from bot.sandbox.driver.handle import Handle, Place
 from bot.sandbox.payloads.conversations import page_url
@@ -78,6 +80,22 @@ class Thread(Handle):
             author = self._account(by)
             state = self._conversation.add_comment(author, text, self._world.app_behind(author, via_app))
             return Comment(self._place, self._conversation, state)
+
+    async def linear_links(
+        self,
+        key: str = "ENG-123",
+        description: str | None = None,
+        *,
+        title: str = "Fix the bug",
+        by: str = "linear[bot]",
+    ) -> Comment:
+        """Linear's linkback. Without a description it is only the link."""
+        link = f'<a href="https://linear.app/{self._repo.owner.login}/issue/{key}">'
+        text = f"<p>{link}{key}</a></p>"
+        if description is not None:
+            summary = f"<summary>{link}{key} {escape(title)}</a></summary>"
+            text = f"<details>\n{summary}\n<p>\n\n{description}\n</p>\n</details>"
+        return await self.comment(f"<!-- linear-linkback -->\n{text}", self._world.app(by).bot.login)
 
     async def edit(self, body: str | None, by: str = "maya", *, title: str | None = None) -> None:
         async with self._action():

@@ -169,6 +169,7 @@ class Repo(Checked, RepoSettings):
         by: str | None = None,
         start: str | None = None,
         run: bool = True,
+        prompt: str | None = None,
     ) -> Pull:
         """Copilot's first steps, for `by` or whoever assigned the issue. `body` replaces its quote and link."""
         async with self._action():
@@ -176,7 +177,7 @@ class Repo(Checked, RepoSettings):
             files = self._git.commits[parent].files
             sha = self._git.commit(files, [parent], "Initial plan", copilot.identity, self._world.now()).sha
             title, link, requester = "Work on the task", None, by or "maya"
-            opening = copilot_text.GREETING
+            opening = copilot_text.prompt_body(prompt) if prompt else copilot_text.GREETING
             if issue:
                 title, link = issue.title, issue.reference.removeprefix(f"{self.full_name}#")
                 link = link if "#" in link else f"#{link}"
