@@ -74,7 +74,8 @@ class RestChecker:
         if record["injected"] or status == 304:
             return []
         # GitHub lists few of the errors and redirects that any endpoint can give, so only their shape is checked.
-        if status >= 300 and not (status == 302 and answer is None):
+        # A 302 is a download, which must be described.
+        if status >= 300 and status != 302:
             return self._schemas.check(ERROR_SCHEMA, answer, "answer")
         if str(status) not in operation["responses"]:
             return [Mismatch("status", f"{status} is not described")]

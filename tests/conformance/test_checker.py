@@ -68,6 +68,7 @@ def test_an_answer_may_leave_fields_out():
         ({"body": {"name": "too long"}}, "body.name is too long"),
         ({"body": {"name": "test", "color": "red"}}, "body.color is not described"),
         ({"status": 200}, "status 200 is not described"),
+        ({"status": 302, "answer": None}, "status 302 is not described"),
         ({"answer": {"id": "1"}}, "answer.id is string, not integer"),
         ({"answer": {"id": True}}, "answer.id is boolean, not integer"),
         ({"answer": {"id": None}}, "answer.id is null, not integer"),
