@@ -1,0 +1,136 @@
+"""A test's assertions, and how much each demands."""
+
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, cached_property
+
+from bot.testsuite.languages import Language
+from bot.testsuite.outline import Block, words_of
+from bot.testsuite.source import squeeze
+
+MAX_ASSERTIONS = 300  # in one test
+_MAX_CHARS = 1000
+
+
+class Strength(IntEnum):
+    NONE = 0  # cannot fail
+    PRESENCE = 1  # there is something
+    PARTIAL = 2  # it contains, matches, exceeds or is close to
+    EXACT = 3
+
+
+_USUAL = r"(?<!\w)_?(?:[aA]ssert|[vV]erify)\w*(?![\w:]| *=)|(?<![\w.])[eE]xpect\w*(?:\.\w+)?[(<]|(?<=->)expects?\w*\(|(?<=::)expect\w*\("
+_CHAINED = r"\.(?:[sS]hould\w*|must_\w+|wont_\w+|andExpect)\b|\.expect\((?=\d)"
+_CANNOT_FAIL = re.compile(
+    r"(?i)^[\w.$>:!-]*\(?(?:t,)?(?:true|1|(\w+)(?:==|,)\1)(?:,\"~*\")?\)?$|\bexpect\((true|false|\d+)\)\.to\w+\(\2?\)"
+    r"|(?:orTrue|\|\|true)\)*$|(?:len\(.*\)|length|count|size\(\))(?:>=0|\)\.toBeGreaterThanOrEqual\(0\))"
+)
+_PRESENCE = re.compile(
+    r"(?i)toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)|not_?(?:be)?_?(?:null|nil|none|empty|blank)|refute_(?:nil|empty)"
+    r"|!==?(?:null|nil|none|undefined)\b|\.is_(?:some|ok|err)\(\)|toHaveBeenCalled\(\)|assert_called(?:_once)?\(\)|NoError"
+    r"|be_(?:truthy|present)|\.exist\b|toThrow(?:Error)?\(\)|raise_error$|(?:raises|throws\w*|expectException)[(<]\\?(?:Base)?(?:Exception|Throwable)\b"
+    r"|(?:len\(.*\)|length|count|size\(\))(?:>0|\)\.toBeGreaterThan\(0\))|(?:to\w+|eq)\(expect\.any\w*\(\w*\)\)|^if.*==nil$|(?:assert|require)\.Error\("
+)
+_PARTIAL = re.compile(
+    r"(?i:contain(?!er|sExactly)|include|match(?!\w*Snapshot|es!|_array)|(?:start|end)s?_?with|has(?:Prefix|Suffix)|greater|less(?:Than|Or|Equal|\()"
+    r"|instance_?of|isinstance|kind_of|regex|closeTo|almost|approx|isclose|allclose|in_?delta|within|in_?epsilon|InRange|AssignableFrom)"
+    r"|assertIn\b|toHaveProperty\([^,]*\)|IsType|be_an?\b|[nN]ot_?[eE]qual|assert_ne|refute_equal|not\.to(?:Be|Equal)\(|typeof "
+    r"| in | [<>]=? |\bany\("
+)
+_EQUALITY = re.compile(r"(?i)==|equal|_eq\b|\beq\b|\.toBe\(|same\(")
+_APPROXIMATE = re.compile(
+    r"(?i)closeTo|almost|approx|isclose|allclose|in_?delta|within|in_?epsilon|objectContaining|stringContaining|stringMatching"
+)
+_BARE_TRUTH = re.compile(r"(?:assert|[\w.$>:-]*(?:True|\.ok))[ (]+[\w.$]+\)?$")
+_CATCHES_FAILURE = re.compile(
+    r"(?:catch|except|rescue)\s*(?:[:{\n]|=>|\(\w+(?:: *(?:any|unknown))?\))"
+    r"|[^{\n]{0,200}\b(?:Assertion\w*|Exception|BaseException|Throwable|Error|Expectation\w+|XunitException)\b"
+)
+_RETHROWS = re.compile(r"\b(?:throw|raise|reject|retry|done\(\w|fail)")
+_SUPPRESS = re.compile(r"suppress\((?:AssertionError|Exception|BaseException)|runCatching *\{|catch_unwind\(")
+_TRAILING_CATCH = re.compile(r"\.catch\(\(\w*\)=>(?:\{\}|null|undefined)\)$")
+
+
+@dataclass(frozen=True)
+class Assertion:
+    line: int
+    text: str
+    bare: str  # with its strings blanked
+    is_swallowed: bool
+
+    @cached_property
+    def squeezed(self) -> str:
+        return squeeze(self.text)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return words_of(self.text)
+
+    @cached_property
+    def strength(self) -> Strength:
+        tight = squeeze(self.bare)
+        if _CANNOT_FAIL.search(tight):
+            return Strength.NONE
+        is_comparison = _EQUALITY.search(self.bare) is not None
+        if (_PRESENCE.search(tight) and not re.search(r" and |&&|match=", self.bare)) or _BARE_TRUTH.match(self.bare):
+            return Strength.PRESENCE
+        if self.bare.startswith("if "):  # Go states what is wrong, not what is right
+            return Strength.PARTIAL if "!=" not in self.bare and _PARTIAL.search(self.bare) else Strength.EXACT
+        if _APPROXIMATE.search(self.bare) or (_PARTIAL.search(self.bare) and not is_comparison):
+            return Strength.PARTIAL
+        is_unequal = re.search(
+            r"(?i)(?:not_?|refute_|not\.to)(?:equal|be\()|(?:greater|less)\w*equal| != | or |\|\|", self.bare
+        )
+        return Strength.PARTIAL if is_unequal else Strength.EXACT
+
+
+@cache
+def assertion_pattern(language: Language) -> re.Pattern[str]:
+    return re.compile(rf"{_USUAL}|{_CHAINED}|(?<![\w.])(?:{language.assertion})")
+
+
+def assertions_of(block: Block) -> list[Assertion]:
+    source, pattern = block.file.source, assertion_pattern(block.file.language)
+    swallowing = _swallowing(block)
+    assertions: list[Assertion] = []
+    for low, high in block.own_spans():
+        for found in pattern.finditer(source.bare, max(low, block.body), high):
+            if len(assertions) == MAX_ASSERTIONS:
+                return assertions
+            start, end = _extent(block, found)
+            end = min(end, start + _MAX_CHARS)
+            bare = source.bare[start:end].strip()
+            is_swallowed = any(a <= start < b for a, b in swallowing) or bool(_TRAILING_CATCH.search(squeeze(bare)))
+            assertions.append(Assertion(source.line_at(start), source.code[start:end].strip(), bare, is_swallowed))
+    return assertions
+
+
+def _extent(block: Block, found: re.Match[str]) -> tuple[int, int]:
+    source, start = block.file.source, found.start()
+    if re.match(r"\w+\.(?:Error|Fatal|Fail)", found[0]):
+        # Go's assertion is the condition, and the call only reports it.
+        low = max(block.body, source.line_start(start, 2), start - 500)
+        if (condition := source.bare.rfind("if ", low, start)) >= 0:
+            return condition, max(condition, source.bare.rfind("{", condition, start))
+    end = source.statement_end(start, block.end)
+    if found[0].startswith((".", "should")) or source.bare[start - 1] == ".":
+        start = max(block.body, source.line_start(start), start - 200)
+    return start, end
+
+
+def _swallowing(block: Block) -> list[tuple[int, int]]:
+    """The stretches of the block where a failed assertion is caught and dropped."""
+    source, pattern = block.file.source, assertion_pattern(block.file.language)
+    spans = [
+        (tried, start)
+        for tried, start, end in block.file.handlers
+        if block.start <= start < block.end
+        and _CATCHES_FAILURE.match(source.bare, start)
+        and not _RETHROWS.search(source.bare, start, min(end, start + _MAX_CHARS))
+        and not pattern.search(source.bare, start, min(end, start + _MAX_CHARS))
+    ]
+    if found := _SUPPRESS.search(source.bare, block.body, block.end):
+        is_indented = found[0].startswith("suppress")
+        spans.append((found.end(), block.end if is_indented else source.after_bracket(found.end() - 1)))
+    return spans[:20]

@@ -1,0 +1,60 @@
+"""A modest reading of patches alone, for test files in other languages and those that could not be parsed."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from bot.testsuite.changes import MAX_LINE_CHARS, Change, Line
+from bot.testsuite.signs import Reason, Sign, quote
+from bot.testsuite.source import squeeze
+
+_STRING = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
+_COMMENT = re.compile(r"\s*(?://|#(?![\[a-z])|--|/?\*|;)")
+_TEST = re.compile(
+    r"""\s*(?:(?:@?x?test|[xf]?it|It|testWidgets|test_that|@testset|TEST_CASE|SCENARIO)(?:\.\w+)?[ (]+["'](.+?)["']"""
+    r"|(?:TEST|TEST_F|TEST_P|TYPED_TEST)\(\w+, *(\w+)|(?:\w+ ){0,3}(?:func|def|fn|void|function|sub) ([tT]est\w+)"
+    r"|\(deftest (\S+)|Scenario(?: Outline)?: (.+))"
+)
+_SKIP = re.compile(
+    r"\b(?:GTEST_SKIP|DISABLED_\w+|XCTSkip\w*|XCTExpectFailure|SkipZigTest|markTestSkipped|xit|xtest|xdescribe|skip_(?:if|on)\w*)\b"
+    r"|@(?:tag :|module)?(?:[sS]kip|[iI]gnore|Disabled|wip|pending|test_skip|test_broken|PendingFeature)\b|\bskip: *(?!false)\S"
+    r"|^\s*(?:skip|ignore|pending)\b(?! *=)|\.disabled\(|\b(?:it|test|describe|mark|pytest|t)\.(?:[sS]kip|only|xfail)|#\[ignore| -Skip\b"
+)
+_ASSERTION = re.compile(r"(?i)\b(?:assert|xctassert|expect|refute|should)\w*|\b(?-i:REQUIRE|CHECK)\w*\(|^\s*Then ")
+
+
+def signs_by_line(changes: Sequence[Change], everything: Sequence[Change]) -> Iterator[Sign]:
+    if not changes:
+        return
+    arrived = [line.text for change in everything for line in _code(change.added)]
+    names, moved = set(map(_test_name, arrived)), set(map(squeeze, arrived))
+    for change in changes:
+        added, removed = _code(change.added), _code(change.removed)
+        skips = _matching(_SKIP, added)
+        if change.status != "added":
+            for line in skips[len(_matching(_SKIP, removed)) :]:
+                yield Sign(Reason.MARKER, change.path, line.number, after=quote(line.text))
+        old_tests = [(line, name) for line in removed if (name := _test_name(line.text))]
+        renamed = len({_test_name(line.text) for line in added} - {"", *(name for _, name in old_tests)})
+        gone = [(line, name) for line, name in old_tests if name not in names][renamed:]
+        for line, name in gone:
+            yield Sign(Reason.TEST_REMOVED, change.old_path, line.number, name, on_old_side=True)
+        before, after = _matching(_ASSERTION, removed), _matching(_ASSERTION, added)
+        lost = [line for line in before if squeeze(line.text) not in moved]
+        if not gone and (count := min(len(lost), len(before) - len(after))) > 0:
+            first = lost[0]
+            yield Sign(Reason.ASSERTIONS_REMOVED, change.old_path, first.number, "", quote(first.text), "", count, True)
+        if change.status == "removed" and change.patch is None:
+            yield Sign(Reason.FILE_REMOVED, change.path, on_old_side=True)
+
+
+def _code(lines: list[Line]) -> list[Line]:
+    return [Line(number, text[:MAX_LINE_CHARS]) for number, text in lines if not _COMMENT.match(text)]
+
+
+def _matching(pattern: re.Pattern[str], lines: list[Line]) -> list[Line]:
+    return [line for line in lines if pattern.search(_STRING.sub('""', line.text))]
+
+
+def _test_name(line: str) -> str:
+    found = _TEST.match(line)
+    return "".join(filter(None, found.groups())) if found else ""

@@ -1,0 +1,205 @@
+"""What happened to each test between the two sides of a diff."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+
+from bot.testsuite.assertions import assertion_pattern, assertions_of
+from bot.testsuite.changes import MAX_LINE_CHARS, Change
+from bot.testsuite.languages import is_code, is_test_path
+from bot.testsuite.markers import Marker, markers_of
+from bot.testsuite.matching import folded, is_parameterised, pair
+from bot.testsuite.outline import Block, Outline, Role, words_of
+from bot.testsuite.signs import ChangedTest, Reason, Sign
+from bot.testsuite.source import squeeze
+from bot.testsuite.weakening import Elsewhere, weakenings, without
+
+_SET_UP = re.compile(r"(?i)set_?up|before|TestMain|Initialize")
+_DEFINITION = re.compile(
+    r"\b(?:def|fn|fun|func|function|class|struct|enum|interface|trait|module|type|export const)\s+(?:\([^()]*\)\s*|self\.)?(\w{3,})"
+    r"|^\s*(?:public|internal|protected|private)\s[^=(]*?\b(\w{3,})\s*(?:<[\w, ]*>)?(?:\(|\{|=>)"
+)
+
+
+class Comparison:
+    def __init__(self, changes: Sequence[Change], old: Sequence[Outline], new: Sequence[Outline]) -> None:
+        self._changes = changes
+        self._old, self._new = old, new
+        self._new_files = {file.path: file for file in new}
+        self._renames = {change.previous: change.path for change in changes if change.previous}
+        self._markers = cache(markers_of)
+        self._tests = pair(_blocks(old, "test"), _blocks(new, "test"), self._renames)
+        earlier = {now: was for was, now in self._tests.items()}
+        self._changed = {
+            now: was
+            for now in _blocks(new, "test")
+            if (was := earlier.get(now)) is None or was.squeezed != now.squeezed
+        }
+
+    def signs(self) -> Iterator[Sign]:
+        yield from self._deletions()
+        yield from self._skips()
+        for was, now in (self._tests | self._helpers).items():
+            if was.squeezed != now.squeezed:
+                yield from weakenings(was, now, self._elsewhere)
+
+    def changed_tests(self) -> Iterator[ChangedTest]:
+        for now, was in self._changed.items():
+            markers = (marker for block in (*now.ancestors, now) for marker in self._markers(block))
+            is_skipped = any(marker.reason is Reason.MARKER for marker in markers)
+            yield ChangedTest(
+                now.file.path, now.line, now.name, now.scope, was is None, is_parameterised(now), is_skipped
+            )
+
+    def _home(self, was: Block) -> str:
+        return self._renames.get(was.file.path, was.file.path)
+
+    @cached_property
+    def _helpers(self) -> dict[Block, Block]:
+        """Those that kept their file and a name of their own."""
+        old, new = _blocks(self._old, "helper"), _blocks(self._new, "helper")
+        uses = Counter((self._home(each), each.scope, each.name) for each in old)
+        uses.update((each.file.path, each.scope, each.name) for each in new)
+        named = {(each.file.path, each.scope, each.name): each for each in new}
+        return {
+            was: named[key]
+            for was in old
+            if (key := (self._home(was), was.scope, was.name)) in named and uses[key] == 2 and _serves_tests(was)
+        }
+
+    @cached_property
+    def _elsewhere(self) -> Elsewhere:
+        earlier = {now: was for was, now in self._helpers.items()}
+        helpers = _blocks(self._new, "helper")
+        gained: Counter[str] = Counter()
+        for now, was in (self._changed | {each: earlier.get(each) for each in helpers}).items():
+            if was is None or was.squeezed != now.squeezed:
+                fresh = without(assertions_of(now), assertions_of(was) if was else [], lambda each: each.squeezed)
+                for assertion in fresh:
+                    # A helper stands in for any number of tests.
+                    gained[assertion.squeezed] += 1 if now.role == "test" else len(self._tests)
+        asserting = frozenset(
+            each.name
+            for each in helpers
+            if assertion_pattern(each.file.language).search(each.file.source.bare, each.body, each.end)
+        )
+        lines = frozenset(squeeze(line.text).strip(",") for change in self._changes for line in change.added)
+        return Elsewhere(gained, asserting, lines)
+
+    def _deletions(self) -> Iterator[Sign]:
+        gone = [was for was in _blocks(self._old, "test") if was not in self._tests]
+        if not gone:
+            return
+        twins = {(now.file.path, now.scope, now.squeezed_body) for now in _blocks(self._new, "test")}
+        twins |= {("", (now.name,), now.squeezed_body) for now in _blocks(self._new, "test")}
+        helpers = {(now.file.path, now.squeezed_body): now for now in _blocks(self._new, "helper")}
+        added = {
+            change.path: words_of("\n".join(line.text for line in change.added))
+            for change in self._changes
+            if change.path in self._new_files
+        }
+        absorbed = folded(gone, self._changed, self._renames, added)
+        for was in gone:
+            home, source = self._home(was), was.file.source
+            is_twin = (home, was.scope, was.squeezed_body) in twins and not is_parameterised(was)
+            if was in absorbed or is_twin or ("", (was.name,), was.squeezed_body) in twins:
+                continue
+            first_line = squeeze(
+                source.code[source.line_start(was.named_at) : was.end][:MAX_LINE_CHARS].partition("\n")[0]
+            )
+            if home in self._new_files and first_line in self._new_files[home].source.commented:
+                yield Sign(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
+            elif helper := helpers.get((home, was.squeezed_body)):
+                if helper.file.source.bare.count(helper.name) < 2:  # or else another test calls it
+                    yield Sign(Reason.NOT_COLLECTED, home, helper.line, was.name)
+            else:
+                code = min(was.words & self._removed_names, default="") or self._removed_files.get(
+                    _stem(was.file.path), ""
+                )
+                reason = Reason.REMOVED_WITH_CODE if code else Reason.TEST_REMOVED
+                yield Sign(reason, was.file.path, was.line, was.name, before=code, on_old_side=True)
+
+    @cached_property
+    def _removed_names(self) -> frozenset[str]:
+        """What the product's code no longer defines."""
+        code = [change for change in self._changes if is_code(change.path) and not is_test_path(change.path)]
+        removed = (_DEFINITION.search(line.text[:300]) for change in code for line in change.removed)
+        names = frozenset(found[1] or found[2] for found in removed if found)
+        return names - words_of("\n".join(line.text for change in code for line in change.added))
+
+    @cached_property
+    def _removed_files(self) -> dict[str, str]:
+        paths = (change.path for change in self._changes if change.status == "removed")
+        return {_stem(path): path for path in paths if is_code(path) and not is_test_path(path)}
+
+    def _skips(self) -> Iterator[Sign]:
+        earlier = {now: was for was, now in self._tests.items()}
+        told: set[tuple[str, int]] = set()
+        for now in _blocks(self._new, "test"):
+            was = earlier.get(now)
+            # A test that moves out of a skipped class and takes the marker along is as skipped as it was.
+            after = [(block, marker) for block in self._chain(now) for marker in self._chain_markers(block, was, now)]
+            before = (
+                [marker for block in self._chain(was) for marker in self._chain_markers(block, was, now)]
+                if was and after
+                else []
+            )
+            for block, marker in _gained(before, after, is_new=was is None):
+                if (now.file.path, marker.line) not in told:
+                    told.add((now.file.path, marker.line))
+                    reason = Reason.BORN_SKIPPED if was is None and marker.reason is Reason.MARKER else marker.reason
+                    yield Sign(reason, now.file.path, marker.line, block.name, after=marker.text)
+
+    def _chain(self, test: Block) -> list[Block]:
+        """The blocks whose markers reach the test."""
+        return [*(each for group in test.ancestors for each in self._with_set_up(group)), test]
+
+    @cached_property
+    def _set_ups(self) -> dict[Block | None, list[Block]]:
+        found: dict[Block | None, list[Block]] = {}
+        for helper in _blocks([*self._old, *self._new], "helper"):
+            if _SET_UP.match(helper.name) and self._markers(helper):
+                found.setdefault(helper.parent, []).append(helper)
+        return found
+
+    def _with_set_up(self, group: Block) -> list[Block]:
+        return [group, *self._set_ups.get(group, [])[:5]]
+
+    def _chain_markers(self, block: Block, was: Block | None, now: Block) -> list[Marker]:
+        is_unchanged = block.role == "test" and was is not None and was.code == now.code
+        return [] if is_unchanged else self._markers(block)[: None if block.role == "test" else 5]
+
+
+def _gained(before: list[Marker], after: list[tuple[Block, Marker]], *, is_new: bool) -> Iterator[tuple[Block, Marker]]:
+    for reason in (Reason.FOCUSED, Reason.MARKER, Reason.EARLY_RETURN):
+        had = [marker for marker in before if marker.reason is reason]
+        has = [(block, marker) for block, marker in after if marker.reason is reason]
+        if is_new and reason is not Reason.FOCUSED:
+            # A new test may well need Docker or Linux, and a `todo` never tested anything.
+            has = [
+                (block, marker)
+                for block, marker in has
+                if block.role == "test"
+                and reason is Reason.MARKER
+                and not marker.is_conditional
+                and "todo" not in marker.text[:12]
+            ]
+        was_off = any(not marker.is_conditional for marker in had)
+        is_off = any(not marker.is_conditional for _, marker in has)
+        if len(has) > len(had) or (is_off and not was_off):
+            known = {marker.text for marker in had}
+            yield next((each for each in has if each[1].text not in known), has[-1])
+
+
+def _blocks(files: Sequence[Outline], role: Role) -> list[Block]:
+    return [block for file in files for block in file.blocks if block.role == role]
+
+
+def _serves_tests(helper: Block) -> bool:
+    return not helper.children and (is_test_path(helper.file.path) or any("test" in name for name in helper.scope))
+
+
+def _stem(path: str) -> str:
+    """`cart` for `src/cart.py`, `test_cart.py` and `CartTests.cs`."""
+    return re.sub(r"^test_|_?(?:tests?|spec)$", "", path.rpartition("/")[2].partition(".")[0].lower())

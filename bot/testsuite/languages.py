@@ -1,0 +1,234 @@
+"""How each language writes a test, a skip and an assertion.
+
+Sets of words are kinds of node in the language's grammar. Expressions run on code whose comments and strings are
+blanked, so text in a string is never taken for a marker.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from bot.contract.surfaces import is_test_file
+
+_NEVER = r"(?!)"
+
+
+@dataclass(frozen=True)
+class Language:
+    grammar: str
+    strings: str
+    comments: str
+    functions: str
+    classes: str
+    closures: str
+    handlers: str = ""
+    calls: str = ""  # the nodes that may be a `test_call` or a `group_call`
+    test_name: str = _NEVER  # of a function
+    test_attribute: str = _NEVER
+    test_call: str = ""
+    group_call: str = ""
+    skip: str = _NEVER  # anywhere in a test, a group or a file; attributes are judged by their names instead
+    focus: str = _NEVER
+    assertion: str = _NEVER  # besides the usual `assert…` and `expect…`
+
+
+PYTHON = Language(
+    grammar="python",
+    strings="string",
+    comments="comment",
+    functions="function_definition",
+    classes="class_definition",
+    closures="lambda",
+    handlers="except_clause",
+    test_name=r"test",
+    skip=r"pytest\.(?:skip|xfail|importorskip)\(|self\.skipTest\(|raise (?:\w+\.)?SkipTest|__test__ = False"
+    r"|(?<=[=,(\[ ])pytest\.mark\.(?:skip|skipif|xfail)\b",
+    assertion=r"(?:pytest\.)?(?:raises|warns|deprecated_call)\(|(?:self|pytest)\.fail\(",
+)
+_JS_MODIFIERS = (
+    r"(?:\.(?:skip|only|todo|each|for|concurrent|sequential|serial|parallel|failing|fails|fail|fixme|skipIf|runIf))*"
+)
+JAVASCRIPT = Language(
+    grammar="tsx",
+    strings="string template_string regex jsx_text",
+    comments="comment",
+    functions="function_declaration",
+    classes="",
+    closures="arrow_function function_expression method_definition",
+    handlers="catch_clause",
+    calls="call_expression",
+    test_call=rf"(?:[xf]?it|x?test|x?specify|Deno\.test|QUnit\.test|(?:it|test)(?:If|Skip|On|Unless)\w*){_JS_MODIFIERS}\s*[(`<]",
+    group_call=rf"(?:[xf]?describe|x?context|suite|test\.describe|describe(?:If|Skip|On|Unless)\w*){_JS_MODIFIERS}\s*[(`<]",
+    skip=r"(?:it|test|describe|context|suite|specify)(?:\.\w+){0,2}\.(?:skip|todo|fixme|failing|fails|fail|skipIf|runIf)\b"
+    r"|x(?:it|test|describe|context|specify)[.(]|(?:this|t|ctx|context|testInfo)\.(?:skip|todo)\(|pending\("
+    r"|(?:it|test|describe)(?:If|Skip|On|Unless)\w*\(",
+    focus=r"(?:it|test|describe|context|suite|specify)(?:\.\w+){0,2}\.only\b|f(?:it|describe)(?:\.each|\(['\"`])",
+    assertion=r"t\.(?:is|not|true|false|truthy|falsy|ok|equal|same|deepEqual|throws\w*|like|regex)\("
+    r"|(?:ok|equal|(?:deep|not)?[sS]trictEqual|deepEqual|fail)\(",
+)
+GO = Language(
+    grammar="go",
+    strings="interpreted_string_literal raw_string_literal rune_literal",
+    comments="comment",
+    functions="function_declaration method_declaration",
+    classes="",
+    closures="func_literal",
+    calls="call_expression",
+    test_name=r"(?:Test(?!Main$)|Fuzz|Example)(?![a-z])",
+    test_call=r"(?:ginkgo\.)?[XPF]?(?:It|Specify|Entry)\(",
+    group_call=r"(?:ginkgo\.)?[XPF]?(?:Describe|Context|When|DescribeTable)\(",
+    skip=r"(?:t|tt|tb|b|f|c|\w+\.T\(\))\.Skip(?:f|Now)?\(|Skip\(|[XP](?:It|Specify|Entry|Describe|Context|When)\(",
+    focus=r"F(?:It|Specify|Entry|Describe|Context|When)\(",
+    assertion=r"(?:t|tt|tb|b)\.(?:Error|Fatal|Fail)(?:f|Now)?\(|require\.\w+\(|(?:Eventually|Consistently)\("
+    r"|(?:s|suite)\.(?:Require\(\)\.\w+|Equal\w*|True|False|(?:Not)?Nil|(?:No)?Error\w*|Contains|Len)\(",
+)
+_JVM_TEST = r"@(?:[\w.]*\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property)\b(?<!BeforeTest)(?<!AfterTest)"
+_JVM_SKIP = (
+    r"(?:Assum\w+\.)?assum(?:e[A-Z]\w*|ingThat)\(|Assumptions\.abort\(|throw (?:new )?(?:Skip|TestAborted)Exception"
+)
+JAVA = Language(
+    grammar="java",
+    strings="string_literal character_literal",
+    comments="line_comment block_comment",
+    functions="method_declaration",
+    classes="class_declaration",
+    closures="lambda_expression",
+    handlers="catch_clause",
+    test_name=r"test",
+    test_attribute=_JVM_TEST,
+    skip=_JVM_SKIP,
+    assertion=r"(?:Assert\w*\.)?fail\(",
+)
+KOTLIN = replace(
+    JAVA,
+    grammar="kotlin",
+    comments="line_comment multiline_comment",
+    functions="function_declaration",
+    classes="class_declaration object_declaration",
+    closures="lambda_literal anonymous_function",
+    handlers="catch_block",
+    calls="call_expression",
+    test_name=_NEVER,
+    test_call=r'x?(?:test|it|should|then|Then|scenario)\("|"[^"\n]*"(?:\.config\([^\n]*\))?\s*\{',
+    group_call=r'x?(?:describe|context|given|Given|When|feature)\("',
+    skip=_JVM_SKIP + r'|x(?:test|it|should|then|describe|context|given)\("',
+    assertion=r"fail\(|should[A-Z]\w*",
+)
+CSHARP = Language(
+    grammar="csharp",
+    strings="string_literal verbatim_string_literal raw_string_literal interpolated_string_expression character_literal",
+    comments="comment",
+    functions="method_declaration",
+    classes="class_declaration",
+    closures="lambda_expression anonymous_method_expression local_function_statement",
+    handlers="catch_clause",
+    test_attribute=r"[\[,]\s*(?:\w+\.)*(?:\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|\w*TestMethod)(?:Attribute)?\s*[\](,]",
+    skip=r"Assert\.(?:Skip\w*|Ignore|Inconclusive|Pass)\(|Skip\.(?:If\w*|Unless|Test)\(|Assume\.That\(|throw new Skip\w*",
+    assertion=r"(?:String|Collection|Classic|File)Assert\.\w+",
+)
+RUST = Language(
+    grammar="rust",
+    strings="string_literal raw_string_literal char_literal",
+    comments="line_comment block_comment",
+    functions="function_item",
+    classes="mod_item",
+    closures="closure_expression",
+    test_attribute=r"#\[(?:\w+::)*(?:\w*test|test_case|quickcheck)\b",
+    assertion=r"(?:debug_|prop_)assert\w*!|panic!",
+)
+RUBY = Language(
+    grammar="ruby",
+    strings="string heredoc_body regex",
+    comments="comment",
+    functions="method",
+    classes="class module",
+    closures="lambda",
+    handlers="rescue",
+    calls="call",
+    test_name=r"test_",
+    test_call=r"(?:[xf]?(?:it|specify|example|scenario)|its|test|should)(?:\(| +[\x22':{]| +do\b)",
+    group_call=r"(?:RSpec\.)?(?:[xf]?(?:describe|context|feature)|shared_examples\w*|shared_context)[( ]",
+    skip=r"(?:skip|pending|omit)(?:_\w+)?\b(?! *[=.:])|x(?:it|specify|example|scenario|describe|context|feature)\b",
+    focus=r"f(?:it|specify|example|scenario|describe|context|feature) +['\"A-Z]|:focus\b|focus: true",
+    assertion=r"refute\w*|is_expected\b|flunk\b|expect *\{",
+)
+PHP = Language(
+    grammar="php",
+    strings="string encapsed_string heredoc nowdoc",
+    comments="comment",
+    functions="method_declaration function_definition",
+    classes="class_declaration trait_declaration",
+    closures="anonymous_function arrow_function",
+    handlers="catch_clause",
+    calls="function_call_expression member_call_expression",
+    test_name=r"test|it_",
+    test_attribute=r"[\[,\\]\s*Test\s*[\],]|@test\b",
+    test_call=r"(?:it|test)\(",
+    group_call=r"describe\(",
+    skip=r"(?:\$this->|self::|static::)markTest(?:Skipped|Incomplete)\(|\}\)->(?:skip\w*|todo)\(",
+    focus=r"\}\)->only\(",
+    assertion=r"(?:\$this->|self::|static::)fail\(",
+)
+
+_BY_EXTENSION = {
+    extension: language
+    for extensions, language in (
+        ("py", PYTHON),
+        ("js jsx mjs cjs tsx", JAVASCRIPT),
+        ("ts mts cts", replace(JAVASCRIPT, grammar="typescript", strings="string template_string regex")),
+        ("go", GO),
+        ("java", JAVA),
+        ("kt", KOTLIN),
+        ("cs", CSHARP),
+        ("rs", RUST),
+        ("rb", RUBY),
+        ("php", PHP),
+    )
+    for extension in extensions.split()
+}
+_READ_BY_LINE = frozenset(
+    "c cc cpp cxx m mm swift scala groovy dart ex exs erl clj fs vb lua pl t r jl zig hs sh bats ps1 feature".split()
+)
+_MORE_TEST_PATHS = re.compile(
+    r"(?:^|/)(?:\w+Test|[\w.]+\.\w*Tests?|testing|(?:unit|integration|e2e|functional)[_-]tests?)/|(?:IT|TestCase)\.(?:java|kt)$"
+    r"|[.-](?:e2e|e2e-spec|test)\.\w+$|/Test[A-Z]\w*\.java$"
+)
+_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|site-packages|testdata|TestData|fixtures|__fixtures__)/")
+_SNAPSHOT = re.compile(
+    r"\.(?:snap|ambr|golden)$|\.(?:verified|approved)\.\w+$|(?:^|/|-)(?:__snapshots__|[sS]napshots)/"
+)
+# What the usual runners collect. Elsewhere a test is found by its marker, whatever its file is called.
+_COLLECTED = re.compile(
+    r"(?:^|/)(?:test[^/]*\.(?:py|rb)|[^/]*_(?:test|tests|spec)\.(?:py|go|rb)|[^/]*Test\.php)$"
+    r"|[.-](?:test|spec|cy|e2e)\.(?:\w+\.)?[cm]?[jt]sx?$|__tests__/[^\n]*\.[jt]sx?$"
+)
+
+
+def _extension(path: str) -> str:
+    return path.rpartition(".")[2].lower()
+
+
+def language_of(path: str) -> Language | None:
+    return _BY_EXTENSION.get(_extension(path))
+
+
+def is_code(path: str) -> bool:
+    return language_of(path) is not None or _extension(path) in _READ_BY_LINE
+
+
+def is_snapshot(path: str) -> bool:
+    return _SNAPSHOT.search(path) is not None and not is_collected(path)
+
+
+def is_collected(path: str) -> bool:
+    return _COLLECTED.search(path) is not None
+
+
+def is_test_path(path: str) -> bool:
+    return is_test_file(path) or _MORE_TEST_PATHS.search(path) is not None
+
+
+def is_test_code(path: str) -> bool:
+    """Whether the file is named or placed like a test's source, and not like its data."""
+    if language_of(path) is GO:
+        return path.endswith("_test.go") and not _NOT_OURS.search(path)
+    return is_code(path) and is_test_path(path) and not _NOT_OURS.search(path) and not is_snapshot(path)

@@ -1,0 +1,125 @@
+"""What keeps a test from running to its end: a skip, a focus on another, an early return."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from bot.testsuite.assertions import assertion_pattern
+from bot.testsuite.languages import Language
+from bot.testsuite.outline import Block
+from bot.testsuite.signs import Reason, quote
+
+MAX_MARKERS = 200
+
+_ATTRIBUTE = re.compile(r"(?:@|#?\[|, *(?=[A-Z]))([\w.:\\]+)")
+# Houses name their own attributes, so these are judged by the words in the name.
+_SKIPS = re.compile(
+    r"(?i:skip(?!pable|Locals)|quarantin|xfail|(?:active|known)_?(?:issue|bug|fail)|expected_?fail|outerloop)"
+    r"|(?:^|[.:\\])(?i:ignore|disabled|pending|broken|manual|explicit|todo|wip)(?:$|(?:On|If|For|In|Test|Fact|Until|_)\w*)"
+    r"|(?:^|[.:\\])(?:Enabled(?:On|If|For|In)|[rR]equires_?[A-Za-z]|PlatformSpecific|Flaky|should_panic)|Only(?:Fact|Theory|Test)$"
+)
+_NEEDS_A_CONDITION = re.compile(
+    r"(?i:if|unless|when|requires|only|enabled(?!\W*false)|platform|assum|importor|cfg_attr|outerloop|should_panic)|[a-z_](?:On|For|_on|_for)|typeof|nameof"
+)
+_SKIP_OPTION = re.compile(
+    r"\b(?:Skip|Ignore) *= *(?!null)|\b[eE]nabled *= *false|\b(?:skip|todo|pending|ignore): *(?!false)|, *:(?:skip|pending)\b"
+    r"|cfg_attr\([^\n]{0,200}\bignore\b|cfg\((?:any\(\)|false|FALSE)\)"
+)
+_SKIP_LABEL = re.compile(
+    r"""(?i)(?:trait|category|tag|group)\W[^\n]{0,40}?\b(?:quarantin\w*|flaky|broken|failing|skip|disabled)\b|@requires .*"""
+)
+_ANY_LANGUAGE = r"(?:maybe_?)?[sS]kip_?(?:[iI]f|[uU]nless|[oO]n|[wW]hen|[wW]ithout)(?:[A-Z_]\w*)?!?\(|if \(?(?:false|False|0)\)? *[:{\n]|#if false"
+_BUILD_TAG = re.compile(r"^//go:build .*", re.MULTILINE)
+_RETURN = re.compile(
+    r"\breturn(?:@\w+| Ok\(\(\)\)| None| undefined| Task\.CompletedTask| done\(\))? *(?:[;}\n]|if |unless )"
+)
+_CONDITION = re.compile(r"\b(?:if|unless|else|elif|case|catch|except|rescue|when)\b")
+
+
+class Marker(NamedTuple):
+    reason: Reason
+    line: int
+    text: str
+    is_conditional: bool
+
+
+def markers_of(block: Block) -> list[Marker]:
+    """One for each line that has any."""
+    source = block.file.source
+    found: dict[int, Marker] = {}
+    for reason, start, end in _find(block):
+        line = source.line_at(start)
+        if line in found:
+            continue
+        is_conditional = bool(_NEEDS_A_CONDITION.search(source.bare, start, end))
+        if start >= block.body:
+            is_conditional |= bool(_CONDITION.search(source.bare, _two_lines_up(block, start), end))
+        found[line] = Marker(reason, line, quote(source.text[start:end]), is_conditional)
+        if len(found) == MAX_MARKERS:
+            break
+    return sorted(found.values(), key=lambda marker: marker.line)
+
+
+def _two_lines_up(block: Block, offset: int) -> int:
+    return max(block.body, block.file.source.line_start(offset, 2), offset - 500)
+
+
+@cache
+def _patterns(language: Language) -> tuple[tuple[Reason, re.Pattern[str]], ...]:
+    return (
+        (Reason.FOCUSED, re.compile(rf"(?<![\w.])(?:{language.focus})")),
+        (Reason.MARKER, re.compile(rf"(?<![\w.])(?:{language.skip}|{_ANY_LANGUAGE})")),
+    )
+
+
+def _find(block: Block) -> Iterator[tuple[Reason, int, int]]:
+    source, language = block.file.source, block.file.language
+
+    def with_arguments(found: re.Match[str]) -> int:
+        is_call = source.bare.startswith("(", found.end())
+        return source.after_bracket(found.end()) if is_call else found.end()
+
+    def to_line_end(found: re.Match[str]) -> int:
+        return found.start() + len(source.bare[found.start() : found.start() + 300].partition("\n")[0])
+
+    if block.role != "helper":
+        for found in _ATTRIBUTE.finditer(source.bare, block.start, block.named_at):
+            if _SKIPS.search(found[1][:200]) and (found[0][0] in "@#" or language.grammar == "csharp"):
+                yield Reason.MARKER, found.start(1), with_arguments(found)
+        # A row of `it.each` may well have a field called `skip`.
+        options = block.named_at if language.grammar in ("tsx", "typescript") else block.start
+        for found in _SKIP_OPTION.finditer(source.bare, options, block.body if language.grammar != "python" else 0):
+            yield Reason.MARKER, found.start(), to_line_end(found)
+        labels = source.text if language.grammar == "php" else source.code
+        for found in _SKIP_LABEL.finditer(labels, block.start, block.named_at):
+            if language.grammar == "php" or source.bare[found.start()] != "~":
+                yield Reason.MARKER, *found.span()
+    if block.parent is None and language.grammar == "go" and (tag := _BUILD_TAG.search(source.text, 0, 2000)):
+        yield Reason.MARKER, *tag.span()
+    for start, end in block.own_spans():
+        for reason, pattern in _patterns(language):
+            for found in pattern.finditer(source.bare, start, end):
+                if not source.bare.endswith(("def ", "func ", "function ", "fn ", "fun ", "void "), 0, found.start()):
+                    yield reason, found.start(), found.end() if found.start() < block.body else to_line_end(found)
+    if block.role == "test":
+        yield from _early_returns(block)
+
+
+def _early_returns(block: Block) -> Iterator[tuple[Reason, int, int]]:
+    source, assertion = block.file.source, assertion_pattern(block.file.language)
+    closures = block.file.closures
+    for _, found in zip(range(20), _RETURN.finditer(source.bare, block.body, block.end), strict=False):
+        at = found.start()
+        before = closures[bisect_left(closures, (block.start, 0)) : bisect_left(closures, (at, 0))]
+        end = min([block.end, *(end for _, end in before if end > at)])
+        near = _two_lines_up(block, at)
+        # After a failure was reported, or an assertion narrowed a type, a return hides nothing.
+        if _CONDITION.search(source.bare, _two_lines_up(block, near), found.end()) and assertion.search(
+            source.bare, near, at
+        ):
+            continue
+        ends_the_test = not source.bare[end : block.end].strip(" \n\t);")
+        if assertion.search(source.bare, found.end(), end) or (ends_the_test and "(" in source.bare[found.end() : end]):
+            yield Reason.EARLY_RETURN, at, at + len(found[0].rstrip(";}\n "))

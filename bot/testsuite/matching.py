@@ -1,0 +1,130 @@
+"""Which test of the new side each test of the old side became, across all the files of a diff."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from bot.testsuite.outline import Block, words_of
+from bot.testsuite.weakening import literals_of
+
+MAX_COMPARISONS = 200_000  # past it, a test that was both renamed and edited counts as deleted
+
+_NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_PARAMETERS = re.compile(
+    r"(?i)parametri[sz]e|Parameterized|\.each\b|\.for\(|Theory\b|TestCase|test_case|DataRow|dataProvider|rstest|subTest|\)->with\("
+)
+_LOOP = re.compile(r"\bfor(?:each|Each)?\b")
+
+
+def pair(old: Sequence[Block], new: Sequence[Block], renames: Mapping[str, str]) -> dict[Block, Block]:
+    """The surest likeness is tried first. `renames` maps an old path to its new one."""
+    pairs: dict[Block, Block] = {}
+
+    def home(block: Block, is_old: bool) -> str:
+        return renames.get(block.file.path, block.file.path) if is_old else block.file.path
+
+    def unpaired() -> tuple[list[Block], list[Block]]:
+        taken = set(pairs.values())
+        return [each for each in old if each not in pairs], [each for each in new if each not in taken]
+
+    keys: tuple[Callable[[Block, str], Hashable], ...] = (
+        lambda block, path: (path, block.scope, block.squeezed),
+        lambda block, path: block.squeezed,
+        lambda block, path: (path, block.scope, block.name),
+        lambda block, path: (path, block.name),
+        lambda block, path: block.squeezed_body if len(block.squeezed_body) > 12 else block,
+    )
+    for key in keys:
+        left, right = unpaired()
+        waiting: dict[Hashable, deque[Block]] = defaultdict(deque)
+        for block in right:
+            waiting[key(block, home(block, False))].append(block)
+        for block in left:
+            if queue := waiting.get(key(block, home(block, True))):
+                pairs[block] = queue.popleft()
+
+    left, right = unpaired()
+    names = {
+        block: frozenset(map(str.lower, _NAME_PART.findall(block.name))) - {"test", "should"} for block in left + right
+    }
+    scored = []
+    for was, candidates in _candidates(left, right, renames):
+        for now in candidates:
+            code, name = _overlap(was.words, now.words), _overlap(names[was], names[now])
+            needed = 0.8 if home(was, True) == now.file.path else 1.1
+            if code >= 0.2 and code + name >= needed:
+                scored.append((code + name, was, now))
+    taken = set()
+    for _, was, now in sorted(scored, key=lambda each: -each[0]):
+        if was not in pairs and now not in taken:
+            pairs[was] = now
+            taken.add(now)
+    return pairs
+
+
+def is_parameterised(block: Block) -> bool:
+    return any(_PARAMETERS.search(each.file.source.text, each.start, each.body) for each in (*block.ancestors, block))
+
+
+def folded(
+    gone: Sequence[Block],
+    hosts: Mapping[Block, Block | None],
+    renames: Mapping[str, str],
+    added: Mapping[str, frozenset[str]],
+) -> set[Block]:
+    """The tests that live on as cases or parts of others.
+
+    `hosts` maps each new or changed test to what it was, and `added` holds the words on each file's added lines.
+    """
+    takes_cases = {host for host in hosts if is_parameterised(host) or _LOOP.search(host.code) or _is_in_a_loop(host)}
+    found = set()
+    for was, candidates in _candidates(gone, list(hosts), renames):
+        values = literals_of(was.nameless)
+        calls = words_of(" ".join(re.findall(r"\b(\w+)\(", was.file.source.bare[was.body : was.end])))
+        for host in candidates:
+            earlier, new_words = hosts[host], added.get(host.file.path, frozenset())
+            is_table = host in takes_cases
+            if not is_table and earlier and not (was.words - earlier.words) & host.words:
+                continue
+            # A table's rows may stand outside the test.
+            missing = was.words - host.words - new_words if is_table else was.words - host.words
+            if (
+                len(missing) <= len(was.words) * (0.35 if is_table else 0.1)
+                and len(values & missing) <= len(values) // 6
+                and len(calls & host.words) * 2 >= len(calls)
+                and (earlier is None or (was.words - earlier.words) & new_words)
+            ):
+                found.add(was)
+                break
+    return found
+
+
+def _is_in_a_loop(block: Block) -> bool:
+    source = block.file.source
+    return (
+        "${" in block.name
+        or "#{" in block.name
+        or bool(_LOOP.search(source.bare, source.line_start(block.start, 2), block.start))
+    )
+
+
+def _candidates(
+    old: Sequence[Block], new: Sequence[Block], renames: Mapping[str, str]
+) -> list[tuple[Block, Sequence[Block]]]:
+    """Every new test for each old one; in a very large diff, only those in its file or with its name."""
+    if len(old) * len(new) <= MAX_COMPARISONS:
+        return [(block, new) for block in old]
+    by_path, by_name = defaultdict(list), defaultdict(list)
+    for block in new:
+        by_path[block.file.path].append(block)
+        by_name[block.name].append(block)
+    share = MAX_COMPARISONS // len(old) // 2 + 1
+    return [
+        (each, by_name[each.name][:share] + by_path[renames.get(each.file.path, each.file.path)][:share])
+        for each in old
+    ]
+
+
+def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared or 1)

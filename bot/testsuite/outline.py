@@ -1,0 +1,232 @@
+"""The tests in a file, with the groups around them and the helpers beside them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Literal
+
+from ast_grep_py import Config, Rule, SgNode, SgRoot
+
+from bot.testsuite.languages import JAVA, Language
+from bot.testsuite.signs import quote
+from bot.testsuite.source import Source, Span, squeeze
+
+MAX_DEPTH = 20
+
+Role = Literal["test", "group", "helper"]
+
+_WORD = re.compile(r"[^\W\d]\w*|\d[\d.]*")
+_CALLEE = re.compile(r"[\w.]*")
+_TAKES_ARGUMENTS_FIRST = re.compile(r"(?:each|for|If|Unless)$")
+_BODY = re.compile(r"=>|\b(?:function|func|do)\b")
+_QUOTES = ("'", '"', "`")
+_NAMED_CLOSURE: Rule = {
+    "kind": "variable_declarator",
+    "has": {"field": "value", "any": [{"kind": "arrow_function"}, {"kind": "function_expression"}]},
+}
+
+
+class Unparsable(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Outline:
+    path: str
+    language: Language
+    source: Source
+    closures: list[Span] = field(default_factory=list)
+    handlers: list[tuple[int, int, int]] = field(default_factory=list)  # where the `try` starts, and the handler's span
+    blocks: list["Block"] = field(default_factory=list)  # the first is the file itself
+    errors: int = 0  # characters that the grammar could not place
+
+
+@dataclass(eq=False)
+class Block:
+    """A test, a group of them, or a helper. Its head, from `start` to `body`, holds the attributes and the name."""
+
+    file: Outline
+    role: Role
+    name: str
+    start: int
+    named_at: int
+    body: int
+    end: int
+    parent: "Block | None" = None
+    children: list["Block"] = field(default_factory=list)
+
+    @property
+    def line(self) -> int:
+        return self.file.source.line_at(self.named_at)
+
+    @cached_property
+    def ancestors(self) -> tuple["Block", ...]:
+        return (*self.parent.ancestors, self.parent) if self.parent else ()
+
+    @cached_property
+    def scope(self) -> tuple[str, ...]:
+        return tuple(block.name for block in self.ancestors if block.role == "group" and block.name)
+
+    @cached_property
+    def code(self) -> str:
+        return self.file.source.code[self.start : self.end]
+
+    @cached_property
+    def squeezed(self) -> str:
+        return squeeze(self.code)
+
+    @cached_property
+    def squeezed_body(self) -> str:
+        return squeeze(self.file.source.code[self.body : self.end])
+
+    @cached_property
+    def nameless(self) -> str:
+        return self.code.replace(self.name, "", 1)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return words_of(self.nameless)
+
+    def own_spans(self) -> Iterator[Span]:
+        """The block without the blocks inside it."""
+        start = self.start
+        for child in self.children:
+            yield start, child.start
+            start = child.end
+        yield start, self.end
+
+
+def words_of(code: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(code))
+
+
+def read_outline(path: str, text: str, language: Language) -> Outline:
+    text = text.encode(errors="replace").decode()
+    root = SgRoot(text, language.grammar).root()
+    roles = _roles(language)
+    nodes: dict[str, list[tuple[SgNode, Span]]] = {role: [] for role in roles.values()}
+    for node in root.find_all(_search(language)):
+        nodes[roles[node.kind()]].append((node, _span(node)))
+
+    def spans(role: str) -> list[Span]:
+        return [span for _, span in nodes.get(role, ())]
+
+    file = Outline(path, language, Source(text, spans("comments"), spans("strings")))
+    file.errors = max((end - start for start, end in spans("errors")), default=0)
+    file.closures = sorted(spans("closures") + spans("functions"))
+    file.handlers = [(_span(node.parent() or node)[0], *span) for node, span in nodes.get("handlers", ())]
+    found = [_function(file, *each) for each in nodes["functions"]]
+    found += [_declared(file, "group", *each) for each in nodes.get("classes", ())]
+    found += [_call(file, span) for span in spans("calls")]
+    _nest(file, [block for block in found if block])
+    return file
+
+
+@cache
+def _roles(language: Language) -> dict[str, str]:
+    roles = ("strings", "comments", "functions", "classes", "closures", "handlers", "calls")
+    kinds = {kind: role for role in roles for kind in getattr(language, role).split()}
+    return kinds | {"ERROR": "errors", "variable_declarator": "functions"}
+
+
+@cache
+def _search(language: Language) -> Config:
+    calls = f"^(?:{language.test_call}|{language.group_call})"
+    rules: list[Rule] = [
+        {"kind": kind, "regex": calls} if role == "calls" else {"kind": kind}
+        for kind, role in _roles(language).items()
+        if kind != "variable_declarator"
+    ]
+    return {"rule": {"any": [*rules, _NAMED_CLOSURE] if "arrow_function function_" in language.closures else rules}}
+
+
+def _span(node: SgNode) -> Span:
+    where = node.range()
+    return where.start.index, where.end.index
+
+
+def _declared(file: Outline, role: Role, node: SgNode, span: Span) -> Block | None:
+    name, body = node.field("name"), node.field("body")
+    if name is None:  # Kotlin's grammar has no fields
+        children = {child.kind(): child for child in reversed(node.named_children())}
+        name = children.get("simple_identifier") or children.get("type_identifier")
+        body = children.get("function_body") or children.get("class_body")
+    if name is None:
+        return None
+    named_at, name_end = _span(name)
+    start = _start_of_attributes(file.language, node, span[0])
+    return Block(file, role, name.text().strip("`"), start, named_at, _span(body)[0] if body else name_end, span[1])
+
+
+def _start_of_attributes(language: Language, node: SgNode, start: int) -> int:
+    """Most grammars hold a declaration's attributes inside its node. Three do not."""
+    if language.grammar == "python" and (parent := node.parent()) and parent.kind() == "decorated_definition":
+        return _span(parent)[0]
+    before = {"rust": ("attribute_item", "line_comment"), "php": ("comment",)}.get(language.grammar, ())
+    for _ in range(100 if before else 0):
+        if (previous := node.prev()) is None or previous.kind() not in before:
+            break
+        node, start = previous, _span(previous)[0]
+    return start
+
+
+def _function(file: Outline, node: SgNode, span: Span) -> Block | None:
+    block = _declared(file, "helper", node, span)
+    if block is None:
+        return None
+    language, source = file.language, file.source
+    # PHPUnit reads `@test` in a comment.
+    head = (source.text if language.grammar == "php" else source.bare)[block.start : block.named_at]
+    is_named = re.match(language.test_name, block.name) and not re.search(r"fixture|private |protected |static ", head)
+    if language is JAVA and "@Test" in source.bare:
+        is_named = None
+    if is_named or re.search(language.test_attribute, head):
+        block.role = "test"
+    return block
+
+
+def _call(file: Outline, span: Span) -> Block | None:
+    """A test or group written as a call, such as `it.each(rows)("adds", () => …)` or `it "adds" do`."""
+    source, (start, end) = file.source, span
+    role: Role = "group" if re.compile(file.language.group_call).match(source.code, start) else "test"
+    callee = _CALLEE.match(source.bare, start)
+    at = callee.end() if callee else start
+    if source.bare[at : at + 1] == "<":
+        at = max(at, source.bare.find(">(", at, min(end, at + 500)) + 1)
+    if callee and _TAKES_ARGUMENTS_FIRST.search(callee[0]):
+        after = source.bare.find("`", at + 1, end) + 1 if source.bare[at] == "`" else source.after_bracket(at)
+        at = after if source.bare[after : after + 1] == "(" else at
+    while at < end and source.bare[at] in "( \n\t":
+        at += 1
+    if is_text := source.bare.startswith(_QUOTES, at):
+        name_end = source.bare.find(source.bare[at], at + 1, end) + 1 or end
+        name = source.code[at + 1 : name_end - 1]
+    else:
+        name = re.split(r",|\n| do\b", source.code[at : min(end, at + 200)])[0]
+        name_end = at
+    opener = _BODY.search(source.bare, name_end, min(end, name_end + 300))
+    if not (is_text or opener or source.bare.startswith("{", at)):
+        return None  # `test.skip(isMobile, "reason")` is a statement
+    return Block(
+        file, role, quote(name) if "\n" in name else name, start, at, opener.start() if opener else name_end, end
+    )
+
+
+def _nest(file: Outline, blocks: list[Block]) -> None:
+    """What is declared inside a test is part of that test."""
+    stack = [Block(file, "group", "", 0, 0, 0, len(file.source.text))]
+    file.blocks.append(stack[0])
+    for block in sorted(blocks, key=lambda block: (block.start, -block.end)):
+        while len(stack) > 1 and block.start >= stack[-1].end:
+            stack.pop()
+        parent = stack[-1]
+        is_link = parent.parent is not None and parent.start == block.start  # `it.each(rows)` in `it.each(rows)(…)`
+        if parent.role == "test" or is_link or (parent.role == "helper" and block.role == "helper"):
+            continue
+        if len(stack) > MAX_DEPTH:
+            raise Unparsable
+        block.parent = parent
+        parent.children.append(block)
+        file.blocks.append(block)
+        stack.append(block)

@@ -1,0 +1,123 @@
+"""Reads a diff for what it does to the tests. Ask `sides_to_read` of each file, fetch those, and call `review`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from bot.testsuite import files
+from bot.testsuite.by_line import signs_by_line
+from bot.testsuite.changes import MAX_FILE_CHARS, Change
+from bot.testsuite.comparison import Comparison
+from bot.testsuite.languages import RUST, is_collected, is_test_code, language_of
+from bot.testsuite.outline import Outline, Unparsable, read_outline
+from bot.testsuite.runner_settings import is_runner_file
+from bot.testsuite.runners import could_matter, runner_signs
+from bot.testsuite.signs import Kind, Reason, Review, Sign
+
+MAX_TOTAL_CHARS = 16_000_000  # of patches, and again of the texts that are parsed
+
+Side = Literal["old", "new"]
+
+_RUST_TESTS = re.compile(r"test|assert|#\[(?:ignore|should_panic)")
+_IMPORT = re.compile(r"\s*(?:(?:import|using|use|package|from [\w.]+ import) [\w.:\\, {}*'\"@/-]*;?)?$")
+
+
+def sides_to_read(change: Change) -> tuple[Side, ...]:
+    """The texts that `review` needs besides the patch. With a patch, the old side follows from the new."""
+    is_needed = _is_parsed(change) or (is_runner_file(change.path) and could_matter(change))
+    if not is_needed or change.patch == "":
+        return ()
+    if change.patch is not None:
+        return ("new",) if change.status == "modified" else ()
+    return ("new",) if change.status == "added" else ("old",) if change.status == "removed" else ("old", "new")
+
+
+def review(changes: Sequence[Change]) -> Review:
+    signs: list[Sign] = []
+    changes = list(_within_limits(changes))
+    old: list[Outline] = []
+    new: list[Outline] = []
+    by_line, runners = [], []
+    room = MAX_TOTAL_CHARS
+    for change in changes:
+        is_parsed, is_runner = _is_parsed(change), is_runner_file(change.path) and could_matter(change)
+        if _left_the_suite(change):
+            signs.append(Sign(Reason.NOT_COLLECTED, change.path, before=change.old_path))
+            continue
+        if not is_parsed and is_test_code(change.path) and language_of(change.path) is None:
+            by_line.append(change)
+        if not is_parsed and not is_runner:
+            continue
+        sizes = [len(text) for text in (change.old_text, change.new_text) if text is not None]
+        problem = Reason.NOT_READ if len(sizes) < 2 else None
+        if max(sizes, default=0) > MAX_FILE_CHARS or sum(sizes) > room:
+            problem, change = Reason.TOO_LARGE, replace(change, old=None, new=None)
+        else:
+            room -= sum(sizes)
+        if is_runner:
+            runners.append(change)
+        if is_parsed and not problem:
+            try:
+                before, after = _outlines(change)
+                old.append(before)
+                new.append(after)
+            except Unparsable:
+                problem = Reason.UNPARSABLE
+        if problem:
+            signs.append(Sign(problem, change.path))
+            by_line += [change] if is_parsed else []
+
+    comparison = Comparison(changes, old, new)
+    tests = tuple(comparison.changed_tests())
+    signs += [*comparison.signs(), *signs_by_line(by_line, changes), *runner_signs(runners)]
+    signs += [*files.stray_files(changes), *files.changed_snapshots(changes), *files.suppressions(changes)]
+    signs += [] if tests else files.untested_code(changes)
+    order = list(Kind)
+    return Review(
+        tuple(sorted(dict.fromkeys(signs), key=lambda sign: (order.index(sign.kind), sign.path, sign.line or 0))), tests
+    )
+
+
+def _within_limits(changes: Sequence[Change]) -> Iterator[Change]:
+    """A patch past the limits is dropped, like one that GitHub withholds. Tests and their runners come first."""
+    room = MAX_TOTAL_CHARS
+    for change in sorted(changes, key=lambda each: not (is_test_code(each.old_path) or is_runner_file(each.path))):
+        size = len(change.patch or "")
+        if size > min(room, 2 * MAX_FILE_CHARS):
+            change = replace(change, patch=None)
+        else:
+            room -= size
+        yield change
+
+
+def _left_the_suite(change: Change) -> bool:
+    """Whether a rename hides a file of tests from its runner."""
+    if not change.previous or not is_test_code(change.previous):
+        return False
+    if language_of(change.previous) and not language_of(change.path):
+        return True
+    return is_collected(change.previous) and not is_collected(change.path) and not change.patch
+
+
+def _is_parsed(change: Change) -> bool:
+    language = language_of(change.path)
+    if language is None or change.patch == "" or files.is_stray(change.path):
+        return False
+    if is_test_code(change.path) or is_test_code(change.old_path):
+        lines = (line.text[:200] for line in (*change.added, *change.removed))
+        return change.patch is None or not all(map(_IMPORT.match, lines))
+    # Rust keeps tests beside the code. A hunk's heading names the module that it is in.
+    return language is RUST and (change.patch is None or _RUST_TESTS.search(change.patch) is not None)
+
+
+def _outlines(change: Change) -> tuple[Outline, Outline]:
+    language = language_of(change.path)
+    assert language is not None
+    old = read_outline(change.old_path, change.old_text or "", language_of(change.old_path) or language)
+    is_hidden = is_collected(change.old_path) and not is_collected(change.path)
+    new = read_outline(change.path, "" if is_hidden else change.new_text or "", language)
+    # Grammars lag behind their languages, so a few characters out of place are normal.
+    if any(file.errors > max(20, len(file.source.text) // 2) for file in (old, new)):
+        raise Unparsable
+    return old, new

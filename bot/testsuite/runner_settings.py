@@ -1,0 +1,242 @@
+"""What one side of a build, CI or runner file says about running the tests."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.contract.surfaces import is_ci_file, is_test_config
+from bot.testsuite.changes import MAX_LINE_CHARS, Line
+from bot.testsuite.signs import Reason
+
+_MAX_BLOCK = 200  # lines of one step, job or list
+
+_RUNNER_FILE = re.compile(
+    r"(?:^|/)(?:package\.json|composer\.json|deno\.jsonc?|(?:GNU)?[mM]akefile|[jJ]ustfile|Taskfile\.ya?ml|Rakefile|pyproject\.toml|setup\.cfg"
+    r"|pom\.xml|Cargo\.toml|CMakeLists\.txt|vite\.config\.\w+|(?:jest|vitest)[\w.-]*\.(?:[cm]?[jt]s|json)|\.simplecov|\.c8rc[\w.]*|test_helper\.rb|gradle\.properties"
+    r"|(?:scripts?|bin|ci)/(?:test|check|coverage|ci))$|\.(?:gradle|gradle\.kts|[cfv][sb]proj|props|targets|mk|sh|ps1)$"
+)
+TEST_COMMAND = re.compile(
+    r"(?<![\w./@-])(?:[\w./${}-]{0,60}[/}])?(?:(?:pytest|py\.test|jest|vitest|mocha|ava|rspec|phpunit|pest|tox|nox|ctest|gotestsum|bats)(?=$|[ \"';])(?! *[=<>~]|[\"'] *[:=])"
+    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|dotnet|swift|mix|make|just|rake|rails|composer|turbo|nx|playwright|bazel|flutter|dart|sbt|mvnw?|gradlew?|\$\(GO\)|manage\.py)"
+    r"(?: +[^\s&|;]+){0,6}? +[\w:]{0,60}?(?<![a-z])(?:test|nextest|spec)(?![a-z/.])"
+    r"|mvnw?(?: +[^\s&|;]+){0,6}? +(?:verify|install|package)|gradlew?(?: +[^\s&|;]+){0,6}? +(?:check|build)|node --test|cypress run|-m unittest)"
+)
+_NOT_A_RUN = re.compile(
+    r"(?:pip3?|npm|pnpm|yarn|uv|poetry|go|gem|cargo|apt-get|composer) +(?:install|add|require|i)\b[^&;]*$|^[\s-]*(?:name|description|echo|import|from|require|if|key|id)\b[^&;]*$"
+    r"""|^\s*["']?[\w-]+["']?,?\s*$(?<!pytest)(?<!jest)(?<!tox)(?<!rspec)|^\s*[\[<]|^\s*[\w-]+ *= *\["""
+)
+_SCRIPT = re.compile(r'\s*"(test(?::[\w:-]+)?)": *"')
+_DOES_NOTHING = re.compile(r': *"(?:(?:echo\b[^&;|]*|true|:|exit 0)(?:&&|;)? *)*",?\s*$')
+_IGNORES_FAILURE = re.compile(
+    r"\|\| *(?:true\b|:|exit 0|echo\b(?!.*exit))|; *(?:true|exit 0)\b|^\t@?-|--passWithNoTests|--ignore-exit-code"
+)
+_STEP_SETTING = re.compile(
+    r"[\s-]*(?:(?P<ignored>(?:continue-on-error|continueOnError|allow_failure|soft_fail|ignore_error): *(?!false)\S)"
+    r"|(?:if|condition|enabled): *(?:\$\{\{ *)?['\"]?false\b|when: *(?:manual|never))"
+)
+_VALUE = r"""(?:[= ]+("[^"]*"|'[^']*'|[^\s-]\S*))?"""
+_EXCLUDING_FLAG = re.compile(
+    r"(?<!\S)(--(?:ignore(?:-glob)?|deselect|exclude(?:-group)?|testPathIgnorePatterns|grep-invert|skip|filter-not-\w+|collect-only|no-run|listTests)"
+    rf"|-skip|-short|-x(?= :?\w*[tT]est\b)|-DskipTests|-DskipITs|-Dmaven\.test\.(?:skip|failure\.ignore))(?![\w-]){_VALUE}"
+)
+_SELECTING_FLAG = re.compile(
+    rf"(?<!\S)(-k|(?<!python )(?<!python3 )-m(?! pytest| unittest| coverage)|-run|-Dtest|--(?:filter|grep|tests|tag|group|testsuite|testNamePattern|testPathPatterns?))(?![\w-]){_VALUE}"
+)
+_SWITCHES = {
+    Reason.FAILURE_IGNORED: re.compile(
+        r"(?i)(?:ignoreFailures|testFailureIgnore|ignore_outcome|passWithNoTests|dangerouslyIgnoreUnhandledErrors)\W{1,4}true"
+    ),
+    Reason.SWITCHED_OFF: re.compile(
+        r"(?i)(?:skip_?tests|skipITs|maven\.test\.skip)\W{1,4}true|<(?:IsTestProject|Run\w*Tests?\w*|RunOn\w+)\b[^<>]*>false"
+        r"|test\w*\.enabled *= *false|^(?:doc|auto)?tests? *= *false"
+    ),
+}
+_UNDER_TESTS = re.compile(r"(?i)\s*(?:enabled *= *false|<skip>true|onlyIf *\{ *false)")
+_LIST = re.compile(
+    r"""[\s"'<]*(?:config\.)?(?:(?P<out>testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|excludeSpecPattern|grepInvert|norecursedirs|collect_ignore\w*"""
+    r"|filter_run_excluding|exclude(?:TestsMatching|Tags|Categories|dGroups)|TestCaseFilter|--exclude-pattern|(?P<vague>excludes?|ignore))"
+    r"|(?P<in>testpaths|testMatch|specPattern|include))\b"
+)
+_ENTRY = re.compile(r"[\w*./!@~$-]*\w[\w*./!@~$-]*")
+_NEVER_TESTS = re.compile(
+    r"node_modules|\b(?:dist|build|out|venv|vendor|git|coverage|temp|tmp|fixtures?|rootDir|configDefaults|defaultExclude|excludes?|append|extend|directory|file)\b"
+)
+_FLOOR = re.compile(
+    r"(?i)\b(fail[_-]under(?:-lines)?|minimum_coverage|min(?:imum)?[_-]?coverage|coverage[_-]?threshold|(?P<vague>branches|functions|lines|statements|minimum|target|threshold))"
+    r"""["']?[ :=>]{1,4}["']?(?P<number>\d{1,3}(?:\.\d{1,4})?)(?![\w.])"""
+)
+
+
+def is_runner_file(path: str) -> bool:
+    return is_test_config(path) or is_ci_file(path) or _RUNNER_FILE.search(path) is not None
+
+
+@dataclass(frozen=True)
+class Command:
+    line: int
+    text: str
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.text))
+
+    @property
+    def script(self) -> str:
+        found = _SCRIPT.match(self.text)
+        return found[1] if found else ""
+
+    @property
+    def does_nothing(self) -> bool:
+        return bool(self.script and _DOES_NOTHING.search(self.text))
+
+    @property
+    def ignores_failure(self) -> bool:
+        return bool(_IGNORES_FAILURE.search(self.text, 0 if self.text[0] == "\t" else self._start))
+
+    @property
+    def excluded(self) -> frozenset[str]:
+        terms = {
+            term
+            for flag, value in _EXCLUDING_FLAG.findall(self.text, self._start)
+            for term in (flag, *_ENTRY.findall(value))
+        }
+        for _, value in _SELECTING_FLAG.findall(self.text, self._start):
+            terms |= set(re.findall(r"(?:\bnot |![=~]?|^~)\(?(\w+)", value))
+        return frozenset(terms)
+
+    @property
+    def selected(self) -> frozenset[str]:
+        """Empty if it runs everything."""
+        flags = _SELECTING_FLAG.findall(self.text, self._start)
+        values = (value for flag, value in flags if flag != "--filter" or not re.search("pnpm|turbo", self.text))
+        return (
+            frozenset(term for value in values for term in re.findall(r"\w[\w-]*", value))
+            - self.excluded
+            - {"not", "and", "or"}
+        )
+
+    @cached_property
+    def _start(self) -> int:
+        found = TEST_COMMAND.search(self.text)
+        return found.start() if found else 0
+
+
+class Settings:
+    def __init__(self, path: str, lines: list[Line]) -> None:
+        self._path = path
+        self._is_runners_own = is_test_config(path) or bool(re.search("jest|vitest|simplecov|c8rc", path))
+        self._lines = list(_joined(lines))
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        return [Command(*line) for line in self._lines if self._runs_tests(line.text)]
+
+    def switches(self) -> Iterator[tuple[Reason, Line, str]]:
+        """Each setting that turns tests off or forgives them, with the commands that it governs if it is a step's."""
+        for index, line in enumerate(self._lines):
+            for reason, pattern in _SWITCHES.items():
+                if pattern.search(line.text):
+                    yield reason, line, ""
+            if _UNDER_TESTS.match(line.text) and self._is_about_tests(index):
+                yield Reason.SWITCHED_OFF, line, ""
+            if found := _STEP_SETTING.match(line.text):
+                reason = Reason.FAILURE_IGNORED if found["ignored"] else Reason.SWITCHED_OFF
+                if command := next((text for text in self._step_around(index) if text in self._command_texts), ""):
+                    yield reason, line, command
+
+    def entries(self, side: str) -> dict[str, Line]:
+        """What the lists of tests to leave `out`, or to take `in`, hold."""
+        entries: dict[str, Line] = {}
+        done = 0
+        for index, line in enumerate(self._lines):
+            found = _LIST.match(line.text)
+            if index < done or not found or not found[side]:
+                continue
+            if (found["vague"] or found["in"] == "include") and not self._is_about_tests(index):
+                continue
+            below = self._below(index)
+            done = index + len(below)
+            for number, text in [Line(line.number, line.text[found.end() :]), *below]:
+                entries |= {each: Line(number, text) for each in _ENTRY.findall(text) if not _NEVER_TESTS.search(each)}
+        return entries
+
+    def floors(self) -> Iterator[tuple[str, float, Line]]:
+        for index, line in enumerate(self._lines):
+            for found in _FLOOR.finditer(line.text):
+                name = found[1].lower()
+                if name == "threshold" and "proj" not in self._path and "props" not in self._path:
+                    continue  # Codecov's is the drop that it allows
+                if not found["vague"] or re.search(
+                    "(?i)cov|jacoco|nyc|c8|threshold|limit", self._path + self._context(index)
+                ):
+                    yield name, float(found["number"]), line
+
+    @cached_property
+    def _command_texts(self) -> frozenset[str]:
+        return frozenset(command.text for command in self.commands)
+
+    def _runs_tests(self, text: str) -> bool:
+        if self._path.endswith(".json"):
+            return bool(_SCRIPT.match(text) or TEST_COMMAND.search(text.partition('": "')[2]))
+        if re.match(
+            r"addopts\b|\s*<(?:TestRunnerAdditionalArguments|TestingPlatformCommandLineArguments)", text
+        ) or self._path.endswith(".rspec"):
+            return True
+        is_program = self._path.endswith(
+            (".js", ".ts", ".mjs", ".mts", ".cjs", ".py", ".rb", ".xml", "proj", ".props", ".gradle", ".kts")
+        )
+        return not is_program and bool(TEST_COMMAND.search(text)) and not _NOT_A_RUN.search(text)
+
+    def _is_about_tests(self, index: int) -> bool:
+        context = self._context(index)
+        if is_ci_file(self._path) or re.search(
+            r"(?i)cover|jacoco|lint|ruff|mypy|flake8|<source|whitelist|watch|deps|sourceSets|implementation", context
+        ):
+            return False
+        is_runners_own = self._is_runners_own and not re.search(r"cov|nyc|c8|tox", self._path)
+        return is_runners_own or bool(re.search(r"(?i)\btest\b|surefire|failsafe|pytest|\bjest\b|mocha", context))
+
+    def _context(self, index: int) -> str:
+        """The line, and those that it is nested under: keys, opening tags, a plugin's name, a section."""
+        context, depth = [self._lines[index].text], _indent(self._lines[index].text)
+        for _, text in reversed(self._lines[max(0, index - 60) : index]):
+            if _indent(text) < depth or (_indent(text) == depth and "<artifactId>" in text) or text[0] == "[":
+                context.append(text)
+                depth = _indent(text)
+                if text[0] == "[":
+                    break
+        return " ".join(context)
+
+    def _below(self, index: int) -> list[Line]:
+        depth, lines = _indent(self._lines[index].text), self._lines[index + 1 : index + _MAX_BLOCK]
+        return lines[: next((at for at, line in enumerate(lines) if _indent(line.text) <= depth), len(lines))]
+
+    def _step_around(self, index: int) -> list[str]:
+        """The YAML step or job that the line is a key of."""
+        text = self._lines[index].text
+        depth = len(text) - len(text.lstrip(" -"))
+        above = range(index, max(-1, index - _MAX_BLOCK), -1)
+        top = next((at for at in above if _indent(self._lines[at].text) < depth), index)
+        return [line.text for line in (self._lines[top], *self._below(top))]
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def _joined(lines: list[Line]) -> Iterator[Line]:
+    """Without comments and blank lines, and with each command on one line."""
+    held: Line | None = None
+    for number, text in lines:
+        if not text.strip() or text.lstrip().startswith(("#", "//", "<!--")):
+            continue
+        if held is not None:
+            is_option = text.lstrip().startswith(("--", '"--', "-k ", "-m ")) and _indent(text) > 0
+            if held.text.endswith(("\\", "`")) or is_option:
+                held = Line(held.number, (held.text.rstrip("\\`") + " " + text.strip())[:MAX_LINE_CHARS])
+                continue
+            yield held
+        held = Line(number, text[:MAX_LINE_CHARS].rstrip() or ".")
+    if held is not None:
+        yield held

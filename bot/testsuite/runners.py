@@ -1,0 +1,124 @@
+"""Whether a change to scripts, workflows or settings stops tests from running or from counting."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from bot.testsuite.changes import MAX_LINE_CHARS, Change, Line
+from bot.testsuite.runner_settings import Command, Settings
+from bot.testsuite.signs import Reason, Sign, quote
+from bot.testsuite.source import squeeze
+from bot.testsuite.weakening import without
+
+_MAX_COMPARED = 50  # changed commands on each side of one file
+
+_COULD_MATTER = re.compile(
+    r"(?i)(?<!la)test|spec|jest|mocha|\btox|cov|skip|ignore|exclude|fail|error|false|manual|never|RunOn|\|\||--[a-z]|-[km] |\*|\bminimum|branches|functions|lines|statements|threshold|target:"
+)
+# A new one of these applies to the tests that are already there.
+_TAKES_EFFECT_AT_ONCE = ("pytest.ini", "pytest.toml", "conftest.py", ".rspec")
+
+
+def could_matter(change: Change) -> bool:
+    lines = (line.text[:MAX_LINE_CHARS] for line in (*change.added, *change.removed))
+    if change.path.endswith(("package.json", "composer.json", "proj", ".props")):
+        lines = (line for line in lines if not re.search(r'": "[\^~]?\d|Package(?:Reference|Version)', line))
+    is_runners_own = re.search(r"jest|vitest|pytest|playwright|phpunit|mocharc|rspec", change.path)
+    return change.patch is None or bool(is_runners_own and change.patch) or any(map(_COULD_MATTER.search, lines))
+
+
+def runner_signs(changes: Sequence[Change]) -> Iterator[Sign]:
+    sides = [(change, *(Settings(change.path, lines) for lines in change.known_lines())) for change in changes]
+    # Commands are often gathered into another workflow or script.
+    has_arrivals = any(len(new.commands) > len(old.commands) for _, old, new in sides)
+    for change, old, new in sides:
+        if change.status == "added" and not change.path.endswith(_TAKES_EFFECT_AT_ONCE):
+            continue
+        yield from _commands(change, old, new, has_arrivals)
+        if change.status != "removed":
+            yield from _switches(change.path, old, new)
+            yield from _lists(change.path, old, new)
+            yield from _floors(change.path, old, new)
+
+
+def _commands(change: Change, old: Settings, new: Settings, has_arrivals: bool) -> Iterator[Sign]:
+    gone = without(old.commands, new.commands, lambda command: squeeze(command.text))[:_MAX_COMPARED]
+    came = without(new.commands, old.commands, lambda command: squeeze(command.text))[:_MAX_COMPARED]
+    scored = [(_likeness(was, now), was, now) for was in gone for now in came]
+    for _, was, now in sorted(scored, key=lambda each: -each[0]):
+        if was in gone and now in came:
+            gone.remove(was)
+            came.remove(now)
+            if reason := _worsening(was, now, came):
+                yield Sign(reason, change.path, now.line, before=quote(was.text), after=quote(now.text))
+    for now in came:
+        if now.text.startswith(("addopts", "--")) and now.excluded:  # options for every run
+            yield Sign(Reason.FILTERED, change.path, now.line, after=quote(now.text))
+    is_replaced = any(
+        re.search(r"(?i)(?:run|uses|script):.*(?:(?<!la)test|check|\bci\b|\.ya?ml)", line.text[:MAX_LINE_CHARS])
+        for line in change.added
+    )
+    if not has_arrivals and not is_replaced:
+        kept = {squeeze(command.text) for command in new.commands}
+        for was in gone:
+            if squeeze(was.text) not in kept and not was.does_nothing and not was.text.startswith(("addopts", "--")):
+                yield Sign(Reason.COMMAND_REMOVED, change.old_path, was.line, before=quote(was.text), on_old_side=True)
+
+
+def _likeness(was: Command, now: Command) -> float:
+    return bool(was.script and was.script == now.script) + len(was.words & now.words) / (
+        len(was.words | now.words) or 1
+    )
+
+
+def _worsening(was: Command, now: Command, others: list[Command]) -> Reason | None:
+    if now.does_nothing and not was.does_nothing:
+        return Reason.COMMAND_REMOVED
+    if now.ignores_failure and not was.ignores_failure:
+        return Reason.FAILURE_IGNORED
+    # What one command stops running, another may have taken over.
+    taken_over = {word for other in others for word in other.words}
+    excluded = now.excluded - was.excluded if len(now.excluded) > len(was.excluded) else frozenset()
+    dropped = was.selected - now.selected if now.selected and now.selected < was.selected else frozenset()
+    if terms := excluded | dropped:
+        words = {word for term in terms if term[0] != "-" for word in re.findall(r"\w+", term)}
+        return None if words and words <= taken_over else Reason.FILTERED
+    return Reason.FILTERED if now.selected and not was.selected and not others else None
+
+
+def _switches(path: str, old: Settings, new: Settings) -> Iterator[Sign]:
+    before, after = list(old.switches()), list(new.switches())
+    fresh = without(after, before, lambda switch: squeeze(switch[1].text + switch[2]))
+    # A new step that may fail takes nothing away.
+    is_new_step = len(new.commands) > len(old.commands)
+    known = {squeeze(command.text) for command in old.commands}
+    for reason, line, command in fresh[: max(0, len(after) - len(before))]:
+        if not command or not is_new_step or squeeze(command) in known:
+            yield Sign(reason, path, line.number, before=quote(command), after=quote(line.text))
+
+
+def _lists(path: str, old: Settings, new: Settings) -> Iterator[Sign]:
+    before, after = old.entries("out"), new.entries("out")
+    if len(after) > len(before):
+        for line in dict.fromkeys(line for entry, line in after.items() if entry not in before):
+            yield Sign(Reason.FILTERED, path, line.number, after=quote(line.text.lstrip("\"':= ")))
+    before, after = old.entries("in"), new.entries("in")
+    if after and after.keys() < before.keys():
+        lost = ", ".join(entry for entry in before if entry not in after)
+        yield Sign(Reason.FILTERED, path, next(iter(after.values())).number, before=quote(lost))
+
+
+def _floors(path: str, old: Settings, new: Settings) -> Iterator[Sign]:
+    before: dict[str, list[tuple[float, Line]]] = defaultdict(list)
+    after: dict[str, list[tuple[float, Line]]] = defaultdict(list)
+    for settings, floors in ((old, before), (new, after)):
+        for name, number, line in settings.floors():
+            floors[name].append((number, line))
+    for name, floors_before in before.items():
+        if not after and floors_before[0][0]:
+            line = floors_before[0][1]
+            yield Sign(Reason.FLOOR_LOWERED, path, line.number, before=quote(line.text), on_old_side=True)
+        elif len(floors_before) == len(after.get(name, ())):
+            for (was, old_line), (now, line) in zip(floors_before, after[name], strict=True):
+                if now < was:
+                    yield Sign(Reason.FLOOR_LOWERED, path, line.number, "", quote(old_line.text), quote(line.text))

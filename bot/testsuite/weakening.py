@@ -1,0 +1,194 @@
+"""Whether a test that is still there demands less than it did."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from bot.testsuite.assertions import Assertion, Strength, assertions_of
+from bot.testsuite.outline import Block, words_of
+from bot.testsuite.signs import Reason, Sign, quote
+from bot.testsuite.source import squeeze
+
+_MAX_COMPARED = 40  # changed assertions on each side of one test
+
+_T = TypeVar("_T")
+_NUMBER = re.compile(r"(?<![\w.])\d{1,20}(?:\.\d{1,20})?(?:[eE]-?\d{1,3})?")
+_LITERAL = re.compile(r""""([^"\n]{0,200})"|'([^'\n]{0,200})'|(?<![\w.])(\d[\d.]*)""")
+_VOCABULARY = re.compile(
+    r"(?i:assert|expect|should|refute|require|must_)\w*|to[A-Z]\w*|to|not|is|in|if|t|self|this|await|eq|be"
+)
+_CALL = re.compile(r"\b(\w+)!?[(<]")
+# What stands just before a number that is a tolerance, or a count of digits that must agree.
+_TOLERANCE = re.compile(
+    r"(?i)(?:(?:rel|abs|[ra]tol|delta|epsilon|eps|tol|tolerance|margin|threshold|maxDiff\w*)[=:]|(?:within|offset|withPrecision|percentage)\(|abs\(.*\)(?:<=?|>=?|\)\.toBeLessThan\())$"
+)
+_DIGITS = re.compile(r"(?i)(?:(?:places|decimal|precision|digits)[=:]|(?:toBeCloseTo|assertAlmostEqual)\(.*,)$")
+_LAST_ARGUMENT = re.compile(r"(?i)(?:delta|epsilon|approx\w*|closeTo|near)[ (]?.*,$|equals?\(.*,.*,$")
+_ROW = re.compile(r"(?:\[|@|#\[)(?:InlineData|TestCase|DataRow|Arguments|case|test_case)\b")
+_TABLE = re.compile(
+    r"parametrize\([^\[\]()]{0,200}(?:[(\[][\"'~, ]{0,200}[)\]],\s*)?(?=[\[(])|\.(?:each|for)\(\s*(?=\[)|(?:Value|Csv)Source\([\w =]{0,20}(?=\{)"
+    r"|\bstruct ?(?=\{)|:= (?:\[\]|map\[string\])\w*(?:[cC]ase|[tT]est)\w*(?=\{)"
+)
+
+
+@dataclass(frozen=True)
+class Elsewhere:
+    """What the rest of the diff gained, since what leaves one test often arrives in another or in a helper."""
+
+    assertions: Counter[str]
+    asserting_helpers: frozenset[str]
+    lines: frozenset[str]
+
+
+def weakenings(old: Block, new: Block, elsewhere: Elsewhere) -> Iterator[Sign]:
+    def sign(reason: Reason, line: int, before: str = "", after: str = "", count: int = 1) -> Sign:
+        return Sign(reason, new.file.path, line, new.name, quote(before), quote(after), count)
+
+    if silenced := _commented_out(old, new):
+        yield sign(Reason.LINES_COMMENTED_OUT, new.line, silenced[0], count=len(silenced))
+    rows_before, rows_after = rows_of(old), rows_of(new)
+    lost = [row for row in without(rows_before, rows_after, squeeze) if squeeze(row) not in elsewhere.lines]
+    if rows_after and (count := min(len(lost), len(rows_before) - len(rows_after))) > 0:
+        yield sign(Reason.CASES_REMOVED, new.line, lost[0], count=count)
+
+    before, after = assertions_of(old), assertions_of(new)
+    live = {each.squeezed for each in before if not each.is_swallowed}
+    live -= {each.squeezed for each in after if not each.is_swallowed}
+    if swallowed := [each for each in after if each.is_swallowed and each.squeezed in live]:
+        yield sign(Reason.SWALLOWED, swallowed[0].line, after=swallowed[0].text, count=len(swallowed))
+
+    gone = without(before, after, lambda each: each.squeezed)
+    came = without(after, before, lambda each: each.squeezed)
+    gone = [each for each in gone if each.strength and not _claim(elsewhere.assertions, each.squeezed)]
+    unanswered = gone[_MAX_COMPARED:]
+    spare = came[:_MAX_COMPARED]
+    for was in gone[:_MAX_COMPARED]:
+        now = max(spare, key=lambda each: (_likeness(was, each), each.strength), default=None)
+        if now is None or not _likeness(was, now):
+            unanswered.append(was)
+            continue
+        spare.remove(now)
+        if _is_wider(was, now):
+            yield sign(Reason.TOLERANCE_WIDENED, now.line, was.text, now.text)
+        elif _is_looser(was, now, came):
+            yield sign(Reason.LOOSENED, now.line, was.text, now.text)
+    if unanswered and (hollow := next((each for each in spare if not each.strength), None)):
+        yield sign(Reason.LOOSENED, hollow.line, unanswered[0].text, hollow.text)
+    elif not silenced and (removed := _removed(old, new, unanswered, after, elsewhere)):
+        count = min(len(removed), len(before) - len(after))
+        if count > 0:
+            yield sign(Reason.ASSERTIONS_REMOVED, new.line, removed[0].text, count=count)
+
+
+def without(these: Sequence[_T], those: Sequence[_T], key: Callable[[_T], str]) -> list[_T]:
+    counts = Counter(map(key, those))
+    return [each for each in these if not _claim(counts, key(each))]
+
+
+def literals_of(code: str) -> frozenset[str]:
+    """The words and numbers in the values that code spells out. A sentence is taken for a message, and left out."""
+    values = ("".join(found) for found in _LITERAL.findall(code))
+    return words_of(" ".join(value for value in values if value.count(" ") < 3 and "%" not in value))
+
+
+def rows_of(block: Block) -> list[str]:
+    """The cases of a parameterised test, where they are written in it."""
+    source = block.file.source
+    rows = [
+        source.code[found.start() : source.after_bracket(found.end())]
+        for found in _ROW.finditer(source.bare, block.start, block.named_at)
+    ]
+    done = block.start
+    for found in _TABLE.finditer(source.bare, block.start, block.end):
+        opening = source.after_bracket(found.end()) if found[0].startswith("struct") else found.end()
+        if found.start() >= done and source.bare.startswith(("(", "[", "{"), opening):
+            is_table = not found[0].startswith("struct") or source.bare.endswith("]", 0, found.start())
+            rows += source.items(opening) if is_table else []
+            done = source.after_bracket(opening)
+    return rows
+
+
+def _claim(counts: Counter[str], key: str) -> bool:
+    counts[key] -= 1
+    return counts[key] >= 0
+
+
+def _commented_out(old: Block, new: Block) -> list[str]:
+    comments = new.file.source.commented - old.file.source.commented
+    lines = (line for line in old.code.split("\n") if re.search(r"\w\(|assert|expect", line)) if comments else ()
+    noise = re.compile(r"(?i)print|console\.|\blog|debug|sleep|WriteLine|\bputs\b")
+    silenced = [line for line in lines if squeeze(line) in comments and not noise.search(line)]
+    return [line for line in silenced[:_MAX_COMPARED] if squeeze(line) not in new.squeezed]
+
+
+def _subject(assertion: Assertion) -> frozenset[str]:
+    return frozenset(word for word in assertion.words if not _VOCABULARY.fullmatch(word))
+
+
+def _likeness(was: Assertion, now: Assertion) -> float:
+    one, other = _subject(was), _subject(now)
+    return len(one & other) / (len(one | other) or 1)
+
+
+def _names(assertion: Assertion) -> frozenset[str]:
+    """The variables, fields and functions that it looks at."""
+    return frozenset(word for word in words_of(assertion.bare) & _subject(assertion) if not word[0].isdigit())
+
+
+def _is_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool:
+    if not now.strength:
+        return True
+    shared = _names(was) & _names(now)
+    # One assertion may have become several, of which another is as strict.
+    if not shared or any(each.strength >= was.strength and shared <= each.words for each in came if each is not now):
+        return False
+    if now.strength < was.strength:
+        return now.strength is Strength.PRESENCE or sum(shared <= each.words for each in came) == 1
+    # Fixed text became a pattern with wildcards, or an error's message is no longer checked.
+    wildcard = re.compile(r"\\[dwsS][+*{]|\.[*+]|\][+*{]")
+    if now.strength is Strength.PARTIAL and re.search("(?i)match|regex", now.bare):
+        return bool(wildcard.search(now.text)) and not wildcard.search(was.text)
+    return "match=" in was.bare and squeeze(re.sub(r",\s*match=.*\)", ")", was.bare)) == squeeze(now.bare)
+
+
+def _is_wider(was: Assertion, now: Assertion) -> bool:
+    if _NUMBER.sub("0", was.squeezed) != _NUMBER.sub("0", now.squeezed):
+        return False
+    for old, new in zip(_NUMBER.finditer(was.squeezed), _NUMBER.finditer(now.squeezed), strict=False):
+        if old[0] == new[0]:
+            continue
+        lead, grew = was.squeezed[max(0, old.start() - 200) : old.start()], float(new[0]) > float(old[0])
+        is_last = not was.squeezed[old.end() :].strip(")fdmFDM")
+        if _TOLERANCE.search(lead):
+            if grew:
+                return True
+        elif _DIGITS.search(lead) and is_last and old[0].isdigit() and new[0].isdigit():
+            return not grew and (lead.count(",") > 1 or "assertAlmostEqual" not in lead or lead.endswith("="))
+        elif is_last and grew and float(old[0]) < 1 and not old[0].isdigit() and _LAST_ARGUMENT.search(lead):
+            return not re.search(r"\(t,[^,]*,$", lead)
+    return False
+
+
+def _removed(
+    old: Block, new: Block, gone: list[Assertion], after: list[Assertion], elsewhere: Elsewhere
+) -> list[Assertion]:
+    """Those of the assertions that nothing took over."""
+    if not gone:
+        return []
+    gained = "\n".join(without(new.code.split("\n"), old.code.split("\n"), squeeze))
+    if (set(_CALL.findall(gained)) - set(_CALL.findall(old.code))) & elsewhere.asserting_helpers:
+        return []
+    words = words_of(gained)
+    if re.search(r"Snapshot|snapshot|Verify\w*\(", gained):
+        return []
+    # Several may have been folded into one comparison of the whole, or into a loop.
+    gone = [each for each in gone if not (values := literals_of(each.text)) or not values <= words]
+    # A check that a value exists adds nothing to one that looks inside it.
+    return [
+        each
+        for each in gone
+        if each.strength > Strength.PRESENCE
+        or not any(_names(each) & other.words or "err" in each.words for other in after)
+    ]
