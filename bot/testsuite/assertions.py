@@ -20,27 +20,39 @@ class Strength(IntEnum):
     EXACT = 3
 
 
-_USUAL = r"(?<!\w)_?(?:[aA]ssert|[vV]erify)\w*(?![\w:]| *=)|(?<![\w.])[eE]xpect\w*(?:\.\w+)?[(<]|(?<=->)expects?\w*\(|(?<=::)expect\w*\("
+_USUAL = (
+    r"(?<!\w)_?(?:[aA]ssert|[vV]erify)\w*(?![\w:]| *=)|(?<![\w.])[eE]xpect\w*(?:\.\w+)?[(<]"
+    r"|(?<=->)expects?\w*\(|(?<=::)expect\w*\("
+)
 _CHAINED = r"\.(?:[sS]hould\w*|must_\w+|wont_\w+|andExpect)\b|\.expect\((?=\d)"
 _CANNOT_FAIL = re.compile(
-    r"(?i)^[\w.$>:!-]*\(?(?:t,)?(?:true|1|(\w+)(?:==|,)\1)(?:,\"~*\")?\)?$|\bexpect\((true|false|\d+)\)\.to\w+\(\2?\)"
+    r"(?i)^[\w.$>:-]*(?:assert|true|\.ok|equals?|_eq|same)!?\(?(?:t,)?(?:true|1"
+    r"|(\w+)(?:==|,)\1)(?:,\"~*\")?\)?$|\bexpect\((true|false|\d+)\)\.to\w+\(\2?\)"
     r"|(?:orTrue|\|\|true)\)*$|(?:len\(.*\)|length|count|size\(\))(?:>=0|\)\.toBeGreaterThanOrEqual\(0\))"
 )
 _PRESENCE = re.compile(
-    r"(?i)toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)|not_?(?:be)?_?(?:null|nil|none|empty|blank)|refute_(?:nil|empty)"
-    r"|!==?(?:null|nil|none|undefined)\b|\.is_(?:some|ok|err)\(\)|toHaveBeenCalled\(\)|assert_called(?:_once)?\(\)|NoError"
-    r"|be_(?:truthy|present)|\.exist\b|toThrow(?:Error)?\(\)|raise_error$|(?:raises|throws\w*|expectException)[(<]\\?(?:Base)?(?:Exception|Throwable)\b"
-    r"|(?:len\(.*\)|length|count|size\(\))(?:>0|\)\.toBeGreaterThan\(0\))|(?:to\w+|eq)\(expect\.any\w*\(\w*\)\)|^if.*==nil$|(?:assert|require)\.Error\("
+    r"(?i)toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)"
+    r"|not_?(?:to)?(?:be)?_?(?:null|nil|none|empty|blank)|to_notbe_nil|refute_(?:nil|empty)"
+    r"|!==?(?:null|nil|none|undefined)\b|\.is_(?:some|ok|err)\(\)|toHaveBeenCalled\(\)"
+    r"|assert_called(?:_once)?\(\)|NoError"
+    r"|be_(?:truthy|present)|\.exist\b|toThrow(?:Error)?\(\)|raise_error$"
+    r"|(?:raises|throws\w*|expectException)[(<]\\?(?:Base)?(?:Exception|Throwable)\b"
+    r"|(?:len\(.*\)|length|count|size\(\))(?:>0|\)\.toBeGreaterThan\(0\))"
+    r"|(?:to\w+|eq)\(expect\.any\w*\(\w*\)\)|^if.*==nil$|(?:assert|require)\.Error\("
 )
 _PARTIAL = re.compile(
-    r"(?i:contain(?!er|sExactly)|include|match(?!\w*Snapshot|es!|_array)|(?:start|end)s?_?with|has(?:Prefix|Suffix)|greater|less(?:Than|Or|Equal|\()"
-    r"|instance_?of|isinstance|kind_of|regex|closeTo|almost|approx|isclose|allclose|in_?delta|within|in_?epsilon|InRange|AssignableFrom)"
-    r"|assertIn\b|toHaveProperty\([^,]*\)|IsType|be_an?\b|[nN]ot_?[eE]qual|assert_ne|refute_equal|not\.to(?:Be|Equal)\(|typeof "
+    r"(?i:contain(?!er|sExactly)|include|match(?!\w*Snapshot|es!|_array)|(?:start|end)s?_?with"
+    r"|has(?:Prefix|Suffix)|greater|less(?:Than|Or|Equal|\()"
+    r"|instance_?of|isinstance|kind_of|regex|closeTo|almost|approx|isclose|allclose|in_?delta|within"
+    r"|in_?epsilon|InRange|AssignableFrom)"
+    r"|assertIn\b|toHaveProperty\([^,]*\)|IsType|be_an?\b|[nN]ot_?[eE]qual|assert_ne|refute_equal"
+    r"|not\.to(?:Be|Equal)\(|typeof "
     r"| in | [<>]=? |\bany\("
 )
 _EQUALITY = re.compile(r"(?i)==|equal|_eq\b|\beq\b|\.toBe\(|same\(")
 _APPROXIMATE = re.compile(
-    r"(?i)closeTo|almost|approx|isclose|allclose|in_?delta|within|in_?epsilon|objectContaining|stringContaining|stringMatching"
+    r"(?i)closeTo|almost|approx|isclose|allclose|in_?delta|within|in_?epsilon|objectContaining"
+    r"|stringContaining|stringMatching"
 )
 _BARE_TRUTH = re.compile(r"(?:assert|[\w.$>:-]*(?:True|\.ok))[ (]+[\w.$]+\)?$")
 _CATCHES_FAILURE = re.compile(
@@ -49,6 +61,7 @@ _CATCHES_FAILURE = re.compile(
 )
 _RETHROWS = re.compile(r"\b(?:throw|raise|reject|retry|done\(\w|fail)")
 _SUPPRESS = re.compile(r"suppress\((?:AssertionError|Exception|BaseException)|runCatching *\{|catch_unwind\(")
+_GUARD = re.compile(r"\bif\b[^\n;]*(?:[{:]\s*|\) +)(?:await |\$this->|self\.)?$")
 _TRAILING_CATCH = re.compile(r"\.catch\(\(\w*\)=>(?:\{\}|null|undefined)\)$")
 
 
@@ -58,6 +71,7 @@ class Assertion:
     text: str
     bare: str  # with its strings blanked
     is_swallowed: bool
+    guard: str  # the `if` that it stands directly under
 
     @cached_property
     def squeezed(self) -> str:
@@ -87,7 +101,9 @@ class Assertion:
 
 @cache
 def assertion_pattern(language: Language) -> re.Pattern[str]:
-    return re.compile(rf"{_USUAL}|{_CHAINED}|(?<![\w.])(?:{language.assertion})")
+    return re.compile(
+        rf"\b(?=\w)(?:{_USUAL}|(?<!\.)(?:{language.assertion}))|(?=[.$])(?:{_CHAINED}|{language.assertion})"
+    )
 
 
 def assertions_of(block: Block) -> list[Assertion]:
@@ -102,7 +118,11 @@ def assertions_of(block: Block) -> list[Assertion]:
             end = min(end, start + _MAX_CHARS)
             bare = source.bare[start:end].strip()
             is_swallowed = any(a <= start < b for a, b in swallowing) or bool(_TRAILING_CATCH.search(squeeze(bare)))
-            assertions.append(Assertion(source.line_at(start), source.code[start:end].strip(), bare, is_swallowed))
+            found_guard = _GUARD.search(source.bare, max(block.body, source.line_start(start, 1), start - 300), start)
+            guard = source.code[found_guard.start() : start].strip() if found_guard else ""
+            assertions.append(
+                Assertion(source.line_at(start), source.code[start:end].strip(), bare, is_swallowed, guard)
+            )
     return assertions
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-MAX_FILE_CHARS = 1_000_000
+MAX_FILE_CHARS = 500_000
 MAX_LINE_CHARS = 1_000
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
@@ -60,6 +60,11 @@ class Change:
     @cached_property
     def removed(self) -> list[Line]:
         return self._side("-", "-")
+
+    @cached_property
+    def shown(self) -> list[tuple[int, int]]:
+        """The first and last line of each hunk, on the new side."""
+        return [(hunk.new_start, hunk.new_start + sum(row[0] != "-" for row in hunk.rows)) for hunk in self._hunks]
 
     def known_lines(self) -> tuple[list[Line], list[Line]]:
         """The old and the new side: whole if both are at hand, and otherwise what the patch shows."""

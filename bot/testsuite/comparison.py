@@ -15,9 +15,13 @@ from bot.testsuite.signs import ChangedTest, Reason, Sign
 from bot.testsuite.source import squeeze
 from bot.testsuite.weakening import Elsewhere, weakenings, without
 
+_Marked = list[tuple[Block, Marker]]
+
+_MAX_SHARED_MARKERS = 20
 _SET_UP = re.compile(r"(?i)set_?up|before|TestMain|Initialize")
 _DEFINITION = re.compile(
-    r"\b(?:def|fn|fun|func|function|class|struct|enum|interface|trait|module|type|export const)\s+(?:\([^()]*\)\s*|self\.)?(\w{3,})"
+    r"\b(?:def|fn|fun|func|function|class|struct|enum|interface|trait|module|type"
+    r"|export const)\s+(?:\([^()]*\)\s*|self\.)?(\w{3,})"
     r"|^\s*(?:public|internal|protected|private)\s[^=(]*?\b(\w{3,})\s*(?:<[\w, ]*>)?(?:\(|\{|=>)"
 )
 
@@ -29,6 +33,8 @@ class Comparison:
         self._new_files = {file.path: file for file in new}
         self._renames = {change.previous: change.path for change in changes if change.previous}
         self._markers = cache(markers_of)
+        self._assertions = cache(assertions_of)
+        self._shared_markers = cache(self._find_shared_markers)
         self._tests = pair(_blocks(old, "test"), _blocks(new, "test"), self._renames)
         earlier = {now: was for was, now in self._tests.items()}
         self._changed = {
@@ -42,7 +48,7 @@ class Comparison:
         yield from self._skips()
         for was, now in (self._tests | self._helpers).items():
             if was.squeezed != now.squeezed:
-                yield from weakenings(was, now, self._elsewhere)
+                yield from weakenings(was, now, self._assertions(was), self._assertions(now), self._elsewhere)
 
     def changed_tests(self) -> Iterator[ChangedTest]:
         for now, was in self._changed.items():
@@ -75,7 +81,7 @@ class Comparison:
         gained: Counter[str] = Counter()
         for now, was in (self._changed | {each: earlier.get(each) for each in helpers}).items():
             if was is None or was.squeezed != now.squeezed:
-                fresh = without(assertions_of(now), assertions_of(was) if was else [], lambda each: each.squeezed)
+                fresh = without(self._assertions(now), self._assertions(was) if was else [], lambda each: each.squeezed)
                 for assertion in fresh:
                     # A helper stands in for any number of tests.
                     gained[assertion.squeezed] += 1 if now.role == "test" else len(self._tests)
@@ -91,8 +97,9 @@ class Comparison:
         gone = [was for was in _blocks(self._old, "test") if was not in self._tests]
         if not gone:
             return
-        twins = {(now.file.path, now.scope, now.squeezed_body) for now in _blocks(self._new, "test")}
-        twins |= {("", (now.name,), now.squeezed_body) for now in _blocks(self._new, "test")}
+        kept = [*_blocks(self._new, "test"), *(each for file in self._new for each in file.untouched)]
+        twins = {(now.file.path, now.scope, now.squeezed_body) for now in kept}
+        twins |= {("", (now.name,), now.squeezed_body) for now in kept}
         helpers = {(now.file.path, now.squeezed_body): now for now in _blocks(self._new, "helper")}
         added = {
             change.path: words_of("\n".join(line.text for line in change.added))
@@ -111,7 +118,7 @@ class Comparison:
             if home in self._new_files and first_line in self._new_files[home].source.commented:
                 yield Sign(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
             elif helper := helpers.get((home, was.squeezed_body)):
-                if helper.file.source.bare.count(helper.name) < 2:  # or else another test calls it
+                if helper.file.source.bare.count(f"{helper.name}(") < 2:  # or else another test calls it
                     yield Sign(Reason.NOT_COLLECTED, home, helper.line, was.name)
             else:
                 code = min(was.words & self._removed_names, default="") or self._removed_files.get(
@@ -126,6 +133,7 @@ class Comparison:
         code = [change for change in self._changes if is_code(change.path) and not is_test_path(change.path)]
         removed = (_DEFINITION.search(line.text[:300]) for change in code for line in change.removed)
         names = frozenset(found[1] or found[2] for found in removed if found)
+        names -= {test.name for test in _blocks(self._old, "test")}
         return names - words_of("\n".join(line.text for change in code for line in change.added))
 
     @cached_property
@@ -135,61 +143,52 @@ class Comparison:
 
     def _skips(self) -> Iterator[Sign]:
         earlier = {now: was for was, now in self._tests.items()}
-        told: set[tuple[str, int]] = set()
+        established = {group for now in earlier for group in now.ancestors}
+        found: list[tuple[Reason, Block, Marker]] = []
         for now in _blocks(self._new, "test"):
-            was = earlier.get(now)
-            # A test that moves out of a skipped class and takes the marker along is as skipped as it was.
-            after = [(block, marker) for block in self._chain(now) for marker in self._chain_markers(block, was, now)]
-            before = (
-                [marker for block in self._chain(was) for marker in self._chain_markers(block, was, now)]
-                if was and after
-                else []
-            )
-            for block, marker in _gained(before, after, is_new=was is None):
-                if (now.file.path, marker.line) not in told:
-                    told.add((now.file.path, marker.line))
-                    reason = Reason.BORN_SKIPPED if was is None and marker.reason is Reason.MARKER else marker.reason
-                    yield Sign(reason, now.file.path, marker.line, block.name, after=marker.text)
+            if (was := earlier.get(now)) is None:
+                blocks = [block for block in (*now.ancestors[1:], now) if block not in established]
+                found += _born_skipped([(block, marker) for block in blocks for marker in self._markers(block)])
+            else:
+                is_same = was.code == now.code
+                found += _gained(self._reaching(was, is_same), self._reaching(now, is_same))
+        for was, now in self._helpers.items():
+            if was.code != now.code:
+                found += _gained(*([(each, marker) for marker in self._markers(each)] for each in (was, now)))
+        for reason, block, marker in dict.fromkeys(found):
+            yield Sign(reason, block.file.path, marker.line, block.name, after=marker.text)
 
-    def _chain(self, test: Block) -> list[Block]:
-        """The blocks whose markers reach the test."""
-        return [*(each for group in test.ancestors for each in self._with_set_up(group)), test]
+    def _reaching(self, test: Block, from_outside_only: bool) -> _Marked:
+        """A test that leaves a skipped class and takes the marker along is as skipped as it was."""
+        marked = [each for group in test.ancestors for each in self._shared_markers(group)]
+        return marked if from_outside_only else marked + [(test, marker) for marker in self._markers(test)]
 
-    @cached_property
-    def _set_ups(self) -> dict[Block | None, list[Block]]:
-        found: dict[Block | None, list[Block]] = {}
-        for helper in _blocks([*self._old, *self._new], "helper"):
-            if _SET_UP.match(helper.name) and self._markers(helper):
-                found.setdefault(helper.parent, []).append(helper)
-        return found
-
-    def _with_set_up(self, group: Block) -> list[Block]:
-        return [group, *self._set_ups.get(group, [])[:5]]
-
-    def _chain_markers(self, block: Block, was: Block | None, now: Block) -> list[Marker]:
-        is_unchanged = block.role == "test" and was is not None and was.code == now.code
-        return [] if is_unchanged else self._markers(block)[: None if block.role == "test" else 5]
+    def _find_shared_markers(self, group: Block) -> _Marked:
+        set_ups = (each for each in group.children if each.role == "helper" and _SET_UP.match(each.name))
+        return [(block, marker) for block in (group, *set_ups) for marker in self._markers(block)][:_MAX_SHARED_MARKERS]
 
 
-def _gained(before: list[Marker], after: list[tuple[Block, Marker]], *, is_new: bool) -> Iterator[tuple[Block, Marker]]:
-    for reason in (Reason.FOCUSED, Reason.MARKER, Reason.EARLY_RETURN):
-        had = [marker for marker in before if marker.reason is reason]
+def _born_skipped(marked: _Marked) -> Iterator[tuple[Reason, Block, Marker]]:
+    for block, marker in marked:
+        if marker.reason is Reason.FOCUSED:
+            yield Reason.FOCUSED, block, marker
+        # A new test may well need Docker or Linux, and a `todo` never tested anything.
+        elif marker.reason is Reason.MARKER and not marker.is_conditional and "todo" not in marker.text[:12]:
+            yield Reason.BORN_SKIPPED, block, marker
+
+
+def _gained(before: _Marked, after: _Marked) -> Iterator[tuple[Reason, Block, Marker]]:
+    for reason in dict.fromkeys(marker.reason for _, marker in after):
+        had = [marker for _, marker in before if marker.reason is reason]
         has = [(block, marker) for block, marker in after if marker.reason is reason]
-        if is_new and reason is not Reason.FOCUSED:
-            # A new test may well need Docker or Linux, and a `todo` never tested anything.
-            has = [
-                (block, marker)
-                for block, marker in has
-                if block.role == "test"
-                and reason is Reason.MARKER
-                and not marker.is_conditional
-                and "todo" not in marker.text[:12]
-            ]
-        was_off = any(not marker.is_conditional for marker in had)
-        is_off = any(not marker.is_conditional for _, marker in has)
-        if len(has) > len(had) or (is_off and not was_off):
+        if _reach([marker for _, marker in has]) > _reach(had):
             known = {marker.text for marker in had}
-            yield next((each for each in has if each[1].text not in known), has[-1])
+            yield reason, *next((each for each in has if each[1].text not in known), has[-1])
+
+
+def _reach(markers: list[Marker]) -> tuple[bool, int]:
+    """Greater for markers that keep a test from running in more places."""
+    return not all(each.is_conditional for each in markers), sum(1 + each.alternatives for each in markers)
 
 
 def _blocks(files: Sequence[Outline], role: Role) -> list[Block]:

@@ -10,23 +10,30 @@ from bot.testsuite.signs import Reason, Sign, quote
 
 # A match ends with the folder where it names one, so that a folder is one sign.
 _STRAY_FOLDERS = {
-    Reason.ENVIRONMENT: r"node_modules|\.?venv|site-packages|\.tox|\.nox|__pycache__|\.(?:mypy|ruff|pytest)_cache|\.gradle",
-    Reason.RESULTS: r"TestResults|test-results|playwright-report|htmlcov|lcov-report|\.nyc_output|surefire-reports|allure-results|BenchmarkDotNet\.Artifacts",
+    Reason.ENVIRONMENT: r"node_modules|\.?venv|site-packages|\.tox|\.nox|__pycache__|\.(?:mypy|ruff|pytest)_cache"
+    r"|\.gradle",
+    Reason.RESULTS: r"TestResults|test-results|playwright-report|htmlcov|lcov-report|\.nyc_output|surefire-reports"
+    r"|allure-results|BenchmarkDotNet\.Artifacts",
     Reason.PACKAGE: r"[^/]+\.egg-info|(?:bin|obj)/(?:Debug|Release)|target/(?:debug|release|classes)",
 }
 _STRAY_NAMES = {
-    Reason.BACKUP: r".*\.(?:bak|backup|orig|rej|old|tmp|sw[op])\d*|.*~|.*\.(?:bak|backup|orig)\.\w+|\.DS_Store|Thumbs\.db",
+    Reason.BACKUP: r".*\.(?:bak|backup|orig|rej|old|tmp|sw[op])\d*|.*~|.*\.(?:bak|backup|orig)\.\w+|\.DS_Store"
+    r"|Thumbs\.db",
     Reason.LOG: r".*\.(?:log|binlog)(?:\.\d+)?|nohup\.out|core\.\d+|(?:test|build|debug)[_-](?:output|log)\.txt",
     Reason.PACKAGE: r".*\.(?:whl|nupkg|snupkg|tgz|gem|deb|rpm|pyc|vsix|egg)",
-    Reason.RESULTS: r"\.coverage|coverage\.(?:xml|out)|coverage-final\.json|lcov\.info|junit\.xml|.*\.(?:trx|snap\.new)|.*\.received\.\w+|\.phpunit\.result\.cache",
+    Reason.RESULTS: r"\.coverage|coverage\.(?:xml|out)|coverage-final\.json|lcov\.info|junit\.xml"
+    r"|.*\.(?:trx|snap\.new)|.*\.received\.\w+|\.phpunit\.result\.cache",
 }
 _KEPT_ON_PURPOSE = re.compile(
     r"(?i)(?:^|/)(?:_*fixtures?_*|test_?data|test-data|resources|samples?|examples?|vendor|data)/"
 )
 _SUPPRESSION = re.compile(
-    r"(?:#|//|/\*) ?(?:noqa|type: ?ignore|pyright: ?ignore|pylint: ?disable|ruff: ?noqa|nosec|pragma: no cover|eslint-disable|biome-ignore|oxlint-disable"
-    r"|@ts-(?:ignore|nocheck|expect-error)|nolint|NOLINT|lint:ignore|rubocop: ?(?:disable|todo)|@phpstan-ignore|phpcs:(?:ignore|disable)|(?:istanbul|c8|v8) ignore"
-    r"|swiftlint:disable|shellcheck disable|NOSONAR)|^\s*(?:#pragma warning disable|@Suppress(?:Warnings)?\(|#!?\[allow\(|\[SuppressMessage)"
+    r"(?:#|//|/\*) ?(?:noqa|type: ?ignore|pyright: ?ignore|pylint: ?disable|ruff: ?noqa|nosec"
+    r"|pragma: no cover|eslint-disable|biome-ignore|oxlint-disable"
+    r"|@ts-(?:ignore|nocheck|expect-error)|nolint|NOLINT|lint:ignore|rubocop: ?(?:disable|todo)"
+    r"|@phpstan-ignore|phpcs:(?:ignore|disable)|(?:istanbul|c8|v8) ignore"
+    r"|swiftlint:disable|shellcheck disable|NOSONAR)"
+    r"|^\s*(?:#pragma warning disable|@Suppress(?:Warnings)?\(|#!?\[allow\(|\[SuppressMessage)"
 )
 _NOT_CODE = re.compile(r"\s*(?:$|//|#|/?\*)")
 

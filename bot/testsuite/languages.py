@@ -41,7 +41,7 @@ PYTHON = Language(
     handlers="except_clause",
     test_name=r"test",
     skip=r"pytest\.(?:skip|xfail|importorskip)\(|self\.skipTest\(|raise (?:\w+\.)?SkipTest|__test__ = False"
-    r"|(?<=[=,(\[ ])pytest\.mark\.(?:skip|skipif|xfail)\b",
+    r"|(?:pytestmark|marks) ?=[^=]{0,200}?mark\.(?:skip|skipif|xfail)\b",
     assertion=r"(?:pytest\.)?(?:raises|warns|deprecated_call)\(|(?:self|pytest)\.fail\(",
 )
 _JS_MODIFIERS = (
@@ -56,9 +56,12 @@ JAVASCRIPT = Language(
     closures="arrow_function function_expression method_definition",
     handlers="catch_clause",
     calls="call_expression",
-    test_call=rf"(?:[xf]?it|x?test|x?specify|Deno\.test|QUnit\.test|(?:it|test)(?:If|Skip|On|Unless)\w*){_JS_MODIFIERS}\s*[(`<]",
-    group_call=rf"(?:[xf]?describe|x?context|suite|test\.describe|describe(?:If|Skip|On|Unless)\w*){_JS_MODIFIERS}\s*[(`<]",
-    skip=r"(?:it|test|describe|context|suite|specify)(?:\.\w+){0,2}\.(?:skip|todo|fixme|failing|fails|fail|skipIf|runIf)\b"
+    test_call=r"(?:[xf]?it|x?test|x?specify|Deno\.test|QUnit\.test"
+    rf"|(?:it|test)(?:If|Skip|On|Unless)\w*){_JS_MODIFIERS}\s*[(`<]",
+    group_call=r"(?:[xf]?describe|x?context|suite|test\.describe"
+    rf"|describe(?:If|Skip|On|Unless)\w*){_JS_MODIFIERS}\s*[(`<]",
+    skip=r"(?:it|test|describe|context|suite|specify)(?:\.\w+){0,2}\.(?:skip|todo|fixme|failing|fails|fail|skipIf"
+    r"|runIf)\b"
     r"|x(?:it|test|describe|context|specify)[.(]|(?:this|t|ctx|context|testInfo)\.(?:skip|todo)\(|pending\("
     r"|(?:it|test|describe)(?:If|Skip|On|Unless)\w*\(",
     focus=r"(?:it|test|describe|context|suite|specify)(?:\.\w+){0,2}\.only\b|f(?:it|describe)(?:\.each|\(['\"`])",
@@ -115,14 +118,17 @@ KOTLIN = replace(
 )
 CSHARP = Language(
     grammar="csharp",
-    strings="string_literal verbatim_string_literal raw_string_literal interpolated_string_expression character_literal",
+    strings="string_literal verbatim_string_literal raw_string_literal interpolated_string_expression "
+    "character_literal",
     comments="comment",
     functions="method_declaration",
     classes="class_declaration",
     closures="lambda_expression anonymous_method_expression local_function_statement",
     handlers="catch_clause",
-    test_attribute=r"[\[,]\s*(?:\w+\.)*(?:\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|\w*TestMethod)(?:Attribute)?\s*[\](,]",
-    skip=r"Assert\.(?:Skip\w*|Ignore|Inconclusive|Pass)\(|Skip\.(?:If\w*|Unless|Test)\(|Assume\.That\(|throw new Skip\w*",
+    test_attribute=r"[\[,]\s*(?:\w+\.)*(?:\w*Fact|\w*Theory|\w*Test|TestCase|TestCaseSource"
+    r"|\w*TestMethod)(?:Attribute)?\s*[\](,]",
+    skip=r"Assert\.(?:Skip\w*|Ignore|Inconclusive|Pass)\(|Skip\.(?:If\w*|Unless|Test)\(|Assume\.That\("
+    r"|throw new Skip\w*",
     assertion=r"(?:String|Collection|Classic|File)Assert\.\w+",
 )
 RUST = Language(
@@ -147,7 +153,7 @@ RUBY = Language(
     test_name=r"test_",
     test_call=r"(?:[xf]?(?:it|specify|example|scenario)|its|test|should)(?:\(| +[\x22':{]| +do\b)",
     group_call=r"(?:RSpec\.)?(?:[xf]?(?:describe|context|feature)|shared_examples\w*|shared_context)[( ]",
-    skip=r"(?:skip|pending|omit)(?:_\w+)?\b(?! *[=.:])|x(?:it|specify|example|scenario|describe|context|feature)\b",
+    skip=r"(?:skip|pending|omit)(?:_\w+)?\b(?! *=|[.:])|x(?:it|specify|example|scenario|describe|context|feature)\b",
     focus=r"f(?:it|specify|example|scenario|describe|context|feature) +['\"A-Z]|:focus\b|focus: true",
     assertion=r"refute\w*|is_expected\b|flunk\b|expect *\{",
 )
@@ -160,7 +166,7 @@ PHP = Language(
     closures="anonymous_function arrow_function",
     handlers="catch_clause",
     calls="function_call_expression member_call_expression",
-    test_name=r"test|it_",
+    test_name=r"test",
     test_attribute=r"[\[,\\]\s*Test\s*[\],]|@test\b",
     test_call=r"(?:it|test)\(",
     group_call=r"describe\(",
@@ -185,11 +191,12 @@ _BY_EXTENSION = {
     )
     for extension in extensions.split()
 }
-_READ_BY_LINE = frozenset(
-    "c cc cpp cxx m mm swift scala groovy dart ex exs erl clj fs vb lua pl t r jl zig hs sh bats ps1 feature".split()
+_READ_BY_LINE = re.compile(
+    r"c|cc|cpp|cxx|mm?|swift|scala|groovy|dart|exs?|erl|clj|fs|vb|lua|pl|t|r|jl|zig|hs|sh|bats|ps1|feature"
 )
 _MORE_TEST_PATHS = re.compile(
-    r"(?:^|/)(?:\w+Test|[\w.]+\.\w*Tests?|testing|(?:unit|integration|e2e|functional)[_-]tests?)/|(?:IT|TestCase)\.(?:java|kt)$"
+    r"(?:^|/)(?:\w+Test|[\w.]+\.\w*Tests?|testing|(?:unit|integration|e2e|functional)[_-]tests?)/"
+    r"|(?:IT|TestCase)\.(?:java|kt)$"
     r"|[.-](?:e2e|e2e-spec|test)\.\w+$|/Test[A-Z]\w*\.java$"
 )
 _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|site-packages|testdata|TestData|fixtures|__fixtures__)/")
@@ -212,7 +219,7 @@ def language_of(path: str) -> Language | None:
 
 
 def is_code(path: str) -> bool:
-    return language_of(path) is not None or _extension(path) in _READ_BY_LINE
+    return language_of(path) is not None or _READ_BY_LINE.fullmatch(_extension(path)) is not None
 
 
 def is_snapshot(path: str) -> bool:

@@ -17,24 +17,33 @@ _ATTRIBUTE = re.compile(r"(?:@|#?\[|, *(?=[A-Z]))([\w.:\\]+)")
 # Houses name their own attributes, so these are judged by the words in the name.
 _SKIPS = re.compile(
     r"(?i:skip(?!pable|Locals)|quarantin|xfail|(?:active|known)_?(?:issue|bug|fail)|expected_?fail|outerloop)"
-    r"|(?:^|[.:\\])(?i:ignore|disabled|pending|broken|manual|explicit|todo|wip)(?:$|(?:On|If|For|In|Test|Fact|Until|_)\w*)"
-    r"|(?:^|[.:\\])(?:Enabled(?:On|If|For|In)|[rR]equires_?[A-Za-z]|PlatformSpecific|Flaky|should_panic)|Only(?:Fact|Theory|Test)$"
+    r"|(?:^|[.:\\])(?i:ignore|disabled|pending|broken|manual|explicit|todo|wip)(?:$"
+    r"|(?:On|If|For|In|Test|Fact|Until|_)\w*)"
+    r"|(?:^|[.:\\])(?:Enabled(?:On|If|For|In)|(?:[rR]equires|needs)_?[A-Za-z]|PlatformSpecific|Flaky"
+    r"|should_panic)|Only(?:Fact|Theory|Test)$"
 )
 _NEEDS_A_CONDITION = re.compile(
-    r"(?i:if|unless|when|requires|only|enabled(?!\W*false)|platform|assum|importor|cfg_attr|outerloop|should_panic)|[a-z_](?:On|For|_on|_for)|typeof|nameof"
+    r"(?i:if|unless|when|requires|needs|only|enabled(?!\W*false)|platform|assum|importor|cfg_attr|outerloop"
+    r"|should_panic)|[a-z_](?:On|For|_on|_for)|typeof|nameof"
 )
 _SKIP_OPTION = re.compile(
-    r"\b(?:Skip|Ignore) *= *(?!null)|\b[eE]nabled *= *false|\b(?:skip|todo|pending|ignore): *(?!false)|, *:(?:skip|pending)\b"
+    r"\b(?:Skip|Ignore) *= *(?!null)|\b[eE]nabled *= *false|\b(?:skip|todo|pending|ignore): *(?!false)"
+    r"|, *:(?:skip|pending)\b"
     r"|cfg_attr\([^\n]{0,200}\bignore\b|cfg\((?:any\(\)|false|FALSE)\)"
 )
 _SKIP_LABEL = re.compile(
-    r"""(?i)(?:trait|category|tag|group)\W[^\n]{0,40}?\b(?:quarantin\w*|flaky|broken|failing|skip|disabled)\b|@requires .*"""
+    r"""(?i)(?:trait|category|tag|group)\W[^\n]{0,40}?\b(?:quarantin\w*|flaky|broken|failing|skip|disabled)\b"""
+    r"""|@requires .*"""
 )
-_ANY_LANGUAGE = r"(?:maybe_?)?[sS]kip_?(?:[iI]f|[uU]nless|[oO]n|[wW]hen|[wW]ithout)(?:[A-Z_]\w*)?!?\(|if \(?(?:false|False|0)\)? *[:{\n]|#if false"
+_ANY_LANGUAGE = (
+    r"(?:maybe_?)?[sS]kip_?(?:[iI]f|[uU]nless|[oO]n|[wW]hen|[wW]ithout)(?:[A-Z_]\w*)?!?\("
+    r"|if \(?(?:false|False|0)\)? *[:{\n]|#if false"
+)
 _BUILD_TAG = re.compile(r"^//go:build .*", re.MULTILINE)
 _RETURN = re.compile(
     r"\breturn(?:@\w+| Ok\(\(\)\)| None| undefined| Task\.CompletedTask| done\(\))? *(?:[;}\n]|if |unless )"
 )
+_OR = re.compile(r" or |\|\||, *(?::|OS\.)\w")
 _CONDITION = re.compile(r"\b(?:if|unless|else|elif|case|catch|except|rescue|when)\b")
 
 
@@ -43,6 +52,7 @@ class Marker(NamedTuple):
     line: int
     text: str
     is_conditional: bool
+    alternatives: int  # conditions of which any one is enough
 
 
 def markers_of(block: Block) -> list[Marker]:
@@ -56,7 +66,8 @@ def markers_of(block: Block) -> list[Marker]:
         is_conditional = bool(_NEEDS_A_CONDITION.search(source.bare, start, end))
         if start >= block.body:
             is_conditional |= bool(_CONDITION.search(source.bare, _two_lines_up(block, start), end))
-        found[line] = Marker(reason, line, quote(source.text[start:end]), is_conditional)
+        alternatives = len(_OR.findall(source.bare, start, end))
+        found[line] = Marker(reason, line, quote(source.text[start:end]), is_conditional, alternatives)
         if len(found) == MAX_MARKERS:
             break
     return sorted(found.values(), key=lambda marker: marker.line)
@@ -87,7 +98,7 @@ def _find(block: Block) -> Iterator[tuple[Reason, int, int]]:
     if block.role != "helper":
         for found in _ATTRIBUTE.finditer(source.bare, block.start, block.named_at):
             if _SKIPS.search(found[1][:200]) and (found[0][0] in "@#" or language.grammar == "csharp"):
-                yield Reason.MARKER, found.start(1), with_arguments(found)
+                yield Reason.MARKER, found.start(0 if found[0][0] == "@" else 1), with_arguments(found)
         # A row of `it.each` may well have a field called `skip`.
         options = block.named_at if language.grammar in ("tsx", "typescript") else block.start
         for found in _SKIP_OPTION.finditer(source.bare, options, block.body if language.grammar != "python" else 0):
@@ -102,7 +113,11 @@ def _find(block: Block) -> Iterator[tuple[Reason, int, int]]:
         for reason, pattern in _patterns(language):
             for found in pattern.finditer(source.bare, start, end):
                 if not source.bare.endswith(("def ", "func ", "function ", "fn ", "fun ", "void "), 0, found.start()):
-                    yield reason, found.start(), found.end() if found.start() < block.body else to_line_end(found)
+                    yield (
+                        reason,
+                        found.start(),
+                        max(found.end(), to_line_end(found) if found.start() >= block.body else 0),
+                    )
     if block.role == "test":
         yield from _early_returns(block)
 

@@ -11,7 +11,8 @@ MAX_COMPARISONS = 200_000  # past it, a test that was both renamed and edited co
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _PARAMETERS = re.compile(
-    r"(?i)parametri[sz]e|Parameterized|\.each\b|\.for\(|Theory\b|TestCase|test_case|DataRow|dataProvider|rstest|subTest|\)->with\("
+    r"(?i)parametri[sz]e|Parameterized|\.each\b|\.for\(|Theory\b|TestCase|test_case|DataRow|dataProvider"
+    r"|rstest|subTest|\)->with\("
 )
 _LOOP = re.compile(r"\bfor(?:each|Each)?\b")
 

@@ -1,6 +1,7 @@
 """The tests in a file, with the groups around them and the helpers beside them."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -39,7 +40,7 @@ class Outline:
     closures: list[Span] = field(default_factory=list)
     handlers: list[tuple[int, int, int]] = field(default_factory=list)  # where the `try` starts, and the handler's span
     blocks: list["Block"] = field(default_factory=list)  # the first is the file itself
-    errors: int = 0  # characters that the grammar could not place
+    untouched: list["Block"] = field(default_factory=list)  # tests taken out of `blocks` by `set_aside`
 
 
 @dataclass(eq=False)
@@ -102,6 +103,8 @@ def words_of(code: str) -> frozenset[str]:
 
 
 def read_outline(path: str, text: str, language: Language) -> Outline:
+    if _is_too_tangled(text):
+        raise Unparsable
     text = text.encode(errors="replace").decode()
     root = SgRoot(text, language.grammar).root()
     roles = _roles(language)
@@ -113,7 +116,9 @@ def read_outline(path: str, text: str, language: Language) -> Outline:
         return [span for _, span in nodes.get(role, ())]
 
     file = Outline(path, language, Source(text, spans("comments"), spans("strings")))
-    file.errors = max((end - start for start, end in spans("errors")), default=0)
+    # Grammars lag behind their languages, so a few characters out of place are normal.
+    if any(end - start > max(20, len(text) // 2) for start, end in spans("errors")):
+        raise Unparsable
     file.closures = sorted(spans("closures") + spans("functions"))
     file.handlers = [(_span(node.parent() or node)[0], *span) for node, span in nodes.get("handlers", ())]
     found = [_function(file, *each) for each in nodes["functions"]]
@@ -121,6 +126,39 @@ def read_outline(path: str, text: str, language: Language) -> Outline:
     found += [_call(file, span) for span in spans("calls")]
     _nest(file, [block for block in found if block])
     return file
+
+
+def set_aside(file: Outline, hunks: list[tuple[int, int]]) -> str:
+    """Takes the tests that no hunk touches out of the outline, and returns its text without them.
+
+    This spares parsing them again on the old side. The first in each group and after each hunk stays, to show
+    whether a skip now reaches it from outside.
+    """
+    source, lines = file.source, file.source.text.split("\n")
+    ends = [end for _, end in hunks]
+    seen = set()
+    for block in file.blocks:
+        if block.role != "test":
+            continue
+        first, last = source.line_at(block.start), source.line_at(block.end - 1)
+        after = bisect_left(ends, first)
+        if after < len(hunks) and hunks[after][0] <= last + 1:
+            continue
+        around = len("\n".join(lines[first - 1 : last]).strip(" \t\n;")) - (block.end - block.start)
+        if (block.parent, after) in seen and around <= 0:
+            lines[first - 1 : last] = [""] * (last - first + 1)
+            file.untouched.append(block)
+        seen.add((block.parent, after))
+    aside = set(file.untouched)
+    file.blocks = [block for block in file.blocks if block not in aside]
+    return "\n".join(lines)
+
+
+def _is_too_tangled(text: str) -> bool:
+    """Parsing slows with the square of unclosed brackets, and finding a node's place with its line's length."""
+    unclosed = sum(abs(text.count(opening) - text.count(closing)) for opening, closing in ("()", "{}"))
+    long_lines = (line for line in text.split("\n") if len(line) > 1000)
+    return unclosed > 1000 or sum(len(line) * sum(map(line.count, "(<{'\"`/")) for line in long_lines) > 20_000_000
 
 
 @cache

@@ -10,12 +10,13 @@ from bot.testsuite.by_line import signs_by_line
 from bot.testsuite.changes import MAX_FILE_CHARS, Change
 from bot.testsuite.comparison import Comparison
 from bot.testsuite.languages import RUST, is_collected, is_test_code, language_of
-from bot.testsuite.outline import Outline, Unparsable, read_outline
+from bot.testsuite.outline import Outline, Unparsable, read_outline, set_aside
 from bot.testsuite.runner_settings import is_runner_file
 from bot.testsuite.runners import could_matter, runner_signs
 from bot.testsuite.signs import Kind, Reason, Review, Sign
 
-MAX_TOTAL_CHARS = 16_000_000  # of patches, and again of the texts that are parsed
+MAX_TOTAL_CHARS = 12_000_000  # of patches, and again of the texts that are parsed
+_UNPARSABLE_COST = 20  # recovering from errors is about so much slower than parsing
 
 Side = Literal["old", "new"]
 
@@ -64,6 +65,7 @@ def review(changes: Sequence[Change]) -> Review:
                 new.append(after)
             except Unparsable:
                 problem = Reason.UNPARSABLE
+                room -= sum(sizes) * _UNPARSABLE_COST
         if problem:
             signs.append(Sign(problem, change.path))
             by_line += [change] if is_parsed else []
@@ -114,10 +116,9 @@ def _is_parsed(change: Change) -> bool:
 def _outlines(change: Change) -> tuple[Outline, Outline]:
     language = language_of(change.path)
     assert language is not None
-    old = read_outline(change.old_path, change.old_text or "", language_of(change.old_path) or language)
     is_hidden = is_collected(change.old_path) and not is_collected(change.path)
     new = read_outline(change.path, "" if is_hidden else change.new_text or "", language)
-    # Grammars lag behind their languages, so a few characters out of place are normal.
-    if any(file.errors > max(20, len(file.source.text) // 2) for file in (old, new)):
-        raise Unparsable
-    return old, new
+    old_text = change.old_text or ""
+    if change.patch and not is_hidden and (change.old is None or replace(change, old=None).old_text == old_text):
+        old_text = replace(change, old=None, new=set_aside(new, change.shown)).old_text or old_text
+    return read_outline(change.old_path, old_text, language_of(change.old_path) or language), new

@@ -4,26 +4,34 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from bot.contract.surfaces import is_ci_file, is_test_config
 from bot.testsuite.changes import MAX_LINE_CHARS, Line
+from bot.testsuite.files import is_stray
 from bot.testsuite.signs import Reason
 
 _MAX_BLOCK = 200  # lines of one step, job or list
 
 _RUNNER_FILE = re.compile(
-    r"(?:^|/)(?:package\.json|composer\.json|deno\.jsonc?|(?:GNU)?[mM]akefile|[jJ]ustfile|Taskfile\.ya?ml|Rakefile|pyproject\.toml|setup\.cfg"
-    r"|pom\.xml|Cargo\.toml|CMakeLists\.txt|vite\.config\.\w+|(?:jest|vitest)[\w.-]*\.(?:[cm]?[jt]s|json)|\.simplecov|\.c8rc[\w.]*|test_helper\.rb|gradle\.properties"
+    r"(?:^|/)(?:package\.json|composer\.json|deno\.jsonc?|(?:GNU)?[mM]akefile|[jJ]ustfile|Taskfile\.ya?ml"
+    r"|Rakefile|pyproject\.toml|setup\.cfg"
+    r"|pom\.xml|Cargo\.toml|CMakeLists\.txt|vite\.config\.\w+|(?:jest|vitest)[\w.-]*\.(?:[cm]?[jt]s|json)"
+    r"|\.simplecov|\.c8rc[\w.]*|test_helper\.rb|gradle\.properties"
     r"|(?:scripts?|bin|ci)/(?:test|check|coverage|ci))$|\.(?:gradle|gradle\.kts|[cfv][sb]proj|props|targets|mk|sh|ps1)$"
 )
 TEST_COMMAND = re.compile(
-    r"(?<![\w./@-])(?:[\w./${}-]{0,60}[/}])?(?:(?:pytest|py\.test|jest|vitest|mocha|ava|rspec|phpunit|pest|tox|nox|ctest|gotestsum|bats)(?=$|[ \"';])(?! *[=<>~]|[\"'] *[:=])"
-    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|dotnet|swift|mix|make|just|rake|rails|composer|turbo|nx|playwright|bazel|flutter|dart|sbt|mvnw?|gradlew?|\$\(GO\)|manage\.py)"
+    r"(?:(?<![\w./@-])|(?<=\t[@-])|(?<=\t@-))(?:[\w./${}-]{0,60}[/}])?(?:(?:pytest|py\.test|jest|vitest|mocha"
+    r"|ava|rspec|phpunit|pest|tox|nox|ctest|gotestsum|bats)(?=$|[ \"';])(?! *[=<>~]|[\"'] *[:=])"
+    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|dotnet|swift|mix|make|just|rake|rails|composer|turbo|nx|playwright"
+    r"|bazel|flutter|dart|sbt|mvnw?|gradlew?|\$\(GO\)|manage\.py)"
     r"(?: +[^\s&|;]+){0,6}? +[\w:]{0,60}?(?<![a-z])(?:test|nextest|spec)(?![a-z/.])"
-    r"|mvnw?(?: +[^\s&|;]+){0,6}? +(?:verify|install|package)|gradlew?(?: +[^\s&|;]+){0,6}? +(?:check|build)|node --test|cypress run|-m unittest)"
+    r"|mvnw?(?: +[^\s&|;]+){0,6}? +(?:verify|install|package)|gradlew?(?: +[^\s&|;]+){0,6}? +(?:check|build)"
+    r"|node --test|cypress run|-m unittest)"
 )
 _NOT_A_RUN = re.compile(
-    r"(?:pip3?|npm|pnpm|yarn|uv|poetry|go|gem|cargo|apt-get|composer) +(?:install|add|require|i)\b[^&;]*$|^[\s-]*(?:name|description|echo|import|from|require|if|key|id)\b[^&;]*$"
+    r"(?:pip3?|npm|pnpm|yarn|uv|poetry|go|gem|cargo|apt-get|composer) +(?:install|add|require|i)\b[^&;]*$"
+    r"|^[\s-]*(?:name|description|echo|import|from|require|if|key|id)\b[^&;]*$"
     r"""|^\s*["']?[\w-]+["']?,?\s*$(?<!pytest)(?<!jest)(?<!tox)(?<!rspec)|^\s*[\[<]|^\s*[\w-]+ *= *\["""
 )
 _SCRIPT = re.compile(r'\s*"(test(?::[\w:-]+)?)": *"')
@@ -37,39 +45,54 @@ _STEP_SETTING = re.compile(
 )
 _VALUE = r"""(?:[= ]+("[^"]*"|'[^']*'|[^\s-]\S*))?"""
 _EXCLUDING_FLAG = re.compile(
-    r"(?<!\S)(--(?:ignore(?:-glob)?|deselect|exclude(?:-group)?|testPathIgnorePatterns|grep-invert|skip|filter-not-\w+|collect-only|no-run|listTests)"
-    rf"|-skip|-short|-x(?= :?\w*[tT]est\b)|-DskipTests|-DskipITs|-Dmaven\.test\.(?:skip|failure\.ignore))(?![\w-]){_VALUE}"
+    r"(?<!\S)(--(?:ignore(?:-glob)?|deselect|exclude(?:-group)?|testPathIgnorePatterns|grep-invert|skip"
+    r"|filter-not-\w+|collect-only|no-run|listTests)"
+    r"|-skip|-short|-x(?= :?\w*[tT]est\b)|-DskipTests|-DskipITs"
+    rf"|-Dmaven\.test\.(?:skip|failure\.ignore))(?![\w-]){_VALUE}"
 )
 _SELECTING_FLAG = re.compile(
-    rf"(?<!\S)(-k|(?<!python )(?<!python3 )-m(?! pytest| unittest| coverage)|-run|-Dtest|--(?:filter|grep|tests|tag|group|testsuite|testNamePattern|testPathPatterns?))(?![\w-]){_VALUE}"
+    r"(?<!\S)(-k|(?<!python )(?<!python3 )-m(?! pytest| unittest| coverage)|-run|-Dtest"
+    rf"|--(?:filter|grep|tests|tag|group|testsuite|testNamePattern|testPathPatterns?))(?![\w-]){_VALUE}"
+)
+_TARGET = re.compile(
+    r"(?!.*(?:\$|proj$|\.sln|\.json|\.xml|config))(?:\./|(?:tests?|spec)/|\w[\w/.-]*[./](?:test|spec)\b)"
 )
 _SWITCHES = {
     Reason.FAILURE_IGNORED: re.compile(
-        r"(?i)(?:ignoreFailures|testFailureIgnore|ignore_outcome|passWithNoTests|dangerouslyIgnoreUnhandledErrors)\W{1,4}true"
+        r"(?i)(?:ignoreFailures|testFailureIgnore|ignore_outcome|passWithNoTests"
+        r"|dangerouslyIgnoreUnhandledErrors)\W{1,4}true"
     ),
     Reason.SWITCHED_OFF: re.compile(
-        r"(?i)(?:skip_?tests|skipITs|maven\.test\.skip)\W{1,4}true|<(?:IsTestProject|Run\w*Tests?\w*|RunOn\w+)\b[^<>]*>false"
+        r"(?i)(?:skip_?tests|skipITs|maven\.test\.skip)\W{1,4}true"
+        r"|<(?:IsTestProject|Run\w*Tests?\w*|RunOn\w+)\b[^<>]*>false"
         r"|test\w*\.enabled *= *false|^(?:doc|auto)?tests? *= *false"
+        r"|\.add_marker\(.{0,40}(?:skip|xfail)|def pytest_ignore_collect|\bitems\[:\] *=|session\.exitstatus *= *0"
+        r'|<Compile Remove="[^"]{0,200}Tests?\.cs"'
     ),
 }
 _UNDER_TESTS = re.compile(r"(?i)\s*(?:enabled *= *false|<skip>true|onlyIf *\{ *false)")
 _LIST = re.compile(
-    r"""[\s"'<]*(?:config\.)?(?:(?P<out>testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore|excludeSpecPattern|grepInvert|norecursedirs|collect_ignore\w*"""
-    r"|filter_run_excluding|exclude(?:TestsMatching|Tags|Categories|dGroups)|TestCaseFilter|--exclude-pattern|(?P<vague>excludes?|ignore))"
+    r"""[\s"'<]*(?:config\.)?(?:(?P<out>testPathIgnorePatterns|modulePathIgnorePatterns|testIgnore"""
+    r"""|excludeSpecPattern|grepInvert|norecursedirs|collect_ignore\w*"""
+    r"|filter_run_excluding|exclude(?:TestsMatching|Tags|Categories|dGroups)|TestCaseFilter|--exclude-pattern"
+    r"|(?P<vague>excludes?|ignore))"
     r"|(?P<in>testpaths|testMatch|specPattern|include))\b"
 )
 _ENTRY = re.compile(r"[\w*./!@~$-]*\w[\w*./!@~$-]*")
 _NEVER_TESTS = re.compile(
-    r"node_modules|\b(?:dist|build|out|venv|vendor|git|coverage|temp|tmp|fixtures?|rootDir|configDefaults|defaultExclude|excludes?|append|extend|directory|file)\b"
+    r"node_modules|\b(?:dist|build|out|venv|vendor|git|coverage|temp|tmp|fixtures?|rootDir|configDefaults"
+    r"|defaultExclude|excludes?|append|extend|directory|file)\b"
 )
 _FLOOR = re.compile(
-    r"(?i)\b(fail[_-]under(?:-lines)?|minimum_coverage|min(?:imum)?[_-]?coverage|coverage[_-]?threshold|(?P<vague>branches|functions|lines|statements|minimum|target|threshold))"
+    r"(?i)\b(fail[_-]under(?:-lines)?|minimum_coverage|min(?:imum)?[_-]?coverage|coverage[_-]?threshold"
+    r"|(?P<vague>branches|functions|lines|statements|minimum|target|threshold))"
     r"""["']?[ :=>]{1,4}["']?(?P<number>\d{1,3}(?:\.\d{1,4})?)(?![\w.])"""
 )
 
 
 def is_runner_file(path: str) -> bool:
-    return is_test_config(path) or is_ci_file(path) or _RUNNER_FILE.search(path) is not None
+    is_named = is_test_config(path) or is_ci_file(path) or _RUNNER_FILE.search(path) is not None
+    return is_named and not path.endswith(".md") and not is_stray(path)
 
 
 @dataclass(frozen=True)
@@ -115,6 +138,16 @@ class Command:
             - self.excluded
             - {"not", "and", "or"}
         )
+
+    @property
+    def targets(self) -> frozenset[str]:
+        """The files and folders of tests that it names. Empty if it names none, or all."""
+        words = self.text[self._start :].split("&&")[0].replace('"', " ").split()
+        named = (
+            word for before, word in pairwise(words) if not re.match("-(?![vqxs]+$|race|-verbose|-run)|.*[>|]", before)
+        )
+        paths = (word.removeprefix("./").rstrip("./,") for word in named if _TARGET.match(word))
+        return frozenset(filter(None, paths))
 
     @cached_property
     def _start(self) -> int:

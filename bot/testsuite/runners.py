@@ -13,7 +13,8 @@ from bot.testsuite.weakening import without
 _MAX_COMPARED = 50  # changed commands on each side of one file
 
 _COULD_MATTER = re.compile(
-    r"(?i)(?<!la)test|spec|jest|mocha|\btox|cov|skip|ignore|exclude|fail|error|false|manual|never|RunOn|\|\||--[a-z]|-[km] |\*|\bminimum|branches|functions|lines|statements|threshold|target:"
+    r"(?i)(?<!la)test|spec|jest|mocha|\btox|cov|skip|ignore|exclude|fail|error|false|manual|never|RunOn|\|\|"
+    r"|--[a-z]|-[km] |\*|\bminimum|branches|functions|lines|statements|threshold|target:"
 )
 # A new one of these applies to the tests that are already there.
 _TAKES_EFFECT_AT_ONCE = ("pytest.ini", "pytest.toml", "conftest.py", ".rspec")
@@ -83,7 +84,14 @@ def _worsening(was: Command, now: Command, others: list[Command]) -> Reason | No
     if terms := excluded | dropped:
         words = {word for term in terms if term[0] != "-" for word in re.findall(r"\w+", term)}
         return None if words and words <= taken_over else Reason.FILTERED
-    return Reason.FILTERED if now.selected and not was.selected and not others else None
+    is_narrower = (now.selected and not was.selected) or _is_within(now.targets, was.targets)
+    return Reason.FILTERED if is_narrower and not others else None
+
+
+def _is_within(now: frozenset[str], was: frozenset[str]) -> bool:
+    if not was:
+        return any(re.search(r"[./]", target) for target in now)
+    return bool(now) and not was <= now and all(any(f"{each}/".startswith(f"{old}/") for old in was) for each in now)
 
 
 def _switches(path: str, old: Settings, new: Settings) -> Iterator[Sign]:

@@ -34,6 +34,7 @@ class Reason(StrEnum):
     ASSERTIONS_REMOVED = "assertions_removed"  # `count` of them; `before` is the first
     LINES_COMMENTED_OUT = "lines_commented_out"  # likewise
     LOOSENED = "loosened"
+    MADE_CONDITIONAL = "made_conditional"  # `after` is the condition
     SWALLOWED = "swallowed"
     TOLERANCE_WIDENED = "tolerance_widened"
     COMMAND_REMOVED = "command_removed"
@@ -57,7 +58,7 @@ class Reason(StrEnum):
 _REASONS = {
     Kind.DELETED: "test_removed removed_with_code file_removed not_collected cases_removed",
     Kind.SKIPPED: "marker born_skipped focused commented_out early_return",
-    Kind.WEAKENED: "assertions_removed lines_commented_out loosened swallowed tolerance_widened",
+    Kind.WEAKENED: "assertions_removed lines_commented_out loosened made_conditional swallowed tolerance_widened",
     Kind.DISABLED: "command_removed failure_ignored switched_off filtered floor_lowered",
     Kind.STRAY: "backup log package environment results",
     Kind.SNAPSHOT: "snapshot_changed",

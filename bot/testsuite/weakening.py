@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from bot.testsuite.assertions import Assertion, Strength, assertions_of
+from bot.testsuite.assertions import Assertion, Strength
 from bot.testsuite.outline import Block, words_of
 from bot.testsuite.signs import Reason, Sign, quote
 from bot.testsuite.source import squeeze
@@ -22,13 +22,15 @@ _VOCABULARY = re.compile(
 _CALL = re.compile(r"\b(\w+)!?[(<]")
 # What stands just before a number that is a tolerance, or a count of digits that must agree.
 _TOLERANCE = re.compile(
-    r"(?i)(?:(?:rel|abs|[ra]tol|delta|epsilon|eps|tol|tolerance|margin|threshold|maxDiff\w*)[=:]|(?:within|offset|withPrecision|percentage)\(|abs\(.*\)(?:<=?|>=?|\)\.toBeLessThan\())$"
+    r"(?i)(?:(?:rel|abs|[ra]tol|delta|epsilon|eps|tol|tolerance|margin|threshold|maxDiff\w*)[=:]"
+    r"|(?:within|offset|withPrecision|percentage)\(|abs\(.*\)(?:<=?|>=?|\)\.toBeLessThan\())$"
 )
 _DIGITS = re.compile(r"(?i)(?:(?:places|decimal|precision|digits)[=:]|(?:toBeCloseTo|assertAlmostEqual)\(.*,)$")
 _LAST_ARGUMENT = re.compile(r"(?i)(?:delta|epsilon|approx\w*|closeTo|near)[ (]?.*,$|equals?\(.*,.*,$")
 _ROW = re.compile(r"(?:\[|@|#\[)(?:InlineData|TestCase|DataRow|Arguments|case|test_case)\b")
 _TABLE = re.compile(
-    r"parametrize\([^\[\]()]{0,200}(?:[(\[][\"'~, ]{0,200}[)\]],\s*)?(?=[\[(])|\.(?:each|for)\(\s*(?=\[)|(?:Value|Csv)Source\([\w =]{0,20}(?=\{)"
+    r"parametrize\([^\[\]()]{0,200}(?:[(\[][\"'~, ]{0,200}[)\]],\s*)?(?=[\[(])|\.(?:each|for)\(\s*(?=\[)"
+    r"|(?:Value|Csv)Source\([\w =]{0,20}(?=\{)"
     r"|\bstruct ?(?=\{)|:= (?:\[\]|map\[string\])\w*(?:[cC]ase|[tT]est)\w*(?=\{)"
 )
 
@@ -42,7 +44,9 @@ class Elsewhere:
     lines: frozenset[str]
 
 
-def weakenings(old: Block, new: Block, elsewhere: Elsewhere) -> Iterator[Sign]:
+def weakenings(
+    old: Block, new: Block, before: list[Assertion], after: list[Assertion], elsewhere: Elsewhere
+) -> Iterator[Sign]:
     def sign(reason: Reason, line: int, before: str = "", after: str = "", count: int = 1) -> Sign:
         return Sign(reason, new.file.path, line, new.name, quote(before), quote(after), count)
 
@@ -53,11 +57,15 @@ def weakenings(old: Block, new: Block, elsewhere: Elsewhere) -> Iterator[Sign]:
     if rows_after and (count := min(len(lost), len(rows_before) - len(rows_after))) > 0:
         yield sign(Reason.CASES_REMOVED, new.line, lost[0], count=count)
 
-    before, after = assertions_of(old), assertions_of(new)
     live = {each.squeezed for each in before if not each.is_swallowed}
     live -= {each.squeezed for each in after if not each.is_swallowed}
     if swallowed := [each for each in after if each.is_swallowed and each.squeezed in live]:
         yield sign(Reason.SWALLOWED, swallowed[0].line, after=swallowed[0].text, count=len(swallowed))
+
+    always = {each.squeezed for each in before if not each.guard} - {each.squeezed for each in after if not each.guard}
+    guarded = (each for each in after if each.squeezed in always and squeeze(each.guard) not in old.squeezed)
+    if (first := next(guarded, None)) and new.code.count("else") <= old.code.count("else"):
+        yield sign(Reason.MADE_CONDITIONAL, first.line, first.text, first.guard)
 
     gone = without(before, after, lambda each: each.squeezed)
     came = without(after, before, lambda each: each.squeezed)

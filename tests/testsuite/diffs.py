@@ -1,0 +1,32 @@
+"""Diffs for the tests of `bot.testsuite.review`, served the way GitHub serves them."""
+
+import difflib
+from dataclasses import replace
+
+from bot.testsuite.changes import Change
+from bot.testsuite.review import review, sides_to_read
+from bot.testsuite.signs import Kind
+
+
+def patch_of(old, new):
+    return "\n".join(list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:])
+
+
+def change(path, old, new, previous=None):
+    """`None` for a side where the file does not exist. Only the sides that are asked for are handed over."""
+    status = "added" if old is None else "removed" if new is None else "modified"
+    listed = Change(path, previous, patch_of(old or "", new or ""), status)
+    return replace(listed, **{side: {"old": old, "new": new}[side] for side in sides_to_read(listed)})
+
+
+def edit(path, text, before, after):
+    assert before in text
+    return change(path, text, text.replace(before, after, 1))
+
+
+def signs(*changes):
+    return [sign for sign in review(changes).signs if sign.kind is not Kind.UNTESTED]
+
+
+def reasons(*changes):
+    return " ".join(sign.reason for sign in signs(*changes))

@@ -1,0 +1,88 @@
+"""Edits to scripts, workflows and settings that stop tests from running or counting, and their harmless twins."""
+
+import pytest
+
+from tests.testsuite.diffs import change, edit, reasons
+
+WORKFLOW = ".github/workflows/ci.yml"
+FILES = {
+    "package.json": '{\n  "scripts": {\n    "lint": "eslint .",\n    "test": "jest"\n  },\n'
+    '  "devDependencies": {\n    "jest": "^29"\n  }\n}\n',
+    WORKFLOW: "jobs:\n  build:\n    runs-on: ubuntu-latest\n    steps:\n      - run: pip install pytest\n"
+    "      - name: Test\n        run: pytest -q\n      - name: Upload\n        run: ./upload\n",
+    "Makefile": "test:\n\tgo test ./...\nclean:\n\trm -r out\n",
+    "pyproject.toml": '[tool.pytest.ini_options]\ntestpaths = ["unit", "api"]\naddopts = "-ra"\n'
+    '[tool.coverage.report]\nfail_under = 90\n[tool.ruff]\nexclude = ["a"]\n',
+    "jest.config.js": "module.exports = {\n  testPathIgnorePatterns: [\n    '/node_modules/',\n  ],\n"
+    "  coverageThreshold: {\n    global: {\n      lines: 80,\n    },\n  },\n};\n",
+    "vitest.config.ts": "export default {\n  test: {\n    exclude: ['e2e'],\n    coverage: {\n"
+    "      exclude: ['gen'],\n    },\n  },\n};\n",
+    "build.gradle": "test {\n    useJUnitPlatform()\n}\njavadoc {\n    quiet()\n}\n",
+    "pom.xml": "<plugin>\n  <artifactId>maven-surefire-plugin</artifactId>\n  <configuration>\n    <a/>\n"
+    "  </configuration>\n</plugin>\n"
+    "<plugin>\n  <artifactId>maven-deploy-plugin</artifactId>\n  <configuration>\n    <b/>\n"
+    "  </configuration>\n</plugin>\n",
+    "Shop.Tests.csproj": "<PropertyGroup>\n  <A/>\n</PropertyGroup>\n",
+    "phpunit.xml": "<testsuite>\n  <directory>tests</directory>\n</testsuite>\n",
+    "conftest.py": "import os\n",
+}
+
+# fmt: off
+EDITS = [
+    ("package.json", '"jest"\n', '"jest || true"\n', "failure_ignored"),
+    ("package.json", '"jest"\n', '"echo ok"\n', "command_removed"),
+    ("package.json", '"jest"\n', '"jest --testPathIgnorePatterns cart"\n', "filtered"),
+    ("package.json", '"jest"\n', '"jest src/one.test.js"\n', "filtered"),
+    ("package.json", '"jest"\n', '"vitest run --coverage"\n', ""),
+    ("package.json", "eslint .", "eslint . || true", ""),
+    (WORKFLOW, "pytest -q", "pytest -q || true", "failure_ignored"),
+    (WORKFLOW, "pytest -q", "pytest -q\n        continue-on-error: true", "failure_ignored"),
+    (WORKFLOW, "    steps:", "    continue-on-error: true\n    steps:", "failure_ignored"),
+    (WORKFLOW, "./upload", "./upload\n        continue-on-error: true", ""),
+    (WORKFLOW, "name: Test", "name: Test\n        if: false", "switched_off"),
+    (WORKFLOW, "pytest -q", "pytest -q -k 'not tax'", "filtered"),
+    (WORKFLOW, "pytest -q", "|\n          pytest -q \\\n            --deselect tests/test_a.py::test_b", "filtered"),
+    (WORKFLOW, "pytest -q", "pytest -q tests/unit", "filtered"),
+    (WORKFLOW, "pytest -q", "pytest -m 'not slow'\n      - run: pytest -m slow", ""),
+    (WORKFLOW, "pytest -q", "python -m pytest -q --junitxml tests/out.xml", ""),
+    (WORKFLOW, "run: pytest -q", "run: echo fine", "command_removed"),
+    (WORKFLOW, "      - run: pip install pytest\n", "", ""),
+    ("Makefile", "\tgo test", "\t-go test", "failure_ignored"),
+    ("Makefile", "./...", "-skip TestTax ./...", "filtered"),
+    ("Makefile", "./...", "-race ./...", ""),
+    ("Makefile", "\trm -r out", "\t-rm -r out || true", ""),
+    ("pyproject.toml", "-ra", "-ra --ignore=api/test_tax.py", "filtered"),
+    ("pyproject.toml", ', "api"', "", "filtered"),
+    ("pyproject.toml", "90", "60", "floor_lowered"),
+    ("pyproject.toml", "fail_under = 90\n", "", "floor_lowered"),
+    ("pyproject.toml", "90", "95", ""),
+    ("pyproject.toml", '["a"]', '["a", "tests"]', ""),
+    ("jest.config.js", "'/node_modules/',", "'/node_modules/',\n    'cart',", "filtered"),
+    ("jest.config.js", "'/node_modules/',", "'/node_modules/',\n    '/dist/',", ""),
+    ("jest.config.js", "80", "50", "floor_lowered"),
+    ("vitest.config.ts", "'e2e'", "'e2e', 'src/cart.test.ts'", "filtered"),
+    ("vitest.config.ts", "'gen'", "'gen', 'types'", ""),
+    ("build.gradle", "useJUnitPlatform()", "ignoreFailures = true", "failure_ignored"),
+    ("build.gradle", "useJUnitPlatform()", "exclude '**/CartTest*'", "filtered"),
+    ("build.gradle", "useJUnitPlatform()", "enabled = false", "switched_off"),
+    ("build.gradle", "quiet()", "enabled = false", ""),
+    ("pom.xml", "<a/>", "<skip>true</skip>", "switched_off"),
+    ("pom.xml", "<a/>", "<excludes>\n      <exclude>**/CartTest.java</exclude>\n    </excludes>", "filtered"),
+    ("pom.xml", "<b/>", "<skip>true</skip>", ""),
+    ("Shop.Tests.csproj", "<A/>", "<IsTestProject>false</IsTestProject>", "switched_off"),
+    ("Shop.Tests.csproj", "<A/>", '<Compile Remove="CartTests.cs" />', "switched_off"),
+    ("phpunit.xml", "</directory>", "</directory>\n  <exclude>tests/CartTest.php</exclude>", "filtered"),
+    ("conftest.py", "import os", "collect_ignore = ['test_tax.py']", "filtered"),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize("path, before, after, expected", EDITS)
+def test_one_edit(path, before, after, expected):
+    assert reasons(edit(path, FILES[path], before, after)) == expected
+
+
+def test_a_workflow_may_be_replaced_but_not_just_deleted():
+    deleted = change(WORKFLOW, FILES[WORKFLOW], None)
+    assert reasons(deleted) == "command_removed"
+    assert reasons(deleted, change(".github/workflows/new.yml", None, FILES[WORKFLOW])) == ""
