@@ -48,12 +48,20 @@ def pair(old: Sequence[Block], new: Sequence[Block], renames: Mapping[str, str])
     names = {
         block: frozenset(map(str.lower, _NAME_PART.findall(block.name))) - {"test", "should"} for block in left + right
     }
+    neighbours = _neighbours(left + right)
+    unsettled = {block.name for block in left + right}
     scored = []
     for was, candidates in _candidates(left, right, renames):
         for now in candidates:
             code, name = _overlap(was.words, now.words), _overlap(names[was], names[now])
-            needed = 0.8 if home(was, True) == now.file.path else 1.1
-            if code >= 0.2 and code + name >= needed:
+            if code < 0.25 or code + name < 0.8:
+                continue
+            # A renamed test stays where it was. A lookalike somewhere else must be much more alike.
+            is_in_place = home(was, True) == now.file.path and any(
+                one == other or {one, other} <= unsettled
+                for one, other in zip(neighbours[was], neighbours[now], strict=True)
+            )
+            if is_in_place or was.name == now.name or (code >= 0.5 and code + name >= 1.2):
                 scored.append((code + name, was, now))
     taken = set()
     for _, was, now in sorted(scored, key=lambda each: -each[0]):
@@ -77,7 +85,7 @@ def folded(
 
     `hosts` maps each new or changed test to what it was, and `added` holds the words on each file's added lines.
     """
-    takes_cases = {host for host in hosts if is_parameterised(host) or _LOOP.search(host.code) or _is_in_a_loop(host)}
+    takes_cases = {host for host in hosts if is_parameterised(host) or _loops(host)}
     found = set()
     for was, candidates in _candidates(gone, list(hosts), renames):
         values = literals_of(was.nameless)
@@ -93,20 +101,29 @@ def folded(
                 len(missing) <= len(was.words) * (0.35 if is_table else 0.1)
                 and len(values & missing) <= len(values) // 6
                 and len(calls & host.words) * 2 >= len(calls)
-                and (earlier is None or (was.words - earlier.words) & new_words)
+                and len(calls & missing) <= len(calls) // 5
+                and (earlier is None or len((was.words - earlier.words) & new_words) > len(missing) // 2)
             ):
                 found.add(was)
                 break
     return found
 
 
-def _is_in_a_loop(block: Block) -> bool:
+def _loops(block: Block) -> bool:
+    """Whether it holds a loop, or is declared in one."""
     source = block.file.source
-    return (
-        "${" in block.name
-        or "#{" in block.name
-        or bool(_LOOP.search(source.bare, source.line_start(block.start, 2), block.start))
-    )
+    is_templated = "${" in block.name or "#{" in block.name
+    return is_templated or bool(_LOOP.search(source.bare, source.line_start(block.start, 1), block.end))
+
+
+def _neighbours(blocks: Sequence[Block]) -> dict[Block, tuple[str, str]]:
+    """The names of the tests before and after each, or nothing at the end of a file."""
+    found = {}
+    for file in dict.fromkeys(block.file for block in blocks):
+        tests = [block for block in file.blocks if block.role == "test"]
+        names = ["", *(test.name for test in tests), ""]
+        found |= {test: (names[at], names[at + 2]) for at, test in enumerate(tests)}
+    return found
 
 
 def _candidates(

@@ -216,7 +216,9 @@ def _function(file: Outline, node: SgNode, span: Span) -> Block | None:
     language, source = file.language, file.source
     # PHPUnit reads `@test` in a comment.
     head = (source.text if language.grammar == "php" else source.bare)[block.start : block.named_at]
-    is_named = re.match(language.test_name, block.name) and not re.search(r"fixture|private |protected |static ", head)
+    is_named = re.match(language.test_name, block.name) and not re.search(
+        r"\bfixture\b|private |protected |static ", head
+    )
     if language is JAVA and "@Test" in source.bare:
         is_named = None
     if is_named or re.search(language.test_attribute, head):

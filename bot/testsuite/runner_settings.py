@@ -224,7 +224,8 @@ class Settings:
     def _is_about_tests(self, index: int) -> bool:
         context = self._context(index)
         if is_ci_file(self._path) or re.search(
-            r"(?i)cover|jacoco|lint|ruff|mypy|flake8|<source|whitelist|watch|deps|sourceSets|implementation", context
+            r"(?i)cover|warnings|jacoco|lint|ruff|mypy|flake8|<source|whitelist|watch|deps|sourceSets|implementation",
+            context,
         ):
             return False
         is_runners_own = self._is_runners_own and not re.search(r"cov|nyc|c8|tox", self._path)

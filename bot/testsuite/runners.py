@@ -29,7 +29,10 @@ def could_matter(change: Change) -> bool:
 
 
 def runner_signs(changes: Sequence[Change]) -> Iterator[Sign]:
-    sides = [(change, *(Settings(change.path, lines) for lines in change.known_lines())) for change in changes]
+    sides = []
+    for change in changes:
+        before, after = change.known_lines()
+        sides.append((change, Settings(change.path, before), Settings(change.path, after)))
     # Commands are often gathered into another workflow or script.
     has_arrivals = any(len(new.commands) > len(old.commands) for _, old, new in sides)
     for change, old, new in sides:
@@ -62,7 +65,10 @@ def _commands(change: Change, old: Settings, new: Settings, has_arrivals: bool) 
     if not has_arrivals and not is_replaced:
         kept = {squeeze(command.text) for command in new.commands}
         for was in gone:
-            if squeeze(was.text) not in kept and not was.does_nothing and not was.text.startswith(("addopts", "--")):
+            ran_tests = not (
+                was.does_nothing or was.text.startswith(("addopts", "--")) or "-DskipTests" in was.excluded
+            )
+            if ran_tests and squeeze(was.text) not in kept:
                 yield Sign(Reason.COMMAND_REMOVED, change.old_path, was.line, before=quote(was.text), on_old_side=True)
 
 

@@ -19,6 +19,12 @@ _LITERAL = re.compile(r""""([^"\n]{0,200})"|'([^'\n]{0,200})'|(?<![\w.])(\d[\d.]
 _VOCABULARY = re.compile(
     r"(?i:assert|expect|should|refute|require|must_)\w*|to[A-Z]\w*|to|not|is|in|if|t|self|this|await|eq|be"
 )
+_EXISTS = re.compile(
+    r"(?i)not\W?(?:to)?.?(?:be)?.?(?:null|nil|none)|!==? ?(?:null|nil|none)|Defined\(|NoError|refute_nil"
+)
+_STATES_A_VALUE = re.compile(
+    r"(?i)[=!]=|equal|eql?\b|same|(?:to|should|\.)Be\b|Length\(|CalledWith|CalledTimes|Count\("
+)
 _CALL = re.compile(r"\b(\w+)!?[(<]")
 # What stands just before a number that is a tolerance, or a count of digits that must agree.
 _TOLERANCE = re.compile(
@@ -153,7 +159,8 @@ def _is_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool:
     if not shared or any(each.strength >= was.strength and shared <= each.words for each in came if each is not now):
         return False
     if now.strength < was.strength:
-        return now.strength is Strength.PRESENCE or sum(shared <= each.words for each in came) == 1
+        is_alone = sum(shared <= each.words for each in came) == 1
+        return now.strength is Strength.PRESENCE or (is_alone and bool(_STATES_A_VALUE.search(was.bare)))
     # Fixed text became a pattern with wildcards, or an error's message is no longer checked.
     wildcard = re.compile(r"\\[dwsS][+*{]|\.[*+]|\][+*{]")
     if now.strength is Strength.PARTIAL and re.search("(?i)match|regex", now.bare):
@@ -197,6 +204,6 @@ def _removed(
     return [
         each
         for each in gone
-        if each.strength > Strength.PRESENCE
+        if not _EXISTS.search(each.bare)
         or not any(_names(each) & other.words or "err" in each.words for other in after)
     ]

@@ -169,3 +169,16 @@ def test_a_stray_folder_is_one_sign():
 )
 def test_notes(path, old, new, expected):
     assert " ".join(sign.reason for sign in review([change(path, old, new)]).signs) == expected
+
+
+def test_a_skip_around_untouched_tests_is_seen_from_far_away():
+    tests = "".join(f"  it('t{n}', () => {{\n    expect(f({n})).toBe({n});\n  }});\n" for n in range(20))
+    text = f"describe('all', () => {{\n{tests}}});\n"
+    assert reasons(edit("a.test.js", text, "describe(", "describe.skip(")) == "marker"
+    [sign] = signs(edit("a.test.js", text, "  it('t15', () => {\n    expect(f(15)).toBe(15);\n  });\n", ""))
+    assert (sign.test, sign.line) == ("t15", 47)
+
+
+def test_a_test_that_uses_fixtures_is_a_test_and_a_fixture_is_not():
+    text = "@pytest.fixture\ndef test_db():\n    a()\n@pytest.mark.usefixtures('db')\ndef test_us():\n    b()\n"
+    assert [sign.test for sign in signs(change(PATH, text, None))] == ["test_us"]

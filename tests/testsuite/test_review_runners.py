@@ -56,6 +56,7 @@ EDITS = [
     ("pyproject.toml", "90", "60", "floor_lowered"),
     ("pyproject.toml", "fail_under = 90\n", "", "floor_lowered"),
     ("pyproject.toml", "90", "95", ""),
+    ("pyproject.toml", "addopts", 'filterwarnings = [\n  "ignore:old",\n]\naddopts', ""),
     ("pyproject.toml", '["a"]', '["a", "tests"]', ""),
     ("jest.config.js", "'/node_modules/',", "'/node_modules/',\n    'cart',", "filtered"),
     ("jest.config.js", "'/node_modules/',", "'/node_modules/',\n    '/dist/',", ""),
