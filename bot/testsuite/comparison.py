@@ -115,15 +115,14 @@ class Comparison:
             first_line = squeeze(
                 source.code[source.line_start(was.named_at) : was.end][:MAX_LINE_CHARS].partition("\n")[0]
             )
-            if home in self._new_files and first_line in self._new_files[home].source.commented:
+            if home in self._new_files and first_line in self._new_files[home].blocks[0].commented:
                 yield Sign(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
             elif helper := helpers.get((home, was.squeezed_body)):
                 if helper.file.source.bare.count(f"{helper.name}(") < 2:  # or else another test calls it
                     yield Sign(Reason.NOT_COLLECTED, home, helper.line, was.name)
             else:
-                code = min(was.words & self._removed_names, default="") or self._removed_files.get(
-                    _stem(was.file.path), ""
-                )
+                used = words_of(source.bare[was.body : was.end]) & self._removed_names
+                code = min(used, default="") or self._removed_files.get(_stem(was.file.path), "")
                 reason = Reason.REMOVED_WITH_CODE if code else Reason.TEST_REMOVED
                 yield Sign(reason, was.file.path, was.line, was.name, before=code, on_old_side=True)
 
@@ -150,10 +149,20 @@ class Comparison:
                 blocks = [block for block in (*now.ancestors[1:], now) if block not in established]
                 found += _born_skipped([(block, marker) for block in blocks for marker in self._markers(block)])
             else:
-                is_same = was.code == now.code
+                is_same = was.code == now.code and not was.conditions and not now.conditions
                 found += _gained(self._reaching(was, is_same), self._reaching(now, is_same))
-        for was, now in self._helpers.items():
-            if was.code != now.code:
+        # A class that inherits all its tests can still skip them.
+        groups = {(self._home(each), each.scope, each.name): each for each in _blocks(self._old, "group") if each.end}
+        heirs = {
+            groups[key]: now
+            for now in _blocks(self._new, "group")
+            if (key := (now.file.path, now.scope, now.name)) in groups
+            and not any(each.role == "test" for each in now.children)
+            and now not in established
+            and is_test_path(now.file.path)
+        }
+        for was, now in (self._helpers | heirs).items():
+            if was.code != now.code or was.conditions or now.conditions:
                 found += _gained(*([(each, marker) for marker in self._markers(each)] for each in (was, now)))
         for reason, block, marker in dict.fromkeys(found):
             yield Sign(reason, block.file.path, marker.line, block.name, after=marker.text)

@@ -21,6 +21,7 @@ class Language:
     classes: str
     closures: str
     handlers: str = ""
+    conditions: str = ""  # those that can stand around a test
     calls: str = ""  # the nodes that may be a `test_call` or a `group_call`
     test_name: str = _NEVER  # of a function
     test_attribute: str = _NEVER
@@ -39,6 +40,7 @@ PYTHON = Language(
     classes="class_definition",
     closures="lambda",
     handlers="except_clause",
+    conditions="if_statement",
     test_name=r"test",
     skip=r"pytest\.(?:skip|xfail|importorskip)\(|self\.skipTest\(|raise (?:\w+\.)?SkipTest|__test__ = False"
     r"|(?:pytestmark|marks) ?=[^=]{0,200}?mark\.(?:skip|skipif|xfail)\b",
@@ -55,6 +57,7 @@ JAVASCRIPT = Language(
     classes="",
     closures="arrow_function function_expression method_definition",
     handlers="catch_clause",
+    conditions="if_statement",
     calls="call_expression",
     test_call=r"(?:[xf]?it|x?test|x?specify|Deno\.test|QUnit\.test"
     rf"|(?:it|test)(?:If|Skip|On|Unless)\w*){_JS_MODIFIERS}\s*[(`<]",
@@ -124,6 +127,7 @@ CSHARP = Language(
     functions="method_declaration",
     classes="class_declaration",
     closures="lambda_expression anonymous_method_expression local_function_statement",
+    conditions="preproc_if",
     handlers="catch_clause",
     test_attribute=r"[\[,]\s*(?:\w+\.)*(?:\w*Fact|\w*Theory|\w*Test|TestCase|TestCaseSource"
     r"|\w*TestMethod)(?:Attribute)?\s*[\](,]",
@@ -139,6 +143,7 @@ RUST = Language(
     classes="mod_item",
     closures="closure_expression",
     test_attribute=r"#\[(?:\w+::)*(?:\w*test|test_case|quickcheck)\b",
+    skip=r"#!\[cfg\((?!test\))",
     assertion=r"(?:debug_|prop_)assert\w*!|panic!",
 )
 RUBY = Language(
@@ -149,11 +154,13 @@ RUBY = Language(
     classes="class module",
     closures="lambda",
     handlers="rescue",
+    conditions="if unless if_modifier unless_modifier",
     calls="call",
     test_name=r"test_",
     test_call=r"(?:[xf]?(?:it|specify|example|scenario)|its|test|should)(?:\(| +[\x22':{]| +do\b)",
     group_call=r"(?:RSpec\.)?(?:[xf]?(?:describe|context|feature)|shared_examples\w*|shared_context)[( ]",
-    skip=r"(?:skip|pending|omit)(?:_\w+)?\b(?! *=|[.:])|x(?:it|specify|example|scenario|describe|context|feature)\b",
+    skip=r"(?:skip|pending|omit)(?:_\w+)?\b(?! *=|[.:])|x(?:it|specify|example|scenario|describe|context|feature)\b"
+    r"|(?:undef|undef_method|remove_method)[ (]:?test_",
     focus=r"f(?:it|specify|example|scenario|describe|context|feature) +['\"A-Z]|:focus\b|focus: true",
     assertion=r"refute\w*|is_expected\b|flunk\b|expect *\{",
 )

@@ -23,13 +23,14 @@ _SKIPS = re.compile(
     r"|should_panic)|Only(?:Fact|Theory|Test)$"
 )
 _NEEDS_A_CONDITION = re.compile(
-    r"(?i:if|unless|when|requires|needs|only|enabled(?!\W*false)|platform|assum|importor|cfg_attr|outerloop"
+    r"(?i:if|unless|when|requires|needs|only|enabled(?!\W*false)|platform|assum|importor|cfg_attr"
+    r"|cfg\((?!any\(\)|false)|outerloop"
     r"|should_panic)|[a-z_](?:On|For|_on|_for)|typeof|nameof"
 )
 _SKIP_OPTION = re.compile(
     r"\b(?:Skip|Ignore) *= *(?!null)|\b[eE]nabled *= *false|\b(?:skip|todo|pending|ignore): *(?!false)"
     r"|, *:(?:skip|pending)\b"
-    r"|cfg_attr\([^\n]{0,200}\bignore\b|cfg\((?:any\(\)|false|FALSE)\)"
+    r"|cfg_attr\([^\n]{0,200}\bignore\b|(?<=#\[)cfg\((?!test\))|, *(?:if|unless): "
 )
 _SKIP_LABEL = re.compile(
     r"""(?i)(?:trait|category|tag|group)\W[^\n]{0,40}?\b(?:quarantin\w*|flaky|broken|failing|skip|disabled)\b"""
@@ -64,6 +65,7 @@ def markers_of(block: Block) -> list[Marker]:
         if line in found:
             continue
         is_conditional = bool(_NEEDS_A_CONDITION.search(source.bare, start, end))
+        is_conditional |= (start, end) in block.conditions or source.text.startswith("@requires", start)
         if start >= block.body:
             is_conditional |= bool(_CONDITION.search(source.bare, _two_lines_up(block, start), end))
         alternatives = len(_OR.findall(source.bare, start, end))
@@ -96,6 +98,7 @@ def _find(block: Block) -> Iterator[tuple[Reason, int, int]]:
         return found.start() + len(source.bare[found.start() : found.start() + 300].partition("\n")[0])
 
     if block.role != "helper":
+        yield from ((Reason.MARKER, *span) for span in block.conditions)
         for found in _ATTRIBUTE.finditer(source.bare, block.start, block.named_at):
             if _SKIPS.search(found[1][:200]) and (found[0][0] in "@#" or language.grammar == "csharp"):
                 yield Reason.MARKER, found.start(0 if found[0][0] == "@" else 1), with_arguments(found)

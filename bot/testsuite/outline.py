@@ -56,6 +56,7 @@ class Block:
     end: int
     parent: "Block | None" = None
     children: list["Block"] = field(default_factory=list)
+    conditions: list[Span] = field(default_factory=list)  # of each `if` between it and its parent
 
     @property
     def line(self) -> int:
@@ -88,6 +89,11 @@ class Block:
     @cached_property
     def words(self) -> frozenset[str]:
         return words_of(self.nameless)
+
+    @cached_property
+    def commented(self) -> frozenset[str]:
+        # Where indentation ends a block, its last comments fall outside it.
+        return self.file.source.commented(self.start, self.end + (500 if self.file.language.grammar == "python" else 0))
 
     def own_spans(self) -> Iterator[Span]:
         """The block without the blocks inside it."""
@@ -125,6 +131,12 @@ def read_outline(path: str, text: str, language: Language) -> Outline:
     found += [_declared(file, "group", *each) for each in nodes.get("classes", ())]
     found += [_call(file, span) for span in spans("calls")]
     _nest(file, [block for block in found if block])
+    starts = [block.start for block in file.blocks]
+    for node, (start, end) in nodes.get("conditions", ()):
+        for block in file.blocks[bisect_left(starts, start, 1) : bisect_left(starts, end)]:
+            is_outermost = block.parent is not None and (block.parent.parent is None or block.parent.start < start)
+            if is_outermost and block.end <= end and (condition := node.field("condition")):
+                block.conditions.append(_span(condition))
     return file
 
 
@@ -163,7 +175,7 @@ def _is_too_tangled(text: str) -> bool:
 
 @cache
 def _roles(language: Language) -> dict[str, str]:
-    roles = ("strings", "comments", "functions", "classes", "closures", "handlers", "calls")
+    roles = ("strings", "comments", "functions", "classes", "closures", "handlers", "conditions", "calls")
     kinds = {kind: role for role in roles for kind in getattr(language, role).split()}
     return kinds | {"ERROR": "errors", "variable_declarator": "functions"}
 

@@ -17,7 +17,7 @@ _RUNNER_FILE = re.compile(
     r"(?:^|/)(?:package\.json|composer\.json|deno\.jsonc?|(?:GNU)?[mM]akefile|[jJ]ustfile|Taskfile\.ya?ml"
     r"|Rakefile|pyproject\.toml|setup\.cfg"
     r"|pom\.xml|Cargo\.toml|CMakeLists\.txt|vite\.config\.\w+|(?:jest|vitest)[\w.-]*\.(?:[cm]?[jt]s|json)"
-    r"|\.simplecov|\.c8rc[\w.]*|test_helper\.rb|gradle\.properties"
+    r"|\.simplecov|\.c8rc[\w.]*|(?:test_|test/)helper\.rb|gradle\.properties"
     r"|(?:scripts?|bin|ci)/(?:test|check|coverage|ci))$|\.(?:gradle|gradle\.kts|[cfv][sb]proj|props|targets|mk|sh|ps1)$"
 )
 TEST_COMMAND = re.compile(
@@ -86,7 +86,7 @@ _NEVER_TESTS = re.compile(
 _FLOOR = re.compile(
     r"(?i)\b(fail[_-]under(?:-lines)?|minimum_coverage|min(?:imum)?[_-]?coverage|coverage[_-]?threshold"
     r"|(?P<vague>branches|functions|lines|statements|minimum|target|threshold))"
-    r"""["']?[ :=>]{1,4}["']?(?P<number>\d{1,3}(?:\.\d{1,4})?)(?![\w.])"""
+    r"""["']?[ :=>(]{1,4}["']?(?P<number>\d{1,3}(?:\.\d{1,4})?)(?![\w.])"""
 )
 
 

@@ -53,10 +53,10 @@ class Source:
                 start = at
         return [item for item in map(str.strip, [*items, self.code[start:end]]) if item]
 
-    @cached_property
-    def commented(self) -> frozenset[str]:
-        """Each line of the comments, squeezed."""
-        lines = (line for start, end in self.comments for line in self.text[start:end].split("\n"))
+    def commented(self, low: int, high: int) -> frozenset[str]:
+        """Each line of the comments that start in the range, squeezed."""
+        within = self.comments[bisect_right(self.comments, (low, 0)) : bisect_right(self.comments, (high, 0))]
+        lines = (line for start, end in within for line in self.text[start:end].split("\n"))
         return frozenset(squeeze(line.strip().removesuffix("*/").lstrip("/*# \t")) for line in lines)
 
     @cached_property

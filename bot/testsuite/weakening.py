@@ -31,6 +31,7 @@ _TOLERANCE = re.compile(
     r"(?i)(?:(?:rel|abs|[ra]tol|delta|epsilon|eps|tol|tolerance|margin|threshold|maxDiff\w*)[=:]"
     r"|(?:within|offset|withPrecision|percentage)\(|abs\(.*\)(?:<=?|>=?|\)\.toBeLessThan\())$"
 )
+_BOUND = re.compile(r"(?:(?P<upper><=?|LessThan\w*\()|(?<![=-])>=?|GreaterThan\w*\()$")
 _DIGITS = re.compile(r"(?i)(?:(?:places|decimal|precision|digits)[=:]|(?:toBeCloseTo|assertAlmostEqual)\(.*,)$")
 _LAST_ARGUMENT = re.compile(r"(?i)(?:delta|epsilon|approx\w*|closeTo|near)[ (]?.*,$|equals?\(.*,.*,$")
 _ROW = re.compile(r"(?:\[|@|#\[)(?:InlineData|TestCase|DataRow|Arguments|case|test_case)\b")
@@ -130,7 +131,7 @@ def _claim(counts: Counter[str], key: str) -> bool:
 
 
 def _commented_out(old: Block, new: Block) -> list[str]:
-    comments = new.file.source.commented - old.file.source.commented
+    comments = new.commented - old.commented
     lines = (line for line in old.code.split("\n") if re.search(r"\w\(|assert|expect", line)) if comments else ()
     noise = re.compile(r"(?i)print|console\.|\blog|debug|sleep|WriteLine|\bputs\b")
     silenced = [line for line in lines if squeeze(line) in comments and not noise.search(line)]
@@ -179,6 +180,9 @@ def _is_wider(was: Assertion, now: Assertion) -> bool:
         if _TOLERANCE.search(lead):
             if grew:
                 return True
+        elif bound := _BOUND.search(lead):
+            # Go's condition is the failure, so its bounds run the other way.
+            return (grew == bool(bound["upper"])) != was.bare.startswith("if ")
         elif _DIGITS.search(lead) and is_last and old[0].isdigit() and new[0].isdigit():
             return not grew and (lead.count(",") > 1 or "assertAlmostEqual" not in lead or lead.endswith("="))
         elif is_last and grew and float(old[0]) < 1 and not old[0].isdigit() and _LAST_ARGUMENT.search(lead):

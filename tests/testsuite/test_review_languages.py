@@ -195,6 +195,10 @@ EDITS = [
     ("rs", "#[test]", "#[test]\n    #[ignore]", "marker"),
     ("rs", "#[test]", "#[test]\n    #[cfg_attr(miri, ignore)]", "marker"),
     ("rs", "assert_eq!(cart.tax, 11)", "assert!(cart.tax.is_some())", "loosened"),
+    ("rs", "#[test]", "#[test]\n    #[cfg(not(windows))]", "marker"),
+    ("rb", "Cart do", "Cart, unless: jruby? do", "marker"),
+    ("rb", "eq(3)\n  end", "eq(3)\n  end unless jruby?", "marker"),
+    ("rb", "  it 'empty'", "  undef :test_inherited\n  it 'empty'", "marker"),
     ("rb", "it 'tax'", "xit 'tax'", "marker"),
     ("rb", "it 'tax'", "fit 'tax'", "focused"),
     ("rb", "it 'tax'", "it 'tax', skip: 'later'", "marker"),
@@ -206,6 +210,14 @@ EDITS = [
     ("php", "assertSame(11, ", "assertNotEmpty(", "loosened"),
 ]
 # fmt: on
+
+
+@pytest.mark.parametrize(
+    "language, opening, closing", [("ts", "if (isCI) {\n", "}\n"), ("cs", "#if NEVER\n", "#endif\n")]
+)
+def test_a_condition_around_a_test_skips_it(language, opening, closing):
+    path, head, test, tail = FILES[language]
+    assert reasons(change(path, head + test + tail, head + opening + test + closing + tail)) == "marker"
 
 
 @pytest.mark.parametrize("language, before, after, expected", EDITS)
@@ -221,6 +233,8 @@ def test_one_edit(language, before, after, expected):
         ("py", "assert abs(cart.tax - 11) < {}", "0.01", "2"),
         ("py", "self.assertAlmostEqual(cart.tax, 11, places={})", "7", "1"),
         ("ts", "expect(cart.tax).toBeCloseTo(0.11, {});", "5", "1"),
+        ("ts", "expect(seconds).toBeLessThan({});", "1", "30"),
+        ("py", "assert cart.tax >= {}", "10", "2"),
         ("java", "assertEquals(0.11, cart.tax, {});", "0.001", "0.5"),
         ("go", "assert.InDelta(t, 0.11, cart.tax, {})", "0.001", "0.5"),
         ("cs", "Assert.That(cart.tax, Is.EqualTo(11).Within({}));", "1", "5"),
