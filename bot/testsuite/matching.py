@@ -118,7 +118,7 @@ def _loops(block: Block) -> bool:
 
 def _neighbours(blocks: Sequence[Block]) -> dict[Block, tuple[str, str]]:
     """The names of the tests before and after each, or nothing at the end of a file."""
-    found = {}
+    found: dict[Block, tuple[str, str]] = {}
     for file in dict.fromkeys(block.file for block in blocks):
         tests = [block for block in file.blocks if block.role == "test"]
         names = ["", *(test.name for test in tests), ""]

@@ -15,7 +15,7 @@ from bot.testsuite.runner_settings import is_runner_file
 from bot.testsuite.runners import could_matter, runner_signs
 from bot.testsuite.signs import Kind, Reason, Review, Sign
 
-MAX_TOTAL_CHARS = 12_000_000  # of patches, and again of the texts that are parsed
+MAX_TOTAL_CHARS = 8_000_000  # of patches, and again of the texts that are parsed
 _UNPARSABLE_COST = 20  # recovering from errors is about so much slower than parsing
 
 Side = Literal["old", "new"]
