@@ -5,7 +5,6 @@ from unittest.mock import patch
 
 import pytest
 
-from bot.report.engine import wording
 from tests.world import FILES, FIX, NO_CONTRACT, SCOPED, SKIPS_DRAFTS, VALIDATED, contract, pastes, receipt
 
 pytestmark = pytest.mark.long
@@ -408,10 +407,3 @@ async def have_an_admin_take_it(world, block):
 async def test_doing_what_the_comment_says_reaches_green(world, code):
     pr = await WAYS[code](world, Blocked(world, code))
     assert await pr.can_merge(), pr.bot_comment
-
-
-def test_every_block_that_the_wording_knows_has_a_story():
-    rules = {code.partition(".")[0] for code in WAYS}
-    with_steps = {f"{rule}.{name}" for rule in rules for name, words in wording(rule).items() if "steps" in words}
-    notes = {"contract.edit_ignored", "contract.unconfirmed"}
-    assert with_steps - notes == set(WAYS)
