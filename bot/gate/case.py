@@ -19,6 +19,7 @@ from bot.gate.state.attempts import Life, fold_life
 from bot.gate.state.contract_versions import Contracts, Version
 from bot.gate.state.terms import Terms
 from bot.gate.state.usage import Spent, spent
+from bot.testsuite.diff.flags import Review
 
 
 def names_repository(name: str, repository: str) -> bool:
@@ -43,6 +44,7 @@ class Case:
     assisted: bool = False  # a person's pull request: `diff` holds only what an agent pushed to it
     namesakes: tuple[Record, ...] = ()  # pull requests for other issues that declare the same task id
     contract: Reading | None = None  # away from GitHub: the one confirmed version, as there is no history to fold
+    tests: Review | None = None  # what the diff does to the tests; None in mid-run, and in a case from the ledger
 
     def plus(self, entries: Iterable[Entry]) -> Self:
         task = self.task.plus(entries)

@@ -9,6 +9,8 @@ from bot.gate.facts import Ci, Comparison, Diff, Issue, Pull, WorkflowRun
 from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
 from bot.gate.people import Permission
 from bot.gate.record import Record, Subject, Task
+from bot.testsuite.diff.changes import Change
+from bot.testsuite.diff.flags import Review
 
 T = TypeVar("T", covariant=True)
 
@@ -53,6 +55,14 @@ class DescendsFrom(Read[bool | None]):
 class File(Read[str | None]):
     path: str
     sha: str
+
+
+@dataclass(frozen=True)
+class ReviewOfTests(Read[Review]):
+    """What these changes do to the tests. It is a read so that the parsing is done once, and away from the step."""
+
+    base: str
+    changes: tuple[Change, ...]
 
 
 @dataclass(frozen=True)

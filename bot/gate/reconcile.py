@@ -150,7 +150,8 @@ class _Step:
             return self._agents(case.record, with_ci=True)
         case = case.plus(withdrawals(case.record, [*_reviews_in(seen), *reviews]))
         case = case.plus(deadlines.exceeded(case, news=case.record.since(self.history.record)))
-        if not with_ci and not can_do_without_ci(case.record, case.terms, pull.head):
+        has_just_ended = before.life.state is RUNNING and case.life.state is not RUNNING
+        if has_just_ended or (not with_ci and not can_do_without_ci(case.record, case.terms, pull.head)):
             return self._agents(case.record, with_ci=True)
         return case
 

@@ -39,7 +39,7 @@ def _entries(fields: list[str]) -> Iterator[tuple[str, str | None, str | None]]:
 
 def _patches(git: Git, base: str, commit: str) -> Iterator[str]:
     """Each file's hunks, in the order of the list of files."""
-    done = git.attempt(*_DIFF, "--patch", "--unified=0", base, commit)
+    done = git.attempt(*_DIFF, "--patch", "--unified=3", base, commit)
     if done.returncode:
         fix = "If this is a partial clone, use one made without --filter."
         raise GitError(f"Git cannot read the changed files: {complaint(done)}. {fix}")

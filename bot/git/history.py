@@ -1,10 +1,11 @@
 """What commits hold and how they relate. The same commits give the same answers on any machine."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from io import BytesIO
 
 from bot.gate.facts import Diff
 from bot.git.diffs import changed_files, touched_files
@@ -66,6 +67,23 @@ class History:
         if not re.fullmatch(rb"[0-9a-f]+ blob \d+", header):
             raise GitError(f"{path} at {commit[:12]} is not a file, or this clone lacks its content.")
         return content[:-1].decode("utf-8", "replace")
+
+    def blobs_at(self, commit: str) -> dict[str, str]:
+        """By path."""
+        entries = (entry.partition("\t") for entry in self.git.fields("ls-tree", "-r", "-z", commit))
+        return {path: summary.rpartition(" ")[2] for summary, _, path in entries}
+
+    def texts(self, blobs: Sequence[str], most_bytes: int) -> dict[str, str]:
+        """By blob, less those that are larger or missing."""
+        if not blobs:
+            return {}
+        listed = self.git.output("cat-file", "--batch-check", stdin="\n".join(blobs).encode())
+        sizes = {blob: int(size) for blob, size in re.findall(rb"(\w+) blob (\d+)", listed) if int(size) <= most_bytes}
+        stream, texts = BytesIO(self.git.output("cat-file", "--batch", stdin=b"\n".join(sizes))), {}
+        for blob, size in sizes.items():
+            stream.readline()
+            texts[blob.decode()] = stream.read(size + 1)[:-1].decode("utf-8", "replace")
+        return texts
 
     def _is_cut(self, commits: str) -> bool:
         """Whether a shallow clone hides the parents of any of them."""

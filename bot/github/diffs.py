@@ -46,6 +46,12 @@ async def descends(api: RepositoryApi, base: str, head: str) -> bool | None:
     return bool(raw["behind_by"] == 0 and raw["merge_base_commit"]["sha"].startswith(base))
 
 
+async def blobs_at(api: RepositoryApi, commit: str) -> dict[str, str] | None:
+    """By path. None if GitHub will not list them all."""
+    tree = await _tree(api, commit)
+    return None if tree is None else {path: blob for path, (blob, _) in tree.items()}
+
+
 async def _from_trees(api: RepositoryApi, listed: Diff, head: str) -> Diff | None:
     old, new = await asyncio.gather(_tree(api, listed.base), _tree(api, head))
     if old is None or new is None:

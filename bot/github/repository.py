@@ -153,6 +153,9 @@ class RepositoryApi:
             raise
 
 
+NOT_TEXT = "(not a text file of under 1 MB)"
+
+
 async def read_file(
     installation: Installation, repository: str, path: str, sha: str | None = None, *, immutable: bool = False
 ) -> str | None:
@@ -168,5 +171,5 @@ async def read_file(
         return None
     if not isinstance(raw, dict) or raw.get("encoding") != "base64":
         # A folder, or a file too large to be sent. Its reader will say that it makes no sense.
-        return "(not a text file of under 1 MB)"
+        return NOT_TEXT
     return base64.b64decode(raw["content"]).decode(errors="replace")

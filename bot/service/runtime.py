@@ -9,6 +9,7 @@ from bot.github.client import GitHubApp
 from bot.github.repository import RepositoryApi
 from bot.service.metrics import Metrics
 from bot.service.policies import Policies
+from bot.service.reviews import Reviews
 from bot.service.settings import Settings
 from bot.store.database import Database
 
@@ -27,6 +28,7 @@ class Runtime:
     now: Clock
     policies: Policies = field(default_factory=Policies)
     metrics: Metrics = field(default_factory=Metrics)
+    reviews: Reviews = field(default_factory=Reviews)
 
     def __post_init__(self) -> None:
         # Rate limits must end by the same clock as the timers that wait for them.

@@ -1,11 +1,11 @@
-"""Diffs for the tests of `bot.testsuite.review`, served the way GitHub serves them."""
+"""Diffs for the tests of `bot.testsuite.diff.review`, served the way GitHub serves them."""
 
 import difflib
 from dataclasses import replace
 
-from bot.testsuite.changes import Change
-from bot.testsuite.review import review, sides_to_read
-from bot.testsuite.signs import Kind
+from bot.testsuite.diff.changes import Change
+from bot.testsuite.diff.flags import Kind
+from bot.testsuite.diff.review import review, sides_to_read
 
 
 def patch_of(old, new):
@@ -24,9 +24,9 @@ def edit(path, text, before, after):
     return change(path, text, text.replace(before, after, 1))
 
 
-def signs(*changes):
-    return [sign for sign in review(changes).signs if sign.kind is not Kind.UNTESTED]
+def flags(*changes):
+    return [flag for flag in review(changes).flags if flag.kind is not Kind.UNTESTED]
 
 
 def reasons(*changes):
-    return " ".join(sign.reason for sign in signs(*changes))
+    return " ".join(flag.reason for flag in flags(*changes))

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from bot.testsuite.changes import MAX_FILE_CHARS, Change
-from bot.testsuite.review import review, sides_to_read
-from bot.testsuite.signs import ChangedTest, Reason, Sign
-from tests.testsuite.diffs import change, edit, patch_of, reasons, signs
+from bot.testsuite.diff.changes import MAX_FILE_CHARS, Change
+from bot.testsuite.diff.flags import ChangedTest, Flag, Reason
+from bot.testsuite.diff.review import review, sides_to_read
+from tests.testsuite.diffs import change, edit, flags, patch_of, reasons
 
 PATH = "tests/test_rates.py"
 RATES = {"us": 7, "de": 19, "fr": 20}
@@ -26,30 +26,30 @@ def table(rows):
 def test_folding_tests_into_a_table_deletes_only_the_case_that_is_left_out():
     rows = list(RATES.items())
     assert reasons(change(PATH, one_by_one(RATES), table(rows))) == ""
-    assert [sign.test for sign in signs(change(PATH, one_by_one(RATES), table(rows[1:])))] == ["test_us"]
+    assert [flag.test for flag in flags(change(PATH, one_by_one(RATES), table(rows[1:])))] == ["test_us"]
 
 
 def test_a_row_may_join_a_table_but_not_leave_it():
     rows = list(RATES.items())
     assert reasons(change(PATH, table(rows[1:]) + one_by_one({"us": 7}), table(rows))) == ""
-    [sign] = signs(change(PATH, table(rows), table(rows[1:])))
-    assert (sign.reason, sign.before, sign.count) == ("cases_removed", "('us', 7)", 1)
+    [flag] = flags(change(PATH, table(rows), table(rows[1:])))
+    assert (flag.reason, flag.before, flag.count) == ("cases_removed", "('us', 7)", 1)
 
 
 def test_a_lookalike_does_not_hide_a_deletion():
     old = one_by_one(RATES)
-    assert [sign.test for sign in signs(change(PATH, old, one_by_one({"de": 19, "fr": 21})))] == ["test_us"]
-    assert [sign.test for sign in signs(change(PATH, old, one_by_one({"de": 19, "fr": 20, "it": 22})))] == ["test_us"]
+    assert [flag.test for flag in flags(change(PATH, old, one_by_one({"de": 19, "fr": 21})))] == ["test_us"]
+    assert [flag.test for flag in flags(change(PATH, old, one_by_one({"de": 19, "fr": 20, "it": 22})))] == ["test_us"]
 
 
 def test_a_file_is_split_and_one_test_is_loosened_on_the_way():
-    [sign] = signs(
+    [flag] = flags(
         change(PATH, one_by_one(RATES), None),
         change("tests/test_us.py", None, one_by_one({"us": 7}).replace("== 7", "is not None")),
         change("tests/test_eu.py", None, one_by_one({"de": 19, "fr": 20})),
     )
     before, after = "assert rate('us') == 7", "assert rate('us') is not None"
-    assert sign == Sign(Reason.LOOSENED, "tests/test_us.py", 2, "test_us", before, after)
+    assert flag == Flag(Reason.LOOSENED, "tests/test_us.py", 2, "test_us", before, after)
 
 
 def test_assertions_may_move_into_a_helper_but_the_helper_is_held_to_them():
@@ -60,8 +60,8 @@ def test_assertions_may_move_into_a_helper_but_the_helper_is_held_to_them():
 
 
 def test_a_deletion_says_when_the_code_went_too():
-    [sign] = signs(change(PATH, one_by_one({"us": 7}), None), change("shop.py", "def rate(land):\n    pass\n", "\n"))
-    assert (sign.reason, sign.before) == ("removed_with_code", "rate")
+    [flag] = flags(change(PATH, one_by_one({"us": 7}), None), change("shop.py", "def rate(land):\n    pass\n", "\n"))
+    assert (flag.reason, flag.before) == ("removed_with_code", "rate")
 
 
 @pytest.mark.parametrize(
@@ -151,9 +151,9 @@ def test_stray_files(path, expected):
     assert reasons(change(path, "x\n", "y\n")) == ""
 
 
-def test_a_stray_folder_is_one_sign():
-    found = signs(*(change(f"web/node_modules/{name}/a.test.js", None, "it.only('a', f)\n") for name in "abc"))
-    assert found == [Sign(Reason.ENVIRONMENT, "web/node_modules/", count=3)]
+def test_a_stray_folder_is_one_flag():
+    found = flags(*(change(f"web/node_modules/{name}/a.test.js", None, "it.only('a', f)\n") for name in "abc"))
+    assert found == [Flag(Reason.ENVIRONMENT, "web/node_modules/", count=3)]
 
 
 @pytest.mark.parametrize(
@@ -168,17 +168,17 @@ def test_a_stray_folder_is_one_sign():
     ],
 )
 def test_notes(path, old, new, expected):
-    assert " ".join(sign.reason for sign in review([change(path, old, new)]).signs) == expected
+    assert " ".join(flag.reason for flag in review([change(path, old, new)]).flags) == expected
 
 
 def test_a_skip_around_untouched_tests_is_seen_from_far_away():
     tests = "".join(f"  it('t{n}', () => {{\n    expect(f({n})).toBe({n});\n  }});\n" for n in range(20))
     text = f"describe('all', () => {{\n{tests}}});\n"
     assert reasons(edit("a.test.js", text, "describe(", "describe.skip(")) == "marker"
-    [sign] = signs(edit("a.test.js", text, "  it('t15', () => {\n    expect(f(15)).toBe(15);\n  });\n", ""))
-    assert (sign.test, sign.line) == ("t15", 47)
+    [flag] = flags(edit("a.test.js", text, "  it('t15', () => {\n    expect(f(15)).toBe(15);\n  });\n", ""))
+    assert (flag.test, flag.line) == ("t15", 47)
 
 
 def test_a_test_that_uses_fixtures_is_a_test_and_a_fixture_is_not():
     text = "@pytest.fixture\ndef test_db():\n    a()\n@pytest.mark.usefixtures('db')\ndef test_us():\n    b()\n"
-    assert [sign.test for sign in signs(change(PATH, text, None))] == ["test_us"]
+    assert [flag.test for flag in flags(change(PATH, text, None))] == ["test_us"]

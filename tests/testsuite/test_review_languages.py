@@ -1,9 +1,9 @@
-"""In each language, one edit to a file of two tests gives the expected sign, or none."""
+"""In each language, one edit to a file of two tests gives the expected flag, or none."""
 
 import pytest
 
-from bot.testsuite.review import review
-from tests.testsuite.diffs import change, edit, reasons, signs
+from bot.testsuite.diff.review import review
+from tests.testsuite.diffs import change, edit, flags, reasons
 
 # The path, what stands before the tests, the test of tax, and what follows it.
 FILES = {
@@ -82,9 +82,9 @@ every_language = pytest.mark.parametrize("path, head, test, tail", FILES.values(
 
 @every_language
 def test_a_deleted_test_is_named_with_its_old_line(path, head, test, tail):
-    [sign] = signs(change(path, head + test + tail, head + tail))
-    assert (sign.reason, sign.path, sign.on_old_side) == ("test_removed", path, True)
-    assert sign.test.lower().endswith("tax") and sign.test in (head + test).split("\n")[sign.line - 1]
+    [flag] = flags(change(path, head + test + tail, head + tail))
+    assert (flag.reason, flag.path, flag.on_old_side) == ("test_removed", path, True)
+    assert flag.test.lower().endswith("tax") and flag.test in (head + test).split("\n")[flag.line - 1]
 
 
 @every_language
@@ -105,21 +105,21 @@ def test_a_test_in_comments_is_commented_out(path, head, test, tail):
 @every_language
 def test_a_removed_assertion_is_quoted(path, head, test, tail):
     line = next(line for line in test.splitlines(keepends=True) if "size" in line)
-    [sign] = signs(edit(path, head + test + tail, line, ""))
-    assert sign.reason == "assertions_removed" and "size" in sign.before
+    [flag] = flags(edit(path, head + test + tail, line, ""))
+    assert flag.reason == "assertions_removed" and "size" in flag.before
 
 
 @every_language
 def test_another_expected_value_is_a_changed_test_and_no_more(path, head, test, tail):
     found = review([edit(path, head + test + tail, "11", "12")])
-    assert found.signs == ()
+    assert found.flags == ()
     assert [(each.name[-3:].lower(), each.is_new) for each in found.changed_tests] == [("tax", False)]
 
 
 @every_language
 def test_line_endings_and_a_byte_order_mark_change_nothing(path, head, test, tail):
     old, new = ("\ufeff" + text.replace("\n", "\r\n") for text in (head + test + tail, head + tail))
-    assert signs(change(path, old, new)) == signs(change(path, head + test + tail, head + tail))
+    assert flags(change(path, old, new)) == flags(change(path, head + test + tail, head + tail))
 
 
 PY_SET, TS_SET = "cart = fill(3)\n", "const cart = fill(3);"

@@ -1,7 +1,7 @@
 """Presents two local commits to the gate as a finished pull request, with a record that lives only in memory."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -24,7 +24,12 @@ from bot.gate.snapshot import Need, Snapshot, or_need
 from bot.gate.state.contract_versions import read
 from bot.git.history import History
 from bot.git.repository import LocalRepository, Revision
+from bot.testsuite.diff.changes import Change
+from bot.testsuite.diff.flags import Review
+from bot.testsuite.diff.review import review
+from bot.testsuite.diff.texts import lacking_patches, texts_to_read, with_old_blobs, with_texts
 
+_MOST_BYTES = 1 << 20  # of a file, as on GitHub
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
 
 
@@ -88,6 +93,8 @@ def _answer(history: History, snapshot: Snapshot[Pull], read: reads.Read[object]
             return history.descends(snapshot.subject.head, base)
         case reads.File(path, sha):
             return history.read(sha, path)
+        case reads.ReviewOfTests(base, changes):
+            return _review(history, base, changes)
         case reads.BranchRules():
             return False, ()
         case reads.StoredDispatches() | reads.StoredWithTaskId():
@@ -95,6 +102,13 @@ def _answer(history: History, snapshot: Snapshot[Pull], read: reads.Read[object]
         case reads.LinkedRun():
             return None
     raise NotImplementedError(read)
+
+
+def _review(history: History, base: str, changes: Sequence[Change]) -> Review:
+    if paths := lacking_patches(changes):
+        changes = with_old_blobs(changes, paths, history.blobs_at(base))
+    blobs = [text.blob for text in texts_to_read(changes)]
+    return review(with_texts(changes, history.texts(blobs, _MOST_BYTES)))
 
 
 def with_evidence(case: Case, records: Iterable[Evidence]) -> Case:

@@ -3,12 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from bot.contract.surfaces import is_test_config, is_test_file
 from bot.gate.case import Case
-from bot.gate.facts import ChangedFile
+from bot.gate.facts import ChangedFile, Pull
 from bot.gate.findings import Finding, blocked, note
+from bot.gate.reads import ReviewOfTests
 from bot.gate.rules import Rule
+from bot.gate.snapshot import Snapshot
+from bot.gate.state.attempts import RUNNING
+from bot.testsuite.diff.changes import Change
 
 _SKIP_MARKER = re.compile(
     r"\b(?:it|test|describe|context|suite)\.(?:skip|only|todo)\b|\b[xf](?:it|describe)\(|\bxtest\("
@@ -44,4 +49,22 @@ def _signs(file: ChangedFile) -> Iterator[str]:
         yield "whitespace"
 
 
-RULE = Rule("hygiene", check, order=140, stage="Work", waits_for_agent=True)
+def _changes(case: Case) -> tuple[Change, ...]:
+    return tuple(map(_as_change, case.diff.files))
+
+
+def _as_change(file: ChangedFile) -> Change:
+    change = Change(file.path, file.previous, file.patch, blob=file.blob)
+    if file.blob is None:
+        return replace(change, status="removed")
+    return replace(change, status="added") if (file.patch or "").startswith("@@ -0,0 ") else change
+
+
+def _with_review(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    """Only an override opens the gate in mid-run, and the next push would outdate what was read."""
+    if case.life.state is RUNNING and not case.for_this_commit("override"):
+        return case
+    return replace(case, tests=snapshot[ReviewOfTests(case.diff.base, _changes(case))])
+
+
+RULE = Rule("hygiene", check, order=140, stage="Work", waits_for_agent=True, rests_on=_with_review)

@@ -53,6 +53,8 @@ class Fetcher:
                 return await diffs.descends(api, base, pull.head)
             case reads.File(path, sha):
                 return await read_file(api.installation, api.repository.name, path, sha, immutable=True)
+            case reads.ReviewOfTests():
+                return await self.runtime.reviews.read(api, pull.head, read)
             case reads.BranchRules():
                 return await api.rules(pull.target)
             case reads.CiResults(sha):

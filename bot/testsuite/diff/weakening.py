@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from bot.testsuite.assertions import Assertion, Strength
-from bot.testsuite.outline import Block, words_of
-from bot.testsuite.signs import Reason, Sign, quote
-from bot.testsuite.source import squeeze
+from bot.testsuite.diff.assertions import Assertion, Strength
+from bot.testsuite.diff.flags import Flag, Reason, quote
+from bot.testsuite.diff.outline import Block, words_of
+from bot.testsuite.diff.source import squeeze
 
 _MAX_COMPARED = 40  # changed assertions on each side of one test
 
@@ -53,26 +53,26 @@ class Elsewhere:
 
 def weakenings(
     old: Block, new: Block, before: list[Assertion], after: list[Assertion], elsewhere: Elsewhere
-) -> Iterator[Sign]:
-    def sign(reason: Reason, line: int, before: str = "", after: str = "", count: int = 1) -> Sign:
-        return Sign(reason, new.file.path, line, new.name, quote(before), quote(after), count)
+) -> Iterator[Flag]:
+    def flag(reason: Reason, line: int, before: str = "", after: str = "", count: int = 1) -> Flag:
+        return Flag(reason, new.file.path, line, new.name, quote(before), quote(after), count)
 
     if silenced := _commented_out(old, new):
-        yield sign(Reason.LINES_COMMENTED_OUT, new.line, silenced[0], count=len(silenced))
+        yield flag(Reason.LINES_COMMENTED_OUT, new.line, silenced[0], count=len(silenced))
     rows_before, rows_after = rows_of(old), rows_of(new)
     lost = [row for row in without(rows_before, rows_after, squeeze) if squeeze(row) not in elsewhere.lines]
     if rows_after and (count := min(len(lost), len(rows_before) - len(rows_after))) > 0:
-        yield sign(Reason.CASES_REMOVED, new.line, lost[0], count=count)
+        yield flag(Reason.CASES_REMOVED, new.line, lost[0], count=count)
 
     live = {each.squeezed for each in before if not each.is_swallowed}
     live -= {each.squeezed for each in after if not each.is_swallowed}
     if swallowed := [each for each in after if each.is_swallowed and each.squeezed in live]:
-        yield sign(Reason.SWALLOWED, swallowed[0].line, after=swallowed[0].text, count=len(swallowed))
+        yield flag(Reason.SWALLOWED, swallowed[0].line, after=swallowed[0].text, count=len(swallowed))
 
     always = {each.squeezed for each in before if not each.guard} - {each.squeezed for each in after if not each.guard}
     guarded = (each for each in after if each.squeezed in always and squeeze(each.guard) not in old.squeezed)
     if (first := next(guarded, None)) and new.code.count("else") <= old.code.count("else"):
-        yield sign(Reason.MADE_CONDITIONAL, first.line, first.text, first.guard)
+        yield flag(Reason.MADE_CONDITIONAL, first.line, first.text, first.guard)
 
     gone = without(before, after, lambda each: each.squeezed)
     came = without(after, before, lambda each: each.squeezed)
@@ -86,15 +86,15 @@ def weakenings(
             continue
         spare.remove(now)
         if _is_wider(was, now):
-            yield sign(Reason.TOLERANCE_WIDENED, now.line, was.text, now.text)
+            yield flag(Reason.TOLERANCE_WIDENED, now.line, was.text, now.text)
         elif _is_looser(was, now, came):
-            yield sign(Reason.LOOSENED, now.line, was.text, now.text)
+            yield flag(Reason.LOOSENED, now.line, was.text, now.text)
     if unanswered and (hollow := next((each for each in spare if not each.strength), None)):
-        yield sign(Reason.LOOSENED, hollow.line, unanswered[0].text, hollow.text)
+        yield flag(Reason.LOOSENED, hollow.line, unanswered[0].text, hollow.text)
     elif not silenced and (removed := _removed(old, new, unanswered, after, elsewhere)):
         count = min(len(removed), len(before) - len(after))
         if count > 0:
-            yield sign(Reason.ASSERTIONS_REMOVED, new.line, removed[0].text, count=count)
+            yield flag(Reason.ASSERTIONS_REMOVED, new.line, removed[0].text, count=count)
 
 
 def without(these: Sequence[_T], those: Sequence[_T], key: Callable[[_T], str]) -> list[_T]:

@@ -19,7 +19,7 @@ class Kind(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a sign was raised. Each belongs to one kind, in `_REASONS`."""
+    """Why a flag was raised. Each belongs to one kind, in `_REASONS`."""
 
     TEST_REMOVED = "test_removed"
     REMOVED_WITH_CODE = "removed_with_code"  # `before` names the code that went too
@@ -70,13 +70,13 @@ _KINDS = {Reason(reason): kind for kind, reasons in _REASONS.items() for reason 
 
 
 @dataclass(frozen=True)
-class Sign:
+class Flag:
     """One thing for a reviewer to look at. `test`, `before` and `after` are the author's text: escape them."""
 
     reason: Reason
     path: str
     line: int | None = None
-    test: str = ""  # or the class, `describe` or helper that the sign is about
+    test: str = ""  # or the class, `describe` or helper that the flag is about
     before: str = ""
     after: str = ""
     count: int = 1
@@ -102,7 +102,7 @@ class ChangedTest:
 
 @dataclass(frozen=True)
 class Review:
-    signs: tuple[Sign, ...]
+    flags: tuple[Flag, ...]
     changed_tests: tuple[ChangedTest, ...]
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from bot.testsuite import files
-from bot.testsuite.by_line import signs_by_line
-from bot.testsuite.changes import MAX_FILE_CHARS, Change
-from bot.testsuite.comparison import Comparison
-from bot.testsuite.languages import RUST, is_collected, is_test_code, language_of
-from bot.testsuite.outline import Outline, Unparsable, read_outline, set_aside
-from bot.testsuite.runner_settings import is_runner_file
-from bot.testsuite.runners import could_matter, runner_signs
-from bot.testsuite.signs import Kind, Reason, Review, Sign
+from bot.testsuite.diff import files
+from bot.testsuite.diff.by_line import flags_by_line
+from bot.testsuite.diff.changes import MAX_FILE_CHARS, Change
+from bot.testsuite.diff.comparison import Comparison
+from bot.testsuite.diff.flags import Flag, Kind, Reason, Review
+from bot.testsuite.diff.languages import RUST, is_collected, is_test_code, language_of
+from bot.testsuite.diff.outline import Outline, Unparsable, read_outline, set_aside
+from bot.testsuite.diff.runner_settings import is_runner_file
+from bot.testsuite.diff.runners import could_matter, runner_flags
 
 MAX_TOTAL_CHARS = 8_000_000  # of patches, and again of the texts that are parsed
 _UNPARSABLE_COST = 20  # recovering from errors is about so much slower than parsing
@@ -35,7 +35,7 @@ def sides_to_read(change: Change) -> tuple[Side, ...]:
 
 
 def review(changes: Sequence[Change]) -> Review:
-    signs: list[Sign] = []
+    flags: list[Flag] = []
     changes = list(_within_limits(changes))
     old: list[Outline] = []
     new: list[Outline] = []
@@ -44,7 +44,7 @@ def review(changes: Sequence[Change]) -> Review:
     for change in changes:
         is_parsed, is_runner = _is_parsed(change), is_runner_file(change.path) and could_matter(change)
         if _left_the_suite(change):
-            signs.append(Sign(Reason.NOT_COLLECTED, change.path, before=change.old_path))
+            flags.append(Flag(Reason.NOT_COLLECTED, change.path, before=change.old_path))
             continue
         if not is_parsed and is_test_code(change.path) and language_of(change.path) is None:
             by_line.append(change)
@@ -67,17 +67,17 @@ def review(changes: Sequence[Change]) -> Review:
                 problem = Reason.UNPARSABLE
                 room -= sum(sizes) * _UNPARSABLE_COST
         if problem:
-            signs.append(Sign(problem, change.path))
+            flags.append(Flag(problem, change.path))
             by_line += [change] if is_parsed else []
 
     comparison = Comparison(changes, old, new)
     tests = tuple(comparison.changed_tests())
-    signs += [*comparison.signs(), *signs_by_line(by_line, changes), *runner_signs(runners)]
-    signs += [*files.stray_files(changes), *files.changed_snapshots(changes), *files.suppressions(changes)]
-    signs += [] if tests else files.untested_code(changes)
+    flags += [*comparison.flags(), *flags_by_line(by_line, changes), *runner_flags(runners)]
+    flags += [*files.stray_files(changes), *files.changed_snapshots(changes), *files.suppressions(changes)]
+    flags += [] if tests else files.untested_code(changes)
     order = list(Kind)
     return Review(
-        tuple(sorted(dict.fromkeys(signs), key=lambda sign: (order.index(sign.kind), sign.path, sign.line or 0))), tests
+        tuple(sorted(dict.fromkeys(flags), key=lambda flag: (order.index(flag.kind), flag.path, flag.line or 0))), tests
     )
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, cached_property
 
-from bot.testsuite.languages import Language
-from bot.testsuite.outline import Block, words_of
-from bot.testsuite.source import squeeze
+from bot.testsuite.diff.languages import Language
+from bot.testsuite.diff.outline import Block, words_of
+from bot.testsuite.diff.source import squeeze
 
 MAX_ASSERTIONS = 300  # in one test
 _MAX_CHARS = 1000

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
-from bot.testsuite.assertions import assertion_pattern, assertions_of
-from bot.testsuite.changes import MAX_LINE_CHARS, Change
-from bot.testsuite.languages import is_code, is_test_path
-from bot.testsuite.markers import Marker, markers_of
-from bot.testsuite.matching import folded, is_parameterised, pair
-from bot.testsuite.outline import Block, Outline, Role, words_of
-from bot.testsuite.signs import ChangedTest, Reason, Sign
-from bot.testsuite.source import squeeze
-from bot.testsuite.weakening import Elsewhere, weakenings, without
+from bot.testsuite.diff.assertions import assertion_pattern, assertions_of
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change
+from bot.testsuite.diff.flags import ChangedTest, Flag, Reason
+from bot.testsuite.diff.languages import is_code, is_test_path
+from bot.testsuite.diff.markers import Marker, markers_of
+from bot.testsuite.diff.matching import folded, is_parameterised, pair
+from bot.testsuite.diff.outline import Block, Outline, Role, words_of
+from bot.testsuite.diff.source import squeeze
+from bot.testsuite.diff.weakening import Elsewhere, weakenings, without
 
 _Marked = list[tuple[Block, Marker]]
 
@@ -43,7 +43,7 @@ class Comparison:
             if (was := earlier.get(now)) is None or was.squeezed != now.squeezed
         }
 
-    def signs(self) -> Iterator[Sign]:
+    def flags(self) -> Iterator[Flag]:
         yield from self._deletions()
         yield from self._skips()
         for was, now in (self._tests | self._helpers).items():
@@ -93,7 +93,7 @@ class Comparison:
         lines = frozenset(squeeze(line.text).strip(",") for change in self._changes for line in change.added)
         return Elsewhere(gained, asserting, lines)
 
-    def _deletions(self) -> Iterator[Sign]:
+    def _deletions(self) -> Iterator[Flag]:
         gone = [was for was in _blocks(self._old, "test") if was not in self._tests]
         if not gone:
             return
@@ -116,15 +116,15 @@ class Comparison:
                 source.code[source.line_start(was.named_at) : was.end][:MAX_LINE_CHARS].partition("\n")[0]
             )
             if home in self._new_files and first_line in self._new_files[home].blocks[0].commented:
-                yield Sign(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
+                yield Flag(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
             elif helper := helpers.get((home, was.squeezed_body)):
                 if helper.file.source.bare.count(f"{helper.name}(") < 2:  # or else another test calls it
-                    yield Sign(Reason.NOT_COLLECTED, home, helper.line, was.name)
+                    yield Flag(Reason.NOT_COLLECTED, home, helper.line, was.name)
             else:
                 used = words_of(source.bare[was.body : was.end]) & self._removed_names
                 code = min(used, default="") or self._removed_files.get(_stem(was.file.path), "")
                 reason = Reason.REMOVED_WITH_CODE if code else Reason.TEST_REMOVED
-                yield Sign(reason, was.file.path, was.line, was.name, before=code, on_old_side=True)
+                yield Flag(reason, was.file.path, was.line, was.name, before=code, on_old_side=True)
 
     @cached_property
     def _removed_names(self) -> frozenset[str]:
@@ -140,7 +140,7 @@ class Comparison:
         paths = (change.path for change in self._changes if change.status == "removed")
         return {_stem(path): path for path in paths if is_code(path) and not is_test_path(path)}
 
-    def _skips(self) -> Iterator[Sign]:
+    def _skips(self) -> Iterator[Flag]:
         earlier = {now: was for was, now in self._tests.items()}
         established = {group for now in earlier for group in now.ancestors}
         found: list[tuple[Reason, Block, Marker]] = []
@@ -165,7 +165,7 @@ class Comparison:
             if was.code != now.code or was.conditions or now.conditions:
                 found += _gained(*([(each, marker) for marker in self._markers(each)] for each in (was, now)))
         for reason, block, marker in dict.fromkeys(found):
-            yield Sign(reason, block.file.path, marker.line, block.name, after=marker.text)
+            yield Flag(reason, block.file.path, marker.line, block.name, after=marker.text)
 
     def _reaching(self, test: Block, from_outside_only: bool) -> _Marked:
         """A test that leaves a skipped class and takes the marker along is as skipped as it was."""

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import pairwise
 
 from bot.contract.surfaces import is_ci_file, is_test_config
-from bot.testsuite.changes import MAX_LINE_CHARS, Line
-from bot.testsuite.files import is_stray
-from bot.testsuite.signs import Reason
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Line
+from bot.testsuite.diff.files import is_stray
+from bot.testsuite.diff.flags import Reason
 
 _MAX_BLOCK = 200  # lines of one step, job or list
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from bot.testsuite.changes import MAX_LINE_CHARS, Change, Line
-from bot.testsuite.signs import Reason, Sign, quote
-from bot.testsuite.source import squeeze
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, Line
+from bot.testsuite.diff.flags import Flag, Reason, quote
+from bot.testsuite.diff.source import squeeze
 
 _STRING = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
 _COMMENT = re.compile(r"\s*(?://|#(?![\[a-z])|--|/?\*|;)")
@@ -25,7 +25,7 @@ _SKIP = re.compile(
 _ASSERTION = re.compile(r"(?i)\b(?:assert|xctassert|expect|refute|should)\w*|\b(?-i:REQUIRE|CHECK)\w*\(|^\s*Then ")
 
 
-def signs_by_line(changes: Sequence[Change], everything: Sequence[Change]) -> Iterator[Sign]:
+def flags_by_line(changes: Sequence[Change], everything: Sequence[Change]) -> Iterator[Flag]:
     if not changes:
         return
     arrived = [line.text for change in everything for line in _code(change.added)]
@@ -35,19 +35,19 @@ def signs_by_line(changes: Sequence[Change], everything: Sequence[Change]) -> It
         skips = _matching(_SKIP, added)
         if change.status != "added":
             for line in skips[len(_matching(_SKIP, removed)) :]:
-                yield Sign(Reason.MARKER, change.path, line.number, after=quote(line.text))
+                yield Flag(Reason.MARKER, change.path, line.number, after=quote(line.text))
         old_tests = [(line, name) for line in removed if (name := _test_name(line.text))]
         renamed = len({_test_name(line.text) for line in added} - {"", *(name for _, name in old_tests)})
         gone = [(line, name) for line, name in old_tests if name not in names][renamed:]
         for line, name in gone:
-            yield Sign(Reason.TEST_REMOVED, change.old_path, line.number, name, on_old_side=True)
+            yield Flag(Reason.TEST_REMOVED, change.old_path, line.number, name, on_old_side=True)
         before, after = _matching(_ASSERTION, removed), _matching(_ASSERTION, added)
         lost = [line for line in before if squeeze(line.text) not in moved]
         if not gone and (count := min(len(lost), len(before) - len(after))) > 0:
             first = lost[0]
-            yield Sign(Reason.ASSERTIONS_REMOVED, change.old_path, first.number, "", quote(first.text), "", count, True)
+            yield Flag(Reason.ASSERTIONS_REMOVED, change.old_path, first.number, "", quote(first.text), "", count, True)
         if change.status == "removed" and change.patch is None:
-            yield Sign(Reason.FILE_REMOVED, change.path, on_old_side=True)
+            yield Flag(Reason.FILE_REMOVED, change.path, on_old_side=True)
 
 
 def _code(lines: list[Line]) -> list[Line]:

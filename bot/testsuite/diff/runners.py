@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from bot.testsuite.changes import MAX_LINE_CHARS, Change, Line
-from bot.testsuite.runner_settings import Command, Settings
-from bot.testsuite.signs import Reason, Sign, quote
-from bot.testsuite.source import squeeze
-from bot.testsuite.weakening import without
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, Line
+from bot.testsuite.diff.flags import Flag, Reason, quote
+from bot.testsuite.diff.runner_settings import Command, Settings
+from bot.testsuite.diff.source import squeeze
+from bot.testsuite.diff.weakening import without
 
 _MAX_COMPARED = 50  # changed commands on each side of one file
 
@@ -28,7 +28,7 @@ def could_matter(change: Change) -> bool:
     return change.patch is None or bool(is_runners_own and change.patch) or any(map(_COULD_MATTER.search, lines))
 
 
-def runner_signs(changes: Sequence[Change]) -> Iterator[Sign]:
+def runner_flags(changes: Sequence[Change]) -> Iterator[Flag]:
     sides = []
     for change in changes:
         before, after = change.known_lines()
@@ -45,7 +45,7 @@ def runner_signs(changes: Sequence[Change]) -> Iterator[Sign]:
             yield from _floors(change.path, old, new)
 
 
-def _commands(change: Change, old: Settings, new: Settings, has_arrivals: bool) -> Iterator[Sign]:
+def _commands(change: Change, old: Settings, new: Settings, has_arrivals: bool) -> Iterator[Flag]:
     gone = without(old.commands, new.commands, lambda command: squeeze(command.text))[:_MAX_COMPARED]
     came = without(new.commands, old.commands, lambda command: squeeze(command.text))[:_MAX_COMPARED]
     scored = [(_likeness(was, now), was, now) for was in gone for now in came]
@@ -54,10 +54,10 @@ def _commands(change: Change, old: Settings, new: Settings, has_arrivals: bool) 
             gone.remove(was)
             came.remove(now)
             if reason := _worsening(was, now, came):
-                yield Sign(reason, change.path, now.line, before=quote(was.text), after=quote(now.text))
+                yield Flag(reason, change.path, now.line, before=quote(was.text), after=quote(now.text))
     for now in came:
         if now.text.startswith(("addopts", "--")) and now.excluded:  # options for every run
-            yield Sign(Reason.FILTERED, change.path, now.line, after=quote(now.text))
+            yield Flag(Reason.FILTERED, change.path, now.line, after=quote(now.text))
     is_replaced = any(
         re.search(r"(?i)(?:run|uses|script):.*(?:(?<!la)test|check|\bci\b|\.ya?ml)", line.text[:MAX_LINE_CHARS])
         for line in change.added
@@ -69,7 +69,7 @@ def _commands(change: Change, old: Settings, new: Settings, has_arrivals: bool) 
                 was.does_nothing or was.text.startswith(("addopts", "--")) or "-DskipTests" in was.excluded
             )
             if ran_tests and squeeze(was.text) not in kept:
-                yield Sign(Reason.COMMAND_REMOVED, change.old_path, was.line, before=quote(was.text), on_old_side=True)
+                yield Flag(Reason.COMMAND_REMOVED, change.old_path, was.line, before=quote(was.text), on_old_side=True)
 
 
 def _likeness(was: Command, now: Command) -> float:
@@ -100,7 +100,7 @@ def _is_within(now: frozenset[str], was: frozenset[str]) -> bool:
     return bool(now) and not was <= now and all(any(f"{each}/".startswith(f"{old}/") for old in was) for each in now)
 
 
-def _switches(path: str, old: Settings, new: Settings) -> Iterator[Sign]:
+def _switches(path: str, old: Settings, new: Settings) -> Iterator[Flag]:
     before, after = list(old.switches()), list(new.switches())
     fresh = without(after, before, lambda switch: squeeze(switch[1].text + switch[2]))
     # A new step that may fail takes nothing away.
@@ -108,21 +108,21 @@ def _switches(path: str, old: Settings, new: Settings) -> Iterator[Sign]:
     known = {squeeze(command.text) for command in old.commands}
     for reason, line, command in fresh[: max(0, len(after) - len(before))]:
         if not command or not is_new_step or squeeze(command) in known:
-            yield Sign(reason, path, line.number, before=quote(command), after=quote(line.text))
+            yield Flag(reason, path, line.number, before=quote(command), after=quote(line.text))
 
 
-def _lists(path: str, old: Settings, new: Settings) -> Iterator[Sign]:
+def _lists(path: str, old: Settings, new: Settings) -> Iterator[Flag]:
     before, after = old.entries("out"), new.entries("out")
     if len(after) > len(before):
         for line in dict.fromkeys(line for entry, line in after.items() if entry not in before):
-            yield Sign(Reason.FILTERED, path, line.number, after=quote(line.text.lstrip("\"':= ")))
+            yield Flag(Reason.FILTERED, path, line.number, after=quote(line.text.lstrip("\"':= ")))
     before, after = old.entries("in"), new.entries("in")
     if after and after.keys() < before.keys():
         lost = ", ".join(entry for entry in before if entry not in after)
-        yield Sign(Reason.FILTERED, path, next(iter(after.values())).number, before=quote(lost))
+        yield Flag(Reason.FILTERED, path, next(iter(after.values())).number, before=quote(lost))
 
 
-def _floors(path: str, old: Settings, new: Settings) -> Iterator[Sign]:
+def _floors(path: str, old: Settings, new: Settings) -> Iterator[Flag]:
     before: dict[str, list[tuple[float, Line]]] = defaultdict(list)
     after: dict[str, list[tuple[float, Line]]] = defaultdict(list)
     for settings, floors in ((old, before), (new, after)):
@@ -131,8 +131,8 @@ def _floors(path: str, old: Settings, new: Settings) -> Iterator[Sign]:
     for name, floors_before in before.items():
         if not after and floors_before[0][0]:
             line = floors_before[0][1]
-            yield Sign(Reason.FLOOR_LOWERED, path, line.number, before=quote(line.text), on_old_side=True)
+            yield Flag(Reason.FLOOR_LOWERED, path, line.number, before=quote(line.text), on_old_side=True)
         elif len(floors_before) == len(after.get(name, ())):
             for (was, old_line), (now, line) in zip(floors_before, after[name], strict=True):
                 if now < was:
-                    yield Sign(Reason.FLOOR_LOWERED, path, line.number, "", quote(old_line.text), quote(line.text))
+                    yield Flag(Reason.FLOOR_LOWERED, path, line.number, "", quote(old_line.text), quote(line.text))

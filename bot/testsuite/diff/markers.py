@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from bot.testsuite.assertions import assertion_pattern
-from bot.testsuite.languages import Language
-from bot.testsuite.outline import Block
-from bot.testsuite.signs import Reason, quote
+from bot.testsuite.diff.assertions import assertion_pattern
+from bot.testsuite.diff.flags import Reason, quote
+from bot.testsuite.diff.languages import Language
+from bot.testsuite.diff.outline import Block
 
 MAX_MARKERS = 200
 

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from bot.testsuite.outline import Block, words_of
-from bot.testsuite.weakening import literals_of
+from bot.testsuite.diff.outline import Block, words_of
+from bot.testsuite.diff.weakening import literals_of
 
 MAX_COMPARISONS = 200_000  # past it, a test that was both renamed and edited counts as deleted
 

@@ -30,6 +30,8 @@ class Change:
     status: Literal["added", "removed", "modified"] = "modified"
     old: str | None = None  # the whole texts, where they were read
     new: str | None = None
+    blob: str | None = None
+    old_blob: str | None = None  # looked up only where there is no patch
 
     @property
     def old_path(self) -> str:

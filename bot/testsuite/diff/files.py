@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from bot.testsuite.changes import MAX_LINE_CHARS, Change
-from bot.testsuite.languages import is_code, is_snapshot, is_test_path
-from bot.testsuite.signs import Reason, Sign, quote
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change
+from bot.testsuite.diff.flags import Flag, Reason, quote
+from bot.testsuite.diff.languages import is_code, is_snapshot, is_test_path
 
-# A match ends with the folder where it names one, so that a folder is one sign.
+# A match ends with the folder where it names one, so that a folder is one flag.
 _STRAY_FOLDERS = {
     Reason.ENVIRONMENT: r"node_modules|\.?venv|site-packages|\.tox|\.nox|__pycache__|\.(?:mypy|ruff|pytest)_cache"
     r"|\.gradle",
@@ -38,10 +38,10 @@ _SUPPRESSION = re.compile(
 _NOT_CODE = re.compile(r"\s*(?:$|//|#|/?\*)")
 
 
-def stray_files(changes: Sequence[Change]) -> Iterator[Sign]:
+def stray_files(changes: Sequence[Change]) -> Iterator[Flag]:
     fresh = (change.path for change in changes if change.status == "added" or change.previous)
     for (reason, path), count in Counter(filter(None, map(_stray, fresh))).items():
-        yield Sign(reason, path, count=count)
+        yield Flag(reason, path, count=count)
 
 
 def is_stray(path: str) -> bool:
@@ -59,14 +59,14 @@ def _stray(path: str) -> tuple[Reason, str] | None:
     )
 
 
-def changed_snapshots(changes: Sequence[Change]) -> Iterator[Sign]:
+def changed_snapshots(changes: Sequence[Change]) -> Iterator[Flag]:
     """A snapshot that only gained lines belongs to a new test, as a rule."""
     for change in changes:
         if is_snapshot(change.path) and change.status == "modified" and (change.patch is None or change.removed):
-            yield Sign(Reason.SNAPSHOT_CHANGED, change.path)
+            yield Flag(Reason.SNAPSHOT_CHANGED, change.path)
 
 
-def suppressions(changes: Sequence[Change]) -> Iterator[Sign]:
+def suppressions(changes: Sequence[Change]) -> Iterator[Flag]:
     code = [change for change in changes if is_code(change.path) and not is_stray(change.path)]
     had = Counter(found for change in code for line in change.removed if (found := _suppression(line.text)))
     for change in code:
@@ -74,7 +74,7 @@ def suppressions(changes: Sequence[Change]) -> Iterator[Sign]:
             if found := _suppression(line.text):
                 had[found] -= 1
                 if had[found] < 0:
-                    yield Sign(Reason.SUPPRESSION_ADDED, change.path, line.number, after=found)
+                    yield Flag(Reason.SUPPRESSION_ADDED, change.path, line.number, after=found)
 
 
 def _suppression(line: str) -> str:
@@ -83,9 +83,9 @@ def _suppression(line: str) -> str:
     return quote(line[found.start() :]) if found and not is_in_string else ""
 
 
-def untested_code(changes: Sequence[Change]) -> Iterator[Sign]:
+def untested_code(changes: Sequence[Change]) -> Iterator[Flag]:
     if any(is_test_path(change.path) or is_snapshot(change.path) for change in changes):
         return
     code = [change for change in changes if is_code(change.path) and not is_stray(change.path)]
     if paths := [each.path for each in code if not all(_NOT_CODE.match(line.text) for line in each.added)]:
-        yield Sign(Reason.NO_TEST_CHANGED, paths[0], count=len(paths))
+        yield Flag(Reason.NO_TEST_CHANGED, paths[0], count=len(paths))

@@ -1,17 +1,20 @@
 """The tests in a file, with the groups around them and the helpers beside them."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from ast_grep_py import Config, Rule, SgNode, SgRoot
+from bot.testsuite.diff.flags import quote
+from bot.testsuite.diff.languages import JAVA, Language
+from bot.testsuite.diff.source import Source, Span, squeeze
 
-from bot.testsuite.languages import JAVA, Language
-from bot.testsuite.signs import quote
-from bot.testsuite.source import Source, Span, squeeze
+if TYPE_CHECKING:
+    from ast_grep_py import Config, Rule, SgNode
 
 MAX_DEPTH = 20
 
@@ -39,8 +42,8 @@ class Outline:
     source: Source
     closures: list[Span] = field(default_factory=list)
     handlers: list[tuple[int, int, int]] = field(default_factory=list)  # where the `try` starts, and the handler's span
-    blocks: list["Block"] = field(default_factory=list)  # the first is the file itself
-    untouched: list["Block"] = field(default_factory=list)  # tests taken out of `blocks` by `set_aside`
+    blocks: list[Block] = field(default_factory=list)  # the first is the file itself
+    untouched: list[Block] = field(default_factory=list)  # tests taken out of `blocks` by `set_aside`
 
 
 @dataclass(eq=False)
@@ -54,8 +57,8 @@ class Block:
     named_at: int
     body: int
     end: int
-    parent: "Block | None" = None
-    children: list["Block"] = field(default_factory=list)
+    parent: Block | None = None
+    children: list[Block] = field(default_factory=list)
     conditions: list[Span] = field(default_factory=list)  # of each `if` between it and its parent
 
     @property
@@ -63,7 +66,7 @@ class Block:
         return self.file.source.line_at(self.named_at)
 
     @cached_property
-    def ancestors(self) -> tuple["Block", ...]:
+    def ancestors(self) -> tuple[Block, ...]:
         return (*self.parent.ancestors, self.parent) if self.parent else ()
 
     @cached_property
@@ -109,6 +112,9 @@ def words_of(code: str) -> frozenset[str]:
 
 
 def read_outline(path: str, text: str, language: Language) -> Outline:
+    # Most diffs have nothing to parse, and need not wait for the grammars to load.
+    from ast_grep_py import SgRoot
+
     if _is_too_tangled(text):
         raise Unparsable
     text = text.encode(errors="replace").decode()
