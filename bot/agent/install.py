@@ -11,7 +11,9 @@ def hook_files(url: str) -> dict[str, str]:
     script = files("bot.agent").joinpath("forward.py").read_text("utf-8")
     # A command that fails denies the tool, and a missing Python must not.
     copilot = {"type": "command", "bash": f"python3 -IS {SCRIPT} || true", "timeoutSec": TIMEOUT_SECONDS}
-    command = f'test -n "$COPILOT_PROJECT_DIR" || python3 -IS "$CLAUDE_PROJECT_DIR/{SCRIPT}" claude || true'
+    # Copilot runs Claude Code's hooks too, on Windows in PowerShell. So Python reads the variables, and not the shell.
+    run = f"runpy.run_path(os.environ['CLAUDE_PROJECT_DIR'] + '/{SCRIPT}', run_name='__main__')"
+    command = f"python3 -IS -c \"import os, runpy; os.getenv('COPILOT_PROJECT_DIR') or {run}\" claude; exit 0"
     claude = {"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}
     settings = {
         ".github/hooks/checkpoint.json": {

@@ -64,6 +64,12 @@ def count_patterns(patterns: Iterable[str]) -> int:
     return sum(len(choices_of(pattern)) or 1 for pattern in patterns)
 
 
+class SubmodulePath(str):
+    """The path of a submodule. Moving one can change any file beneath it, and the diff does not say which."""
+
+    __slots__ = ()
+
+
 class PatternSet:
     """Patterns prepared for matching many paths.
 
@@ -100,8 +106,9 @@ class PatternSet:
 
     def _matching(self, path: str) -> Iterator["_Glob"]:
         subject = f"/{_comparable(path, self._restrictive)}/"
+        is_submodule, beneath = isinstance(path, SubmodulePath), _Glob.enters if self._restrictive else _Glob.covers
         for needle, glob in self._globs:
-            if needle in subject and glob.regex.fullmatch(subject):
+            if (needle in subject and glob.regex.fullmatch(subject)) or (is_submodule and beneath(glob, subject)):
                 yield glob
 
 
@@ -122,6 +129,19 @@ class _Glob:
     def spelled_out(self) -> str | None:
         names = [_UNNAMED if _WILDCARD.search(name) else name for name in self.segments if name != _ANY_DEPTH]
         return "/".join(names) if set(names) - {_UNNAMED} else None
+
+    def enters(self, folder: str) -> bool:
+        """Whether it names a way into the `/folder/`. `**/*.pem` could match in any, and so names none."""
+        return any(start.regex.fullmatch(folder) for start in self._starts)
+
+    def covers(self, folder: str) -> bool:
+        """Whether it matches every file beneath the `/folder/`."""
+        return all(self.regex.fullmatch(folder + f"{_UNNAMED}/" * depth) for depth in (1, MAX_WILDCARDS + 1))
+
+    @cached_property
+    def _starts(self) -> tuple["_Glob", ...]:
+        starts = (_Glob(self.pattern, self.segments[:count]) for count in range(1, len(self.segments)))
+        return tuple(start for start in starts if start.fixed_texts)
 
     @cached_property
     def regex(self) -> re.Pattern[str]:

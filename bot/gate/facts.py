@@ -2,18 +2,21 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
 from bot.contract.model import NamedCheck
-from bot.gate.people import Actor
+from bot.contract.patterns import SubmodulePath
+from bot.gate.people import BYSTANDER_APPS, Actor
 from bot.workflows.steps import Step
 
 SHA_DIGITS = 12  # in a command to paste
 _AGENTS_RUNS = ("dynamic/copilot-swe-agent/", "dynamic/agents/")  # the paths of hosted agents' own runs
-_CODE_REVIEW = "dynamic/agents/copilot-pull-request-reviewer"
+_BYSTANDERS_RUNS = tuple(f"dynamic/agents/{app}" for app in BYSTANDER_APPS)
+_SUBMODULE_LINE = re.compile(r"^[+-]Subproject commit [0-9a-f]{40,64}$", re.MULTILINE)
 
 Result = Literal["success", "failure", "running", "held", "cancelled", "skipped"]
 
@@ -23,7 +26,7 @@ def digest(value: object) -> str:
 
 
 def is_coding_path(path: str) -> bool:
-    return path.startswith(_AGENTS_RUNS) and not path.startswith(_CODE_REVIEW)
+    return path.startswith(_AGENTS_RUNS) and not path.startswith(_BYSTANDERS_RUNS)
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,12 @@ class Pull:
     closed_at: datetime | None = None
     merged_by: Actor | None = None
     merge_commit: str | None = None
+    stack_base: str | None = None
+
+    @property
+    def final_target(self) -> str:
+        """The branch whose rules apply. GitHub judges every pull request in a stack by the stack's base."""
+        return self.stack_base or self.target
 
 
 @dataclass(frozen=True)
@@ -77,6 +86,11 @@ class ChangedFile:
     additions: int = 0
     deletions: int = 0
     patch: str | None = None
+
+    @property
+    def is_submodule(self) -> bool:
+        """Only its patch says so."""
+        return len(patch := self.patch or "") < 300 and _SUBMODULE_LINE.search(patch) is not None
 
     def changed_lines(self) -> list[str]:
         return [line for line in (self.patch or "").split("\n") if line.startswith(("+", "-"))]
@@ -94,7 +108,9 @@ class Diff:
     def blobs(self) -> dict[str, str | None]:
         """Every path touched, both ends of a rename included, with what it now holds."""
         vacated: dict[str, str | None] = {file.previous: None for file in self.files if file.previous}
-        return vacated | {file.path: file.blob for file in self.files}
+        blobs = vacated | {file.path: file.blob for file in self.files}
+        submodules = {path for file in self.files if file.is_submodule for path in (file.path, file.previous)}
+        return {SubmodulePath(path) if path in submodules else path: blob for path, blob in blobs.items()}
 
     @cached_property
     def content(self) -> str:

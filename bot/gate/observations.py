@@ -55,6 +55,8 @@ class TimelineEvent(Act):
 
     kind: Literal["happened"] = "happened"
     what: str
+    app: str | None = None  # the slug of the App that acted in `by`'s name
+    reviewer: Actor | None = None  # who is asked for a review, unless it is a team
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,6 +19,8 @@ AGENTS = {
     206951365: "cursor",
     161369871: "google-labs-jules",
 }
+# Their runs and timeline events look like a coding agent's, and they write no code.
+BYSTANDER_APPS = ("copilot-pull-request-reviewer", "github-advanced-security")
 
 
 @dataclass(frozen=True)

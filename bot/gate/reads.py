@@ -174,7 +174,7 @@ class StoredDispatches(Read[list[Task]]):
 
 @dataclass(frozen=True)
 class StoredWithTaskId(Read[tuple[Record, ...]]):
-    """The open pull requests that declare it."""
+    """The pull requests that declare it."""
 
     task_id: str
 

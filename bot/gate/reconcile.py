@@ -174,6 +174,8 @@ class _Step:
         if not ci.is_read and any(each.what == timeline.STARTED for each in weighed):
             # The agent's own run backs its start, and holds its log.
             ci = Ci(self.snapshot[reads.WorkflowRuns(self.pull.head)])
+        for sha in filter(None, (timeline.head_to_check(record, each) for each in weighed)):
+            ci = replace(ci, runs=(*ci.runs, *self.snapshot[reads.WorkflowRuns(sha)]))
         record = bodies.note_pull(record, self.pull, seen, people)
         return timeline.note_timeline(record, self.pull, events, ci, people, self.now)
 

@@ -10,6 +10,7 @@ from bot.github.repository import RepositoryApi
 # Neither list says when it is cut short, so a full one is taken to be.
 COMPARE_FILES = 300
 PULL_FILES = 3000
+_SUBMODULE = "160000"  # its mode in a tree
 
 
 async def compare(api: RepositoryApi, base: str, head: str, pull: int | None = None) -> Comparison:
@@ -57,11 +58,16 @@ async def _from_trees(api: RepositoryApi, listed: Diff, head: str) -> Diff | Non
     if old is None or new is None:
         return None
     rest = [
-        ChangedFile(path, new[path][0] if path in new else None)
+        ChangedFile(path, new[path][0] if path in new else None, patch=_submodule_patch(old.get(path), new.get(path)))
         for path in sorted(old.keys() | new.keys())
         if old.get(path) != new.get(path) and path not in listed.blobs
     ]
     return Diff(listed.base, (*listed.files, *rest))
+
+
+def _submodule_patch(old: tuple[str, str] | None, new: tuple[str, str] | None) -> str | None:
+    ends = (("-", old), ("+", new))
+    return "\n".join(f"{sign}Subproject commit {end[0]}" for sign, end in ends if end and end[1] == _SUBMODULE) or None
 
 
 async def _tree(api: RepositoryApi, sha: str) -> dict[str, tuple[str, str]] | None:

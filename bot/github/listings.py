@@ -32,13 +32,19 @@ class Touched:
 
 
 async def failed_attempts(app: GitHubApp, most_pages: int) -> AsyncIterator[list[FailedAttempt]]:
-    """A page at a time, newest first."""
+    """A page at a time. A delivery's newest failure comes before its others."""
+    # GitHub's filter reaches further back, but takes only 400 to 599 for a failure: not a redirect, nor silence.
+    for only in ({}, {"status": "failure"}):
+        async for page in _failed_attempts(app, only, most_pages):
+            yield page
+
+
+async def _failed_attempts(app: GitHubApp, only: Params, most_pages: int) -> AsyncIterator[list[FailedAttempt]]:
     position: Params = {}
     for _ in range(most_pages):
-        params = {"per_page": PAGE_SIZE, "status": "failure", **position}
+        params = {"per_page": PAGE_SIZE, **only, **position}
         response = await app.request("GET", "/app/hook/deliveries", params)
         listed = [FailedAttempt(raw["id"], raw["guid"], raw["event"], raw["status_code"]) for raw in response.json()]
-        # An older server may ignore the filter.
         yield [attempt for attempt in listed if not 200 <= attempt.status < 300]
         if not (cursor := URL(response.links.get("next", {}).get("url", "")).params.get("cursor")):
             return

@@ -46,7 +46,13 @@ class RepositoryApi:
         return shapes.pull(await self.get(f"pulls/{number}"), self.installation.id)
 
     async def open_pulls(self) -> list[Pull]:
-        return [shapes.pull(raw, self.installation.id) for raw in await self.get_all("pulls", {"state": "open"})]
+        try:
+            listed = await self.get_all("pulls", {"state": "open"})
+        except NotFoundError:
+            if (await self.installation.get(f"/repos/{self.repository.name}")).get("has_pull_requests", True):
+                raise
+            return []
+        return [shapes.pull(raw, self.installation.id) for raw in listed]
 
     async def pulls_headed_by(self, sha: str) -> list[Pull]:
         pulls = [shapes.pull(raw, self.installation.id) for raw in await self.get_all(f"commits/{sha}/pulls")]
@@ -74,7 +80,13 @@ class RepositoryApi:
 
     async def timeline(self, number: int) -> list[TimelineEvent]:
         return [
-            TimelineEvent(at=shapes.moment(raw["created_at"]), by=shapes.actor(raw.get("actor")), what=raw["event"])
+            TimelineEvent(
+                at=shapes.moment(raw["created_at"]),
+                by=shapes.actor(raw.get("actor")),
+                what=raw["event"],
+                app=shapes.actor(raw.get("actor"), raw).via_app,
+                reviewer=shapes.reviewer(raw),
+            )
             for raw in await self.get_all(f"issues/{number}/timeline")
             if raw.get("event") in EVENTS
         ]

@@ -33,6 +33,11 @@ def actor(user: Json | None, via: Json | None = None) -> Actor:
     return Actor(user["id"], user["login"], user.get("type", "User") != "User", app.get("slug"))
 
 
+def reviewer(request: Json) -> Actor | None:
+    """None where a team is asked."""
+    return actor(request["requested_reviewer"]) if request.get("requested_reviewer") else None
+
+
 def identifier(number: int) -> int:
     if not 0 < number < 2**63:
         raise ValueError("An id is out of range.")
@@ -77,6 +82,7 @@ def pull(raw: Json, installation: int) -> Pull:
         closed_at=moment(raw.get("closed_at") or raw["updated_at"]) if raw["state"] == "closed" else None,
         merged_by=actor(raw.get("merged_by")) if is_merged else None,
         merge_commit=raw.get("merge_commit_sha") if is_merged else None,
+        stack_base=((raw.get("stack") or {}).get("base") or {}).get("ref"),
     )
 
 

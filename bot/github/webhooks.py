@@ -18,7 +18,7 @@ from bot.github.shapes import Json
 # A `push` lists only so many commits; older servers stop at 20.
 _LISTED_COMMITS = 20
 _QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
-_PULL_ACTIONS = ("closed", "reopened", "converted_to_draft")
+_PULL_ACTIONS = ("closed", "reopened", "converted_to_draft", "stacked")
 _INSTALLATION_EVENTS = ("installation", "installation_repositories")
 
 # What the delivery is about, and what it tells us. With nothing to tell, it is just a reason to look again.
@@ -126,7 +126,7 @@ def _pull_request(delivery: _Delivery) -> _About:
     elif action == "edited" and "base" in delivery.changes:
         found.append(seen.TimelineEvent(at=at, by=by, what=RETARGETED))
     elif action in (READY, REVIEW_REQUESTED):
-        found.append(seen.TimelineEvent(at=at, by=by, what=str(action)))
+        found.append(seen.TimelineEvent(at=at, by=by, what=str(action), reviewer=shapes.reviewer(delivery.payload)))
     elif (
         action in ("labeled", "unlabeled") and delivery.payload.get("label", {}).get("name", "").lower() == OPT_IN_LABEL
     ):
@@ -137,7 +137,10 @@ def _pull_request(delivery: _Delivery) -> _About:
 def _pull_request_review(delivery: _Delivery) -> _About:
     if delivery.action not in ("submitted", "dismissed"):
         return None
-    review = shapes.review(delivery.payload["review"])
+    raw = delivery.payload["review"]
+    # The time may be null. The delivery's own would be too late if it was sent again.
+    at = raw.get("submitted_at") or delivery.payload["pull_request"]["updated_at"]
+    review = shapes.review({**raw, "submitted_at": at})
     if delivery.action == "dismissed":
         review = replace(review, state="dismissed", body="")
     return "pull", delivery.payload["pull_request"]["number"], [review]

@@ -20,9 +20,9 @@ _RUN = "Evidence: "
 MASK = "<private: see the issue>"
 # Copilot will work on anyone's pull request, so it is the one to ask where the author is none of these.
 _HANDLES = {
-    "anthropic-code-agent": "claude",
+    "anthropic-code-agent": "claude[agent]",
     "claude": "claude",
-    "openai-code-agent": "codex",
+    "openai-code-agent": "codex[agent]",
     "chatgpt-codex-connector": "codex",
     "cursor": "cursor",
     "devin-ai-integration": "devin",

@@ -92,7 +92,7 @@ class Hooks:
         self.emitted: list[Webhook] = []
         self.deliveries: list[Delivery] = []
         self.held: list[Webhook] = []
-        self.lists_unanswered_as_failure = True
+        self.lists_unanswered_as_failure = False
         """Whether `status=failure` finds a status code of 0. GitHub documents only 400 to 599."""
         self._now = now
         self._pacer = pacer

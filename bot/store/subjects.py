@@ -1,5 +1,6 @@
 """The last thing known of each issue, pull request and merge group: an index, which reconciling rebuilds."""
 
+import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -93,7 +94,10 @@ def open_in(connection: Connection, repository: int, kind: Kind, *, gated: bool 
 
 
 def declaring(connection: Connection, repository: int, task_id: str) -> list[SubjectRow]:
-    return [each for each in open_in(connection, repository, "pull", gated=True) if each.cached.task_id == task_id]
+    """Closed pull requests too."""
+    names_it = subjects.c.view.contains(json.dumps(task_id, ensure_ascii=False), autoescape=True)
+    found = _where(connection, subjects.c.repository == repository, subjects.c.kind == "pull", names_it)
+    return [each for each in found if each.is_gated and each.cached.task_id == task_id]
 
 
 def of_task(connection: Connection, issue: Subject) -> list[SubjectRow]:

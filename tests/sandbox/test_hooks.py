@@ -116,6 +116,7 @@ async def test_a_seed_fixes_the_shuffle(github, issue, receiver):
 
 
 async def test_dropped_deliveries_can_be_asked_for_within_three_days(github, issue, as_app, receiver):
+    github.hooks.lists_unanswered_as_failure = True
     github.hooks.lose(times=1)
     github.hooks.drop()
     for body in ("lost", "a", "b"):

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.gate.entries import FIRST_RUN, Candidate, Entry, HeadSeen, Retargeted, Transition
+from bot.gate.entries import FIRST_RUN, Candidate, Entry, HeadSeen, Refused, Retargeted, Transition
 from bot.gate.facts import Ci, Pull, WorkflowRun
 from bot.gate.observations import TimelineEvent
-from bot.gate.people import People
+from bot.gate.people import BYSTANDER_APPS, People, is_agent, is_agent_app
 from bot.gate.record import Record
 from bot.gate.state.attempts import LONGEST_RUN, RUNNING, fold_life
 
@@ -27,19 +27,61 @@ def source_of(event: TimelineEvent) -> str:
 
 def needs_permission(record: Record, event: TimelineEvent) -> bool:
     """These signs mean more from a person."""
-    return event.what in (STARTED, READY) and not record.has(source_of(event))
+    is_settled = record.has(source_of(event)) or record.has(_ignored(event)) or _is_a_bystanders(event)
+    return event.what in (STARTED, READY, REVIEW_REQUESTED) and not is_settled
+
+
+def head_to_check(record: Record, event: TimelineEvent) -> str | None:
+    """Where to look for the agent's run, which says whether a person asked for a review in mid-run."""
+    if event.what != REVIEW_REQUESTED or event.by.is_bot or event.at < record.opened.at:
+        return None
+    life = fold_life(record.as_of(event.at))
+    heads = [head.sha for head in record.all(HeadSeen) if head.at <= life.attempt.start.at]
+    return heads[-1] if heads and life.state is RUNNING else None
 
 
 def note_timeline(
     record: Record, pull: Pull, events: Sequence[TimelineEvent], ci: Ci, people: People, now: datetime
 ) -> Record:
-    ordered = sorted(events, key=lambda event: (event.at, EVENTS.index(event.what)))
+    relevant = (event for event in events if not _is_a_bystanders(event))
+    ordered = sorted(relevant, key=lambda event: (event.at, EVENTS.index(event.what)))
     for event in ordered:
-        record = record if record.has(source_of(event)) else record.plus(_entries(record, event, ordered, ci, people))
+        if record.has(source_of(event)) or record.has(_ignored(event)):
+            continue
+        if event.what in (REVIEW_REQUESTED, READY) and not _says_work_is_over(record, pull, event, ordered, ci, people):
+            record = record.plus([Refused(at=event.at, source=_ignored(event), by=event.by.login)])
+        else:
+            record = record.plus(_entries(record, event, ordered, ci, people))
     last, retargeted = record.last(Candidate), record.last(Retargeted)
     if last and last.target != pull.target and not (retargeted and retargeted.at >= last.at):
         return record.plus([Retargeted(at=now)])
     return record
+
+
+def _is_a_bystanders(event: TimelineEvent) -> bool:
+    """Code review sends the same signs as a coding run, and is often requested automatically, in anyone's name."""
+    return event.app in BYSTANDER_APPS or (event.reviewer is not None and event.reviewer.is_bot)
+
+
+def _ignored(event: TimelineEvent) -> str:
+    return f"ignored:{source_of(event)}:{event.by.id}:{event.reviewer.id if event.reviewer else ''}"
+
+
+def _says_work_is_over(
+    record: Record, pull: Pull, event: TimelineEvent, events: Sequence[TimelineEvent], ci: Ci, people: People
+) -> bool:
+    """Only a person, or whoever does the work, can say so with a review request or by marking it ready."""
+    by = event.by
+    if people.is_person(by):
+        # A workflow can ask with a person's token.
+        return event.what == READY or not any(_ran_between(run, event.at, event.at) for run in ci.runs)
+    has_pushed = any(head.by == by.login for head in record.all(HeadSeen))
+    if by.id != pull.author.id and not (is_agent(by, people.policy) and (has_pushed or not pull.author.is_bot)):
+        return False
+    # A push asks the code owners, in the pusher's name. An agent that has finished asks whoever set it to work.
+    starters = {other.by.id for other in events if other.what == STARTED and not other.by.is_bot}
+    asked = event.reviewer.id if event.reviewer else None
+    return event.what == READY or not starters or asked in {*starters, *(each.id for each in pull.assignees)}
 
 
 def _entries(
@@ -56,11 +98,12 @@ def _entries(
     elif event.what != STARTED:
         yield Transition(at=at, source=source, signal="finish", reason=event.what)
     else:
-        # Code review sends start signs too. Only a push or a coding run shows that the agent set to work.
+        # A sign that names no App may be a code review's. A push or a coding run then has to back it.
         ends = [other.at for other in events if other.what in (STARTED, FINISHED, FAILED) and other.at > at]
         until = min([*ends, at + LONGEST_RUN])
         run = next((run for run in ci.runs if _ran_between(run, at, until)), None)
-        if run or any(head.by_agent and at <= head.at <= until for head in record.all(HeadSeen)):
+        has_pushed = any(head.by_agent and at <= head.at <= until for head in record.all(HeadSeen))
+        if run or has_pushed or is_agent_app(event.app, people.policy):
             transition = Transition(at=at, source=source, signal="start", by=by, log=run.url if run else None)
             if not people.is_person(event.by):
                 yield transition

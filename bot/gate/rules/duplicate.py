@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bot.gate.case import Case
+from bot.gate.entries import Candidate
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, note
 from bot.gate.reads import StoredWithTaskId
@@ -19,6 +20,8 @@ def check(case: Case) -> Iterator[Finding]:
         active = [other.opened.number for other in others if is_active(other)]
         if active and (first := min(active)) < case.pull.number:
             yield blocked(code, asks="duplicate", first=first, task_id=case.terms.confirmed.task_id)
+    if merged := [other.opened.number for other in (*task.neighbours, *case.namesakes) if _overtook(other, case)]:
+        yield blocked("duplicate.merged", asks="duplicate", first=min(merged))
     # A private repository's name is not shown in a public one.
     elsewhere = [
         task.name_of(other)
@@ -31,6 +34,17 @@ def check(case: Case) -> Iterator[Finding]:
 
 def is_active(record: Record) -> bool:
     return record.closed is None and fold_life(record).state not in (REJECTED, EXPIRED)
+
+
+def _overtook(other: Record, case: Case) -> bool:
+    """Whether it merged while this one was open, and nobody has said since that this one is still wanted."""
+    closed, theirs = other.closed, other.last(Candidate)
+    if not closed or closed.outcome == "rejected" or closed.at <= case.record.opened.at:
+        return False
+    # One that merged into this branch, or that this one was stacked on, is part of the same work.
+    targets = {each.target for each in case.record.all(Candidate)}
+    is_same_work = theirs is not None and (theirs.target == case.pull.branch or theirs.branch in targets)
+    return not is_same_work and all(each.at < closed.at for each in case.record.decisions("accept"))
 
 
 def _with_same_task_id(case: Case, snapshot: Snapshot[Pull]) -> Case:

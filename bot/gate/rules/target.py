@@ -8,13 +8,13 @@ from bot.gate.rules import Rule
 
 
 def check(case: Case) -> Iterator[Finding]:
-    repository, branch = case.pull.repository.name, case.pull.target
+    repository, branches = case.pull.repository.name, (case.pull.target, case.pull.final_target)
     faults = []
     for layer in case.terms.layers:
         if layer.repositories and not any(names_repository(name, repository) for name in layer.repositories):
             drop = case.terms.digest_to_drop("repositories", layer.repositories)
             faults.append(blocked("target.repository", asks="target", wanted=layer.repositories, drop=drop))
-        if layer.target and layer.target.removeprefix("refs/heads/").removeprefix("origin/") != branch:
+        if layer.target and layer.target.removeprefix("refs/heads/").removeprefix("origin/") not in branches:
             drop = case.terms.digest_to_drop("target", layer.target)
             faults.append(blocked("target.branch", asks="target", wanted=layer.target, drop=drop))
     yield from faults or [met("target.right")]

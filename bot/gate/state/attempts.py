@@ -31,7 +31,7 @@ TRANSITIONS: dict[str, tuple[set[State], State]] = {
     "fail": ({RUNNING, FINISHED}, FAILED),
     # The deadline passed. A finish sign dated earlier sorts before this, and so undoes it.
     "timeout": ({RUNNING}, EXPIRED),
-    # A finish sign or a review request; or "ready for review" from anyone but a person.
+    # A finish sign; a review request by the agent or a person; or "ready for review" from the agent.
     "finish": ({RUNNING}, FINISHED),
     # A person marked it ready for review.
     "ready": ({RUNNING, FAILED, EXPIRED}, FINISHED),

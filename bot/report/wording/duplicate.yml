@@ -12,5 +12,13 @@ same_id:
   steps:
     - do: close whichever of the two you do not want
     - do: if they are different tasks, change the id in this one's contract.
+merged:
+  title: "{{ [first] | numbers }} has already merged for this task"
+  message: Both were open at once, so this one may repeat its work.
+  steps:
+    - do: close this one if it is no longer needed
+    - do: say that it is still wanted
+      command: accept
+      arguments: "{{ sha }}"
 siblings:
   title: "Also part of this task: {{ pulls | map('safe') | list }}"

@@ -70,7 +70,7 @@ class _Sweep:
     api: RepositoryApi
     policy_file: PolicyReading
     row: Mapping[Subject, SubjectRow]
-    _targets: dict[str, tuple[str, str]] = field(default_factory=dict)  # each one's tip, and its rules in brief
+    _targets: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)  # the tip, and the rules in brief
 
     def needs_a_look(self, touched: Touched) -> bool:
         """For what the list of open pull requests cannot show."""
@@ -102,9 +102,9 @@ class _Sweep:
         basis, watch = row.cached.basis, row.cached.watch
         if not basis or not watch or pull.updated_at > basis.updated_at:
             return True
-        if pull.target not in self._targets:
-            self._targets[pull.target] = await self.api.tip(pull.target), fingerprint(await self.api.rules(pull.target))
-        tip, rules = self._targets[pull.target]
+        if (key := (pull.target, pull.final_target)) not in self._targets:
+            self._targets[key] = await self.api.tip(pull.target), fingerprint(await self.api.rules(pull.final_target))
+        tip, rules = self._targets[key]
         if basis.rules not in (None, rules):
             return True
         if tip != basis.tip and (watch.target == "any_move" or not watch.after([await self._move(basis.tip, tip)])):

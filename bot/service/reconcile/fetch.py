@@ -56,7 +56,7 @@ class Fetcher:
             case reads.ReviewOfTests():
                 return await self.runtime.reviews.read(api, pull.head, read)
             case reads.BranchRules():
-                return await api.rules(pull.target)
+                return await api.rules(pull.final_target)
             case reads.CiResults(sha):
                 return await ci.read_ci(api, sha)
             case reads.WorkflowRuns(sha):

@@ -380,6 +380,18 @@ after_the_command("decision.rejected", "/checkpoint reject No")
 after_the_command("decision.expired", "/checkpoint expire")
 
 
+@way("duplicate.merged")
+async def say_that_it_is_still_wanted(world, block):
+    first = await world.green()
+    second = await world.repo.agent_opens(world.issue)
+    await second.agent_pushes(STRAY)
+    await second.agent_finishes()
+    await second.ci_passes()
+    await world.wait(minutes=1)
+    await first.merge()
+    return await paste(await block.at(second))
+
+
 @way("decision.rework")
 async def tell_the_agent(world, block):
     pr = await world.green()
