@@ -12,8 +12,8 @@ from bot.report.check import CheckRun
 async def write_check(api: RepositoryApi, sha: str, check: CheckRun, unfinished: int | None) -> int:
     """A completed run cannot be reopened, so only an `unfinished` one is updated."""
     annotations = [
-        {"path": path, "start_line": 1, "end_line": 1, "annotation_level": "failure", "message": message}
-        for path, message in check.annotations
+        {"path": path, "start_line": line, "end_line": line, "annotation_level": level, "message": message}
+        for path, message, line, level in check.annotations
     ]
     output = {"title": check.title, "summary": check.summary, "text": check.text, "annotations": annotations}
     optional = {

@@ -1,12 +1,16 @@
 """The `checkpoint` check run that a report calls for."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from itertools import islice
+from typing import Literal, NamedTuple
 
 from bot.gate.case import Case
+from bot.gate.rules.hygiene import as_change
 from bot.gate.verdict import Outcome, Verdict
 from bot.report import engine, text
+from bot.report.flags import what_happened
 from bot.report.next_steps import way_forward
 from bot.report.records import decision_record, handoff_record
 from bot.report.report import Report
@@ -33,13 +37,22 @@ class Button:
     description: str
 
 
+class Annotation(NamedTuple):
+    """A tuple, so that a check that was cached with only a path and a message still loads."""
+
+    path: str
+    message: str
+    line: int = 1
+    level: Literal["failure", "warning"] = "failure"
+
+
 @dataclass(frozen=True)
 class CheckRun:
     outcome: Outcome
     title: str
     summary: str
     text: str = ""
-    annotations: tuple[tuple[str, str], ...] = ()  # path, message
+    annotations: tuple[Annotation, ...] = ()
     buttons: tuple[Button, ...] = ()
     number: int | None = None  # the pull request that its buttons act on
     details_url: str | None = None
@@ -52,7 +65,8 @@ class CheckRun:
 
 
 def check_for(case: Case, verdict: Verdict, report: Report, details_url: str | None) -> CheckRun:
-    blocks = report.having("blocked") if not (verdict.is_green or report.is_observed) else []
+    # An update appends its annotations, so a run that is still in progress gets none.
+    is_annotated = report.outcome in ("blocked", "failed") and not report.is_observed
     handoff = None if case.assisted else handoff_record(case, report)
     body = engine.page("check.md", report=report, handoff=handoff, decision=decision_record(case, report))
     return CheckRun(
@@ -60,7 +74,7 @@ def check_for(case: Case, verdict: Verdict, report: Report, details_url: str | N
         title=plain(report.headline),
         summary=_summary(report, verdict),
         text=text.within_bytes(body, MAX_OUTPUT_BYTES),
-        annotations=tuple((path, plain(line.title)) for line in blocks for path in line.paths)[:MAX_ANNOTATIONS],
+        annotations=_annotations(case, verdict, report) if is_annotated else (),
         buttons=_buttons(report),
         number=case.pull.number,
         details_url=details_url,
@@ -75,9 +89,27 @@ def bare_check(report: Report, number: int | None = None) -> CheckRun:
     return CheckRun(report.outcome, title, summary, buttons=buttons, number=number, is_observed=report.is_observed)
 
 
-def plain(markdown: str) -> str:
+def plain(markdown: str, limit: int = 200) -> str:
     """A check's title and its annotations are shown as they are, with no Markdown."""
-    return text.visible(re.sub(r"^[^\w`]+", "", markdown).replace("`", ""), 200)
+    return text.visible(re.sub(r"^[^\w`]+", "", markdown).replace("`", ""), limit)
+
+
+def _annotations(case: Case, verdict: Verdict, report: Report) -> tuple[Annotation, ...]:
+    """Neither blocks nor review items can crowd the other out."""
+    blocks = [Annotation(path, plain(line.title)) for line in report.having("blocked") for path in line.paths]
+    flagged = list(islice(_flagged_lines(case, verdict), MAX_ANNOTATIONS))
+    room = max(MAX_ANNOTATIONS - len(flagged), MAX_ANNOTATIONS // 2)
+    return (*blocks[:room], *flagged)[:MAX_ANNOTATIONS]
+
+
+def _flagged_lines(case: Case, verdict: Verdict) -> Iterator[Annotation]:
+    by_old_path = {file.previous or file.path: file for file in case.diff.files}
+    for flag in (flag for each in verdict.findings if each.is_review_item for flag in each.data.get("flags", ())):
+        path, line = flag.path, flag.line or 1
+        if flag.on_old_side and (file := by_old_path.get(path)):
+            path, line = file.path, as_change(file).line_now(line)
+        if path in case.diff.blobs:  # and so is no folder
+            yield Annotation(path, plain(what_happened(flag), 600), line, "warning")
 
 
 def _summary(report: Report, verdict: Verdict | None) -> str:

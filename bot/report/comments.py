@@ -37,6 +37,7 @@ _PER_PUSH = (
     "candidate.",
     "scope.within",
     "base.",
+    "hygiene.tests_",
     "ci.",
     "evidence.awaits_ci",
     "evidence.run_awaits_ci",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
+from functools import partial
 from typing import Any
 
 from bot.contract.evidence import read_evidence
@@ -13,7 +14,7 @@ from bot.gate.findings import Finding
 from bot.gate.people import AGENTS
 from bot.gate.rules.evidence.notes import one_line
 from bot.gate.state.checkpoints import PASSING_TEST, handle
-from bot.report import engine, text
+from bot.report import engine, flags, text
 from bot.report.text import Markdown
 
 _RUN = "Evidence: "
@@ -49,6 +50,8 @@ def context_of(case: Case, findings: Sequence[Finding]) -> dict[str, Any]:
         "distrusts": not case.policy.trust_claims and any(line.startswith(_RUN) for line in wanted),
         "sized": lambda paths: text.listed([text.code(path) + sizes.get(path, "") for path in paths]),
         "label": label,
+        "listing": partial(flags.listing, case),
+        "named": flags.named,
         "wanted_lines": wanted,
     }
 

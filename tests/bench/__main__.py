@@ -25,7 +25,7 @@ ROWS = {
     "scaling": scaling.measure,
 }
 # These print tables of their own.
-MODULES = ("readers", "hooks")
+MODULES = ("readers", "diffs", "hooks")
 
 
 def main() -> int:

@@ -9,8 +9,6 @@ import typer
 from typer.testing import CliRunner
 
 from bot.cli.backtest import backtest
-from bot.gate import verdict
-from bot.gate.findings import review_item
 from bot.git.history import History
 from tests.local.project import Outcome, Project
 
@@ -144,9 +142,7 @@ def test_the_report_counts_by_rule_and_names_what_to_open(team):
     assert team.every_byte() == before
 
 
-def test_a_review_item_is_pointed_out_and_does_not_block(team, monkeypatch):
-    item = review_item("hygiene.tests_deleted", paths=["tests/test_app.py"])
-    monkeypatch.setattr(verdict, "RULES", (lambda case: iter([item]),))
+def test_a_review_item_is_pointed_out_and_does_not_block(team):
     team.push({"tests/test_app.py": None}, by=COPILOT)
     result = run("--json").json
     assert (result["changes"][0]["outcome"], result["summary"]["pointed_out"]) == ("passed", 1)

@@ -70,6 +70,28 @@ def test_hygiene(project):
     assert {"hygiene.tests_deleted", "hygiene.tests_skipped", "hygiene.whitespace"} <= set(outcome.notes)
 
 
+def test_a_skip_on_the_first_line_is_a_note_that_only_strict_fails_on(project):
+    tests = "def test_app():\n    assert app() == 1\n"
+    project.move_main({"tests/test_app.py": tests}, merged=True)
+    assert project.verify("", "--strict").blocks == []
+    project.commit({"tests/test_app.py": "pytestmark = pytest.mark.skip\n" + tests})
+    outcome = project.verify("")
+    assert outcome.blocks == []
+    skipped = outcome.finding("hygiene.tests_skipped")
+    assert (skipped["status"], skipped["review_item"]) == ("note", True)
+    assert "(`tests/test_app.py:1`)" in skipped["message"]
+    assert project.verify("", "--strict").blocks == ["approval.review_needed"]
+
+
+def test_files_that_come_with_no_patch_are_told_apart(project):
+    tests = "def test_app():\n    assert app() == 1\n"
+    project.move_main({"tests/test_app.py": tests, "tests/a_test.cc": "TEST(A, b) {}\n"}, merged=True)
+    project.git("mv", "tests/a_test.cc", "tests/b_test.cc")
+    project.commit({"tests/test_app.py": "# \0\n", "app.whl": "\0"})
+    items = [each["code"] for each in project.verify("").json["findings"] if each["review_item"]]
+    assert items == ["hygiene.tests_deleted", "hygiene.stray_files"]
+
+
 def test_the_default_contract_blocks_only_on_overlap_or_conflict(project):
     project.move_main({"release.txt": "x\n"})
     outcome = project.verify("The timeout is wrong.", "--base", project.sha("main~1"))

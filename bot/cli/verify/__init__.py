@@ -15,6 +15,8 @@ from bot.cli.verify.run import DirectoryError, run_validation
 from bot.cli.verify.view import show_error, show_json, show_report
 from bot.cli.verify.words import local_report
 from bot.contract.model import Evidence
+from bot.gate.findings import blocked
+from bot.gate.rules.approval import REVIEW_NEEDED
 from bot.gate.verdict import Verdict, evaluate
 from bot.git.history import history_of
 from bot.git.process import GitError, NotFoundError
@@ -33,6 +35,7 @@ def verify(
         bool, typer.Option("--run", help="Run the validation commands in a temporary worktree of the candidate.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on any review item, too.")] = False,
 ) -> None:
     """Apply the gate's rules to the git repository here, without changing it. CI and approvals are not checked."""
     if contract == evidence == "-":
@@ -41,7 +44,7 @@ def verify(
         with stopping_like_ctrl_c():
             claims = "" if evidence is None else _text(evidence, as_json)
             request = Request(_text(contract, as_json), target, candidate, base, claims)
-            is_green = _verify(request, run, as_json)
+            is_green = _verify(request, run, strict, as_json)
     except NotFoundError as error:
         fail(str(error), WRONG_CALL, as_json)
     except (GitError, DirectoryError, OSError) as error:
@@ -51,7 +54,7 @@ def verify(
     raise typer.Exit(0 if is_green else BLOCKED)
 
 
-def _verify(request: Request, run: bool, as_json: bool) -> bool:
+def _verify(request: Request, run: bool, strict: bool, as_json: bool) -> bool:
     repository = LocalRepository.at(Path())
     with history_of(repository) as history:
         case, remarks = build_case(request, repository, history)
@@ -61,6 +64,8 @@ def _verify(request: Request, run: bool, as_json: bool) -> bool:
         case, remarks = with_evidence(case, [Evidence(case.pull.head, runs=runs)]), [*remarks, *about_runs]
         handoff = None if case.terms.contracts.reading.errors else handoff_record(case, runs)
     verdict = Verdict((*evaluate(case).findings, *remarks))
+    if strict and (items := [finding for finding in verdict.findings if finding.is_review_item]):
+        verdict = Verdict((*verdict.findings, blocked(REVIEW_NEEDED, items=items)))
     report = local_report(case, verdict, request.target)
     (show_json if as_json else show_report)(case, report, handoff)
     return verdict.is_green

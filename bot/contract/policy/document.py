@@ -16,7 +16,7 @@ from bot.contract.yaml.tree import Items, Node, Pairs, Scalar
 
 _Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
-_PATTERN_KEYS = ("always_allowed", "protected", "paths")
+_PATTERN_KEYS = ("notes", "ignore", "always_allowed", "protected", "paths")
 _LIST_KEYS = (*_PATTERN_KEYS, "checks", "agents", "ignore_checks", "sources", "owners", *get_args(Meaning))
 _OTHER_SPELLINGS = {"behaviour": "behavior"}
 # By the start of pydantic's error type.
@@ -131,6 +131,8 @@ def _known_keys(place: _Place) -> tuple[str, ...]:
     match place:
         case ():
             return _keys_of("Policy")
+        case ("hygiene",):
+            return _keys_of("HygienePolicy")
         case ("surfaces", _):
             return _keys_of("SurfacePolicy")
         case ("checks", int()):

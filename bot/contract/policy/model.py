@@ -35,6 +35,18 @@ class SurfacePolicy:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HygienePolicy:
+    """Where weakened tests and stray files need no review."""
+
+    __pydantic_config__ = values.CONFIG
+
+    notes: tuple[values.Pattern, ...] = ()
+    """Paths in which they are only noted."""
+    ignore: tuple[values.Pattern, ...] = ()
+    """Paths in which they are not looked for."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Policy:
     """The Checkpoint policy of a repository, kept in .github/checkpoint.yml."""
 
@@ -76,6 +88,8 @@ class Policy:
     """How long a sealed scene is kept: a duration such as 12 weeks, or a number of days."""
     aliases: values.Aliases = field(default_factory=dict)
     """More spellings for the headings and labels of a contract."""
+    hygiene: Annotated[HygienePolicy, values.EMPTY] = HygienePolicy()
+    """Where weakened tests and stray files need no review."""
 
     def __post_init__(self) -> None:
         """Checks and surfaces may be given as plain data. Only `read_policy` says whether they make sense."""

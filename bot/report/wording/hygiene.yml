@@ -8,9 +8,48 @@ conflict_markers:
       command: allow
       arguments: "{{ sha }} {{ paths | files }}"
 tests_deleted:
-  title: "Tests deleted: {{ paths }}"
+  title: >-
+    {% if flags | rejectattr('test') | first %}tests deleted in {{ paths | counted('file') }}
+    {% else %}{{ flags | counted('test') }} deleted{% endif %}
+    {% if flags | selectattr('reason', 'eq', 'cases_removed') | first %}or cut down{% endif %}
+  message: &listing "{{ listing(flags, '-' if is_item else '•') }}"
+  steps:
+    - do: &send_back "{% if is_item %}send it back{% endif %}"
+      ask: "Restore {{ named(flags) }} and make the code pass, or say why the deletion is right."
 tests_skipped:
-  title: "Skip markers added: {{ paths }}"
+  title: "{{ flags | sum(attribute='count') | counted('test') }} {% if flags | selectattr('reason', 'eq', 'focused') | first %}focused or {% endif %}skipped"
+  message: *listing
+  steps:
+    - do: *send_back
+      ask: "Take the skip or focus off {{ named(flags) }} and make the code pass, or say why it must stay."
+tests_weakened:
+  title: "{{ flags | map(attribute='test') | unique(true) | list | counted('test') }} weakened"
+  message: *listing
+  steps:
+    - do: *send_back
+      ask: "Restore the assertions of {{ named(flags) }} and make the code pass them, or say why they were wrong."
+tests_disabled:
+  title: "the test run was weakened in {{ paths | counted('file') }}"
+  message: *listing
+  steps:
+    - do: *send_back
+      ask: "Undo the change at {{ named(flags) }}, so that the tests run and count as before, or say why it is needed."
+stray_files:
+  title: "{{ flags | sum(attribute='count') | counted('stray file') }} added"
+  message: *listing
+  steps:
+    - do: *send_back
+      ask: "Remove {{ named(flags) }} from the pull request."
+tests_unread:
+  title: "{{ paths | counted('file') }} not checked for weakened tests"
+  message: *listing
+snapshots_changed:
+  title: "Snapshots changed: {{ paths }}"
+lint_suppressed:
+  title: "Lint suppressions added: {{ paths }}"
+no_test_changed:
+  title: "{{ flags[0].count | counted('file') }} of code changed, and no test did"
+  routine: true
 test_config:
   title: "Test configuration changed: {{ paths }}"
 whitespace:

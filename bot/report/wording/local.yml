@@ -161,3 +161,10 @@ hygiene.conflict_markers:
   steps:
     - do: resolve them, commit, and verify again.
     - do: if they are meant to be there, open a pull request, where a person can allow them.
+
+approval.review_needed:
+  title: "{{ items | counted('review item') }}, and --strict allows none"
+  message: "They are the notes {{ items | map(attribute='code') | list }}."
+  steps:
+    - do: put right what is pointed out, commit, and verify again.
+    - do: if it is all meant, have a person review it, and leave out --strict.

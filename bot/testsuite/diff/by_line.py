@@ -33,9 +33,9 @@ def flags_by_line(changes: Sequence[Change], everything: Sequence[Change]) -> It
     for change in changes:
         added, removed = _code(change.added), _code(change.removed)
         skips = _matching(_SKIP, added)
-        if change.status != "added":
-            for line in skips[len(_matching(_SKIP, removed)) :]:
-                yield Flag(Reason.MARKER, change.path, line.number, after=quote(line.text))
+        is_new = change.status == "added"
+        for line in skips[len(_matching(_SKIP, removed)) :]:
+            yield Flag(Reason.MARKER, change.path, line.number, after=quote(line.text), in_new_file=is_new)
         old_tests = [(line, name) for line in removed if (name := _test_name(line.text))]
         renamed = len({_test_name(line.text) for line in added} - {"", *(name for _, name in old_tests)})
         gone = [(line, name) for line, name in old_tests if name not in names][renamed:]
@@ -61,3 +61,12 @@ def _matching(pattern: re.Pattern[str], lines: list[Line]) -> list[Line]:
 def _test_name(line: str) -> str:
     found = _TEST.match(line)
     return "".join(filter(None, found.groups())) if found else ""
+
+
+def removed_files(changes: Sequence[Change], everything: Sequence[Change]) -> Iterator[Flag]:
+    """Of files in which no test could be named, those whose lines did not mostly move to another."""
+    arrived = {squeeze(line.text) for change in everything for line in change.added} if changes else set()
+    for change in changes:
+        lines = {squeeze(line.text) for line in _code(change.removed)} - {""}
+        if len(lines - arrived) > len(lines) / 2:
+            yield Flag(Reason.FILE_REMOVED, change.path, on_old_side=True)

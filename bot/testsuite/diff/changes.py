@@ -68,6 +68,14 @@ class Change:
         """The first and last line of each hunk, on the new side."""
         return [(hunk.new_start, hunk.new_start + sum(row[0] != "-" for row in hunk.rows)) for hunk in self._hunks]
 
+    def line_now(self, old_line: int) -> int:
+        """Where a line of the old side is on the new. For one that was removed, the line before the gap."""
+        gone = [line.number for line in self.removed if line.number <= old_line]
+        now = old_line - len(gone)
+        for line in self.added:
+            now += line.number <= now + (old_line in gone[-1:])
+        return max(now, 1)
+
     def known_lines(self) -> tuple[list[Line], list[Line]]:
         """The old and the new side: whole if both are at hand, and otherwise what the patch shows."""
         old, new = self.old_text, self.new_text

@@ -165,7 +165,7 @@ class Comparison:
             if was.code != now.code or was.conditions or now.conditions:
                 found += _gained(*([(each, marker) for marker in self._markers(each)] for each in (was, now)))
         for reason, block, marker in dict.fromkeys(found):
-            yield Flag(reason, block.file.path, marker.line, block.name, after=marker.text)
+            yield Flag(reason, block.file.path, marker.line, block.name, after=marker.text, count=_tests_reached(block))
 
     def _reaching(self, test: Block, from_outside_only: bool) -> _Marked:
         """A test that leaves a skipped class and takes the marker along is as skipped as it was."""
@@ -175,6 +175,14 @@ class Comparison:
     def _find_shared_markers(self, group: Block) -> _Marked:
         set_ups = (each for each in group.children if each.role == "helper" and _SET_UP.match(each.name))
         return [(block, marker) for block in (group, *set_ups) for marker in self._markers(block)][:_MAX_SHARED_MARKERS]
+
+
+def _tests_reached(block: Block) -> int:
+    def within(each: Block) -> int:
+        return 1 if each.role == "test" else sum(map(within, each.children))
+
+    is_set_up = block.role == "helper" and _SET_UP.match(block.name)
+    return max(1, within(block.parent if is_set_up and block.parent else block))
 
 
 def _born_skipped(marked: _Marked) -> Iterator[tuple[Reason, Block, Marker]]:

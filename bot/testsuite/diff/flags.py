@@ -81,6 +81,7 @@ class Flag:
     after: str = ""
     count: int = 1
     on_old_side: bool = False  # the path and line are the base's, as for a deleted test
+    in_new_file: bool = False  # which was not understood, but had no tests to lose
 
     @property
     def kind(self) -> Kind:

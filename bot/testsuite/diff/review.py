@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from bot.testsuite.diff import files
-from bot.testsuite.diff.by_line import flags_by_line
+from bot.testsuite.diff.by_line import flags_by_line, removed_files
 from bot.testsuite.diff.changes import MAX_FILE_CHARS, Change
 from bot.testsuite.diff.comparison import Comparison
 from bot.testsuite.diff.flags import Flag, Kind, Reason, Review
@@ -39,7 +39,7 @@ def review(changes: Sequence[Change]) -> Review:
     changes = list(_within_limits(changes))
     old: list[Outline] = []
     new: list[Outline] = []
-    by_line, runners = [], []
+    by_line, runners, nameless = [], [], []
     room = MAX_TOTAL_CHARS
     for change in changes:
         is_parsed, is_runner = _is_parsed(change), is_runner_file(change.path) and could_matter(change)
@@ -48,6 +48,8 @@ def review(changes: Sequence[Change]) -> Review:
             continue
         if not is_parsed and is_test_code(change.path) and language_of(change.path) is None:
             by_line.append(change)
+            if change.patch is None and change.status == "modified":
+                flags.append(Flag(Reason.NOT_READ, change.path))
         if not is_parsed and not is_runner:
             continue
         sizes = [len(text) for text in (change.old_text, change.new_text) if text is not None]
@@ -63,13 +65,18 @@ def review(changes: Sequence[Change]) -> Review:
                 before, after = _outlines(change)
                 old.append(before)
                 new.append(after)
+                if is_collected(change.path) and all(each.role != "test" for each in (*before.blocks, *after.blocks)):
+                    nameless.append(change)
             except Unparsable:
                 problem = Reason.UNPARSABLE
                 room -= sum(sizes) * _UNPARSABLE_COST
         if problem:
-            flags.append(Flag(problem, change.path))
+            flags.append(Flag(problem, change.path, in_new_file=change.status == "added"))
             by_line += [change] if is_parsed else []
 
+    # A runner collects these, so their tests may be of a kind that the parser does not know.
+    by_line += [change for change in nameless if change.status == "added"]
+    flags += removed_files([change for change in nameless if change.status == "removed"], changes)
     comparison = Comparison(changes, old, new)
     tests = tuple(comparison.changed_tests())
     flags += [*comparison.flags(), *flags_by_line(by_line, changes), *runner_flags(runners)]

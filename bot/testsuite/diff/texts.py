@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.testsuite.diff.changes import Change
+from bot.testsuite.diff.files import is_stray
+from bot.testsuite.diff.languages import is_snapshot, is_test_code
 from bot.testsuite.diff.review import Side, sides_to_read
 
 MAX_FILES_READ = 300
@@ -18,7 +20,12 @@ class Text(NamedTuple):
 
 def lacking_patches(changes: Sequence[Change]) -> list[str]:
     """The old paths of the files that could matter and came with no patch. Their blobs tell what became of them."""
-    return [change.old_path for change in changes if change.patch is None and sides_to_read(change)]
+    return [change.old_path for change in changes if change.patch is None and _could_matter(change)]
+
+
+def _could_matter(change: Change) -> bool:
+    path = change.path
+    return bool(is_stray(path) or is_snapshot(path) or is_test_code(path) or sides_to_read(change))
 
 
 def with_old_blobs(changes: Sequence[Change], paths: Sequence[str], blobs: Mapping[str, str]) -> list[Change]:

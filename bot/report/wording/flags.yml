@@ -1,0 +1,33 @@
+# What happened at one place in a diff, by its reason. The test's name comes before, and its file and line after.
+test_removed: deleted
+removed_with_code: "deleted, along with {{ before }}"
+file_removed: a file of tests was deleted
+not_collected: "no longer found by the test runner{% if before %}, which knew it as {{ before }}{% endif %}"
+cases_removed: "lost {{ count | counted('case') }}"
+marker: "skipped{% if after %} by {{ after }}{% endif %}"
+born_skipped: "new, and always skipped{% if after %} by {{ after }}{% endif %}"
+focused: "focused{% if after %} by {{ after }}{% endif %}, so the other tests do not run"
+commented_out: commented out
+early_return: "returns early{% if after %}, at {{ after }}{% endif %}"
+assertions_removed: "lost {{ count | counted('assertion') }}{% if before %}, {% if count > 1 %}such as {% endif %}{{ before }}{% endif %}"
+lines_commented_out: "{{ count | counted('line') }} commented out{% if before %}, {% if count > 1 %}such as {% endif %}{{ before }}{% endif %}"
+loosened: "{{ before }} became {{ after }}"
+made_conditional: "an assertion now depends on {{ after }}"
+swallowed: a failed assertion is now caught, and the test goes on
+tolerance_widened: "{{ before }} was relaxed to {{ after }}"
+command_removed: "{{ before }} {% if after %}became {{ after }}, which runs no tests{% else %}no longer runs{% endif %}"
+failure_ignored: "{{ after }} lets failing tests pass"
+switched_off: "{{ after }} switches tests off"
+filtered: "{% if after %}{{ after }} leaves tests out{% else %}tests in {{ before }} no longer run{% endif %}"
+floor_lowered: "the coverage floor {{ before }} {% if after %}fell to {{ after }}{% else %}is gone{% endif %}"
+backup: a backup or temporary file
+log: a log
+package: build output
+environment: installed packages or a cache
+results: test results
+snapshot_changed: snapshot changed
+suppression_added: "{{ after }} added"
+no_test_changed: code changed, and no test did
+not_read: could not be read
+too_large: too large to compare
+unparsable: could not be parsed
