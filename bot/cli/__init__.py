@@ -9,6 +9,7 @@ COMMANDS = {
     "demo": "Tell one task's story, with the real server against a sandbox GitHub.",
     "lint": "Show how an issue body or a policy file is read.",
     "verify": "Apply the rules to the git repository here, without changing it.",
+    "prove": "Show that a test fails before a change and passes after it. Executes code.",
     "backtest": "Show what the gate would have said of agents' changes that are already merged.",
     "init": "Write a policy, an issue form and agent instructions for this repository.",
     "doctor": "Check the credentials, the App's settings and a repository's set-up.",
@@ -19,7 +20,7 @@ COMMANDS = {
     "db": "Back up, restore or move the database.",
 }
 # Each of these modules has a `fail` that prints an error in the command's own JSON shape.
-_PRINT_JSON = ("lint", "verify", "backtest", "init", "doctor", "audit")
+_PRINT_JSON = ("lint", "verify", "prove", "backtest", "init", "doctor", "audit")
 
 
 def main() -> None:

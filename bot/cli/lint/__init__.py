@@ -13,6 +13,7 @@ import typer
 
 from bot.cli.console import plain_console
 from bot.cli.failure import BAD_INPUT, text_or_fail
+from bot.cli.lint_report import is_report, lint_report
 from bot.cli.lint.view import show_contract, show_paths, show_policy, show_problems
 from bot.cli.terminal import printable
 from bot.contract.model import Problem, Reading
@@ -25,7 +26,9 @@ _TOP_LEVEL_KEY = re.compile(r"([\w-]+) *:(?:\s|$)")
 
 
 def lint(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="An issue's body or a policy file; - is standard input.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="An issue's body, a policy or a test report; - is standard input.")
+    ],
     paths: Annotated[
         list[str] | None, typer.Option("--path", metavar="P", help="Show how this path would fare. Repeatable.")
     ] = None,
@@ -35,6 +38,8 @@ def lint(
     ] = None,
 ) -> None:
     """Show how an issue body or policy file is read, and how paths would fare."""
+    if is_report(file):
+        lint_report(file, as_json)
     text = _text(file, as_json)
     reads_policy = policy_file is None and _is_policy(file, text)
     if reads_policy:

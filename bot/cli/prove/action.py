@@ -1,0 +1,125 @@
+"""What `action.yml` runs: `verify` and `prove` on a pull request's head, with a job summary.
+
+Inputs arrive as `INPUT_*` variables, and the pull request in the event's file, so no shell ever sees them.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bot.cli.prove.runs import Request, attempt_proof
+from bot.cli.prove.view import as_markdown, as_text
+from bot.cli.shell import say, stopping_like_ctrl_c
+from bot.contract.text import storable
+from bot.git.process import GitError, NotFoundError
+from bot.git.repository import LocalRepository
+from bot.git.scratch import temporary_folder
+from bot.report.text import prose, within_bytes
+from bot.testsuite.proof import FILE_NAME, error_json
+
+_MAX_SECTION_BYTES = 200_000
+_RUNNER_FILES = ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE")
+
+
+def main() -> int:
+    # The tests have no business with these.
+    files = {name: os.environ.pop(name, os.devnull) for name in _RUNNER_FILES}
+    inputs = {name[6:].lower(): os.environ.pop(name).strip() for name in list(os.environ) if name[:6] == "INPUT_"}
+    folder = Path(os.environ["CHECKPOINT_FOLDER"])
+    sections, outputs = ["## Checkpoint"], {"verified": False, "proven": False}
+    try:
+        with stopping_like_ctrl_c():
+            required = {"verified": _switch(inputs, "require_verify"), "proven": _switch(inputs, "require_proof")}
+            pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()).get("pull_request") or {}
+            request = _request(inputs, pull)
+            # First, so that the candidate's code cannot have touched what it reads.
+            outputs["verified"], rules = _verify(request, pull.get("body") or "")
+            sections += ["### Rules", rules]
+            proof = attempt_proof(request)
+        outputs["proven"], result = proof.proven, proof.to_json()
+        say(*as_text(proof).split("\n"))
+        sections[1:1] = ["### Proof", as_markdown(proof)]
+        is_failed = any(required[name] and not outputs[name] for name in outputs)
+    except (GitError, OSError) as error:
+        say(f"checkpoint: {error}")
+        sections.insert(1, f"**No proof was attempted.** {prose(str(error), 600)}")
+        result, is_failed = error_json(str(error)), True
+    (folder / FILE_NAME).write_text(result, "utf-8")
+    _append(files["GITHUB_STEP_SUMMARY"], "\n\n".join(within_bytes(each, _MAX_SECTION_BYTES) for each in sections))
+    _append(files["GITHUB_OUTPUT"], "\n".join(f"{name}={json.dumps(value)}" for name, value in outputs.items()))
+    return int(is_failed)
+
+
+def _request(inputs: Mapping[str, str], pull: Mapping[str, Any]) -> Request:
+    if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
+        raise NotFoundError("This would run the pull request's code with your secrets. Use the pull_request event.")
+    repository = LocalRepository.at(Path())
+    if repository.path_of("shallow").exists():
+        raise NotFoundError("The checkout is shallow. Give actions/checkout the input fetch-depth: 0.")
+    if not pull and not inputs.get("target"):
+        raise NotFoundError("This event has no pull request. Give the input target.")
+    target = inputs.get("target") or f"refs/remotes/origin/{pull['base']['ref']}"
+    return Request(
+        target=target if inputs.get("target") or target in repository.refs else pull["base"]["sha"],
+        # On a pull request, the checkout and GITHUB_SHA are a trial merge, which is nobody's candidate.
+        candidate=pull["head"]["sha"] if pull else "HEAD",
+        command=inputs["run"],
+        report=inputs["report"],
+        setup=inputs.get("setup") or None,
+        tests=tuple(filter(None, map(str.strip, inputs.get("tests", "").split("\n")))),
+        runs=_number(inputs, "runs", 2, 100),
+        seconds=_number(inputs, "timeout", 1, 1_000_000),
+    )
+
+
+def _number(inputs: Mapping[str, str], name: str, least: int, most: int) -> int:
+    if not (inputs[name].isdecimal() and least <= int(inputs[name]) <= most):
+        raise NotFoundError(f"The input {name} must be a whole number from {least} to {most}.")
+    return int(inputs[name])
+
+
+def _switch(inputs: Mapping[str, str], name: str) -> bool:
+    if inputs[name].lower() not in ("true", "false"):
+        raise NotFoundError(f"The input {name.replace('_', '-')} must be true or false.")
+    return inputs[name].lower() == "true"
+
+
+def _verify(request: Request, body: str) -> tuple[bool, str]:
+    """Never with `--run`, which would execute commands from the body."""
+    with temporary_folder() as folder:
+        file = folder / "body.md"
+        file.write_text(storable(body), "utf-8")
+        options = {"contract": file, "evidence": file, "target": request.target, "candidate": request.candidate}
+        arguments = [f"--{name}={value}" for name, value in options.items()]
+        # Without -I, a folder named `bot` in the pull request would be what runs.
+        done = subprocess.run(
+            [sys.executable, "-I", "-m", "bot", "verify", "--json", *arguments], stdout=subprocess.PIPE
+        )
+    result = json.loads(done.stdout)
+    if result["error"]:
+        return False, f"**The rules could not be checked.** {prose(result['error'])}"
+    lines = ["**Every rule that can be checked here is met.**" if result["ok"] else "**Blocked.**", ""]
+    for finding in sorted(result["findings"], key=lambda each: each["status"] != "blocked"):
+        if finding["status"] != "met":
+            lines.append(f"- **{finding['status'].capitalize()}:** {_sentence(finding['message'])}")
+            lines += [f"  - Next: {_sentence(step['do'])}" for step in finding["next"][:1]]
+    say(*lines)
+    return result["ok"], "\n".join(lines)
+
+
+def _sentence(message: str) -> str:
+    # The message may hold a path or the body's words, so its own code marks are not trusted.
+    return prose(message.replace("`", ""), 1000)
+
+
+def _append(file: str, text: str) -> None:
+    with Path(file).open("a", encoding="utf-8") as stream:
+        stream.write(f"{text}\n")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

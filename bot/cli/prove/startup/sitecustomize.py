@@ -1,0 +1,72 @@
+"""Makes the Python that runs a project's tests import the checkout's code, whatever is installed.
+
+`prove` puts this folder on `PYTHONPATH`. It runs in the project's Python, so it needs only 3.8 and its library.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any
+
+_TREE, _ROOT = Path(os.environ["CHECKPOINT_PROVE_TREE"]), Path(os.environ["CHECKPOINT_PROVE_ROOT"])
+_HAS_SETUP = bool(os.environ.get("CHECKPOINT_PROVE_HAS_SETUP"))
+_PYTHONS = [Path(os.path.realpath(prefix)) for prefix in (sys.prefix, sys.base_prefix)]
+_LIBRARY = Path(os.path.realpath(os.__file__)).parent
+
+
+def _is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+def _is_under(path: Path, folder: Path) -> bool:
+    return path == folder or folder in path.parents
+
+
+def _twin(entry: str) -> Path | None:
+    """The checkout's copy of something in the user's tree. Python itself and its packages may be in there too."""
+    path = Path(os.path.realpath(entry))
+    if _is_installed(path) or any(_TREE in each.parents and _is_under(path, each) for each in _PYTHONS):
+        return None
+    return _ROOT / path.relative_to(_TREE) if _is_under(path, _TREE) and not _is_under(path, _ROOT) else None
+
+
+class _CheckoutFirst:
+    """Corrects what the other finders find: an editable install's own finder, or an installed copy of the project."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        # A finder that comes earlier, such as pytest's, has had its turn.
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        specs = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
+        spec = next(filter(None, specs), None)
+        if spec is None or not spec.has_location or spec.origin is None:
+            return spec
+        origin = Path(os.path.realpath(spec.origin))
+        if twin := _twin(spec.origin):
+            if not twin.is_file():
+                raise ModuleNotFoundError(f"No module named {name!r} in this commit", name=name)
+            return spec_from_file_location(name, twin)
+        is_library = _is_under(origin, _LIBRARY) and not _is_installed(origin)
+        # What --setup installed was built from this checkout, and may hold compiled parts.
+        if path is None and not (_HAS_SETUP or is_library or _is_under(origin, _ROOT)):
+            for own in (
+                _ROOT / name / "__init__.py",
+                _ROOT / "src" / name / "__init__.py",
+                _ROOT / "src" / f"{name}.py",
+            ):
+                if own.is_file():
+                    return spec_from_file_location(name, own)
+        return spec
+
+
+_here = str(Path(__file__).parent)
+sys.path[:] = [str(_twin(entry) or entry) for entry in sys.path if entry != _here]
+sys.meta_path.insert(0, _CheckoutFirst())
+# The one that this file hides, such as Debian's.
+_hidden = PathFinder.find_spec("sitecustomize")
+# Under a `prove` that tests Checkpoint, that is another copy of this one.
+if _hidden and _hidden.loader and not str(_hidden.origin).endswith("prove/startup/sitecustomize.py"):
+    _hidden.loader.exec_module(module_from_spec(_hidden))

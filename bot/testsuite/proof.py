@@ -1,0 +1,108 @@
+"""The proof that tests failed before a change and pass after it: the value, its JSON, and a reader of that JSON."""
+
+import json
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from bot.contract.text import excerpt
+from bot.testsuite.reports.artifact import read_file
+from bot.testsuite.reports.model import MAX_NAME, MIB, ReportError, Totals
+
+ARTIFACT_NAME, FILE_NAME = "checkpoint-proof", "proof.json"
+MAX_LISTED = 500
+MAX_TEXT = 2000
+MAX_PROOF_BYTES = 12 * MIB  # every list full, and every character escaped
+
+Reason = Literal[
+    "proven",
+    "failing",
+    "no_tests",
+    "no_code_change",
+    "passed_before",
+    "could_not_load",
+    "tests_in_source",
+    "flaky",
+    "setup_failed",
+    "timed_out",
+    "no_report",
+    "unreadable_report",
+    "exit_mismatch",
+]
+Side = Literal["candidate", "base"]
+_Sha = Annotated[str, Field(pattern=r"^(?:[0-9a-f]{40}|[0-9a-f]{64})$")]
+_Text = Annotated[str, Field(max_length=MAX_TEXT, pattern=r"^[^\x00]*$")]
+_Id = Annotated[str, Field(max_length=MAX_NAME, pattern=r"^[^\x00]*$")]
+_Ids = Annotated[tuple[_Id, ...], Field(max_length=MAX_LISTED, fail_fast=True)]
+
+
+class Proof(BaseModel):
+    """The candidate's own code ran where this was written, so every text in it is untrusted."""
+
+    # Unknown keys are ignored, as the Action may be newer than the server.
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    version: Literal[1] = 1
+    candidate: _Sha
+    base: _Sha
+    proven: bool
+    reason: Reason
+    side: Side | None = None  # whose run went wrong
+    detail: _Text = ""
+    fail_to_pass: _Ids
+    crashed_before: _Ids = ()  # those of `fail_to_pass` that raised an exception, and failed no assertion
+    could_not_load: _Ids = ()
+    in_source: _Ids = ()
+    flaky: _Ids = ()
+    failing: _Ids = ()
+    tests: Totals = Totals()  # of the candidate's first run
+    command: _Text = ""
+    setup: _Text | None = None
+    runs: Annotated[int, Field(ge=0, le=1000)] = 0  # asked for on each side
+
+    @model_validator(mode="after")
+    def _agrees_with_itself(self) -> Self:
+        if self.proven != (self.reason == "proven"):
+            raise ValueError("proven and reason disagree")
+        if self.proven and not (self.fail_to_pass and self.tests.passed > 0 and self.candidate != self.base):
+            raise ValueError("it says proven, and shows no test that failed before and passes now")
+        if self.proven and (self.failing or self.tests.failed):
+            raise ValueError("it says proven, and tests are failing")
+        if not all(0 <= count < 10**9 for count in (self.tests.passed, self.tests.failed, self.tests.skipped)):
+            raise ValueError("a count of tests is out of range")
+        return self
+
+    def to_json(self) -> str:
+        return json.dumps({**self.model_dump(mode="json"), "error": None}, indent=2)
+
+
+def error_json(message: str) -> str:
+    """What stands in for a proof when none could be attempted."""
+    nothing = {"version": 1, "candidate": None, "base": None, "proven": False, "fail_to_pass": []}
+    return json.dumps({**nothing, "error": message[:MAX_TEXT]}, indent=2)
+
+
+class _Attempt(BaseModel):
+    error: _Text | None = None
+
+
+def read_proof(data: bytes) -> Proof:
+    """From the artifact's zip, or from the bare file. Raises `ReportError`.
+
+    The caller checks that `candidate` is the commit in question, and that it trusts the workflow.
+    """
+    text = read_file(data, FILE_NAME, MAX_PROOF_BYTES).decode("utf-8-sig", "replace")
+    # Each value costs far more memory than its few bytes.
+    if text.count(",") + text.count("[") + text.count("{") > 1_000_000:
+        raise ReportError("too_large", f"{FILE_NAME} holds too many values.")
+    try:
+        if (error := _Attempt.model_validate_json(text).error) is not None:
+            raise ReportError("missing", f"No proof was attempted: {excerpt(error, 300)}")
+        return Proof.model_validate_json(text)
+    except ValidationError as invalid:
+        first = invalid.errors(include_input=False)[0]
+        if first["type"] == "json_invalid" and "EOF" in first["msg"]:
+            raise ReportError("truncated", f"{FILE_NAME} ends early.") from None
+        place = f"{first['loc'][0]}: " if first["loc"] else ""
+        problem = first["msg"].removeprefix("Value error, ")
+        raise ReportError("unparsable", f"{FILE_NAME} is not a proof: {place}{problem}.") from None

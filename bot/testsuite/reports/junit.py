@@ -1,0 +1,105 @@
+"""JUnit XML, in the dialects that runners really write."""
+
+import re
+from dataclasses import dataclass
+
+from bot.testsuite.reports.failures import TEXT_KEPT, read_failure
+from bot.testsuite.reports.model import Budget, CaseResult, FailureKind, Outcome, TestReport, short_name
+
+_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_RETRIES = frozenset({"flakyFailure", "flakyError", "rerunFailure", "rerunError"})
+_STATUSES: dict[str, Outcome] = {
+    **dict.fromkeys(("failed", "failure", "fail", "error"), "failed"),
+    **dict.fromkeys(("skipped", "disabled", "notrun", "ignored", "pending"), "skipped"),
+}
+_NODE_TEST = "test"  # the class that node:test gives every case
+
+
+@dataclass(slots=True)
+class _OpenCase:
+    attributes: dict[str, str]
+    failure: dict[str, str] | None = None
+    is_error: bool = False
+    text: str = ""
+    skipped: bool = False
+    retried: bool = False
+
+
+@dataclass(frozen=True)
+class _Suite:
+    name: str = ""
+    path: str = ""  # with the names of the suites around it
+    file: str = ""
+
+
+class JUnit:
+    """Is told of each element in turn, and keeps only the results."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._cases: list[CaseResult] = []
+        self._suites = [_Suite()]
+        self._open: list[_OpenCase] = []
+        self._failing: _OpenCase | None = None
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "testcase":
+            self._budget.spend_case()
+            self._open.append(_OpenCase(attributes))
+        elif tag == "testsuite":
+            outer, name = self._suites[-1], short_name(attributes.get("name", ""))
+            path = short_name(f"{outer.path} > {name}") if outer.path else name
+            self._suites.append(_Suite(name, path, short_name(attributes.get("file", outer.file))))
+        elif self._open:
+            case = self._open[-1]
+            if tag in ("failure", "error") and case.failure is None:
+                case.failure, case.is_error, self._failing = attributes, tag == "error", case
+            case.skipped |= tag == "skipped"
+            case.retried |= tag in _RETRIES
+
+    def data(self, text: str) -> None:
+        if self._failing and len(self._failing.text) < TEXT_KEPT:
+            self._failing.text += text[:TEXT_KEPT]
+
+    def end(self, tag: str) -> None:
+        self._failing = None
+        if tag == "testcase":
+            self._cases.append(_result(self._open.pop(), self._suites[-1]))
+        elif tag == "testsuite":
+            self._suites.pop()
+
+    def report(self) -> TestReport:
+        return TestReport("junit", tuple(self._cases))
+
+
+def _result(case: _OpenCase, suite: _Suite) -> CaseResult:
+    given = case.attributes
+    name, classname = short_name(given.get("name", "")), short_name(given.get("classname", ""))
+    file = short_name(given["file"]) if "file" in given else suite.file
+    if classname == suite.name and _SCRIPT.search(classname):
+        file = file or classname  # Vitest
+    if classname == _NODE_TEST and suite.name != "pytest":
+        owner = suite.path
+    elif classname in (name, "Test suite failed to run"):
+        owner = "" if file == name else file  # Jest
+    else:
+        owner = classname or ("" if suite.name == "pytest" else suite.name)
+    outcome: Outcome = "skipped" if case.skipped else _STATUSES.get(given.get("status", "").lower(), "passed")
+    kind: FailureKind | None = None
+    message = ""
+    if case.failure is not None or outcome == "failed":
+        outcome, failure = "failed", case.failure or {}
+        kind, message = read_failure(
+            failure.get("type", ""), failure.get("message", ""), case.text, is_error=case.is_error
+        )
+        if _is_whole_file(name, classname, suite, message):
+            kind = "load"
+    identity = short_name(f"{owner}::{name}") if owner else name
+    return CaseResult(identity, file or None, classname, name, outcome, kind, message, case.retried)
+
+
+def _is_whole_file(name: str, classname: str, suite: _Suite, message: str) -> bool:
+    """JavaScript's runners report a file that would not load as a test named after it."""
+    return classname == "Test suite failed to run" or bool(
+        _SCRIPT.search(name) and (name == suite.name or (classname == _NODE_TEST and message == "test failed"))
+    )

@@ -1,0 +1,95 @@
+"""The results in a test report, whichever runner wrote it, and the limits on reading one."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+from bot.contract.text import storable
+
+MIB = 1 << 20
+MAX_REPORT_BYTES = 128 * MIB
+MAX_PIECE_BYTES = 4 * MIB  # one XML tag, or one line of JSON
+MAX_CASES = 250_000
+MAX_PIECES = 2_000_000
+MAX_DEPTH = 100
+MAX_NAME = 300
+MAX_MESSAGE = 300
+
+Format = Literal["junit", "trx", "go"]
+Outcome = Literal["passed", "failed", "skipped"]
+# `error` is any other exception in a test that ran. `load` is code that could not be imported or compiled.
+FailureKind = Literal["assertion", "error", "load"]
+ErrorKind = Literal["truncated", "too_large", "unsafe", "unparsable", "not_a_report", "missing"]
+
+
+class ReportError(Exception):
+    """A report, an artifact or a proof cannot be read. The message is for the user, and may quote a file's name."""
+
+    def __init__(self, kind: ErrorKind, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+@dataclass(frozen=True, slots=True)
+class CaseResult:
+    id: str  # not unique: two tests may share a title, and a retry may be a case of its own
+    file: str | None  # as the runner wrote it, so perhaps absolute
+    classname: str
+    name: str
+    outcome: Outcome
+    failure: FailureKind | None = None
+    message: str = ""
+    retried: bool = False  # the report also records an attempt that failed
+
+
+@dataclass(frozen=True)
+class Totals:
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+@dataclass(frozen=True)
+class TestReport:
+    format: Format
+    cases: tuple[CaseResult, ...]
+
+
+def totals(cases: Iterable[CaseResult]) -> Totals:
+    """From the cases, as the totals that runners write are often wrong."""
+    counts = Counter(case.outcome for case in cases)
+    return Totals(counts["passed"], counts["failed"], counts["skipped"])
+
+
+def short_name(name: str) -> str:
+    """Two long names that differ only near their ends stay different."""
+    name = name.strip() if name.isascii() and "\0" not in name else storable(name).strip()
+    if len(name) <= MAX_NAME:
+        return name
+    return f"{name[: MAX_NAME - 13]}…{sha256(name.encode()).hexdigest()[:12]}"
+
+
+@dataclass
+class Budget:
+    """What has been read so far. The reports of one artifact share one, so that many cost no more than one."""
+
+    size: int = 0
+    pieces: int = 0
+    cases: int = 0
+
+    def spend_bytes(self, count: int) -> None:
+        self.size += count
+        if self.size > MAX_REPORT_BYTES:
+            raise ReportError("too_large", f"There is more than {MAX_REPORT_BYTES // MIB} MiB to read.")
+
+    def spend_piece(self) -> None:
+        self.pieces += 1
+        if self.pieces > MAX_PIECES:
+            raise ReportError("too_large", f"There are more than {MAX_PIECES:,} XML elements or lines.")
+
+    def spend_case(self) -> None:
+        self.cases += 1
+        if self.cases > MAX_CASES:
+            raise ReportError("too_large", f"There are more than {MAX_CASES:,} test cases.")

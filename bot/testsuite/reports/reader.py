@@ -1,0 +1,42 @@
+"""Reads one test report, in whichever format it is."""
+
+import re
+from collections.abc import Iterator
+from io import SEEK_END
+from itertools import chain
+from typing import IO
+
+from bot.testsuite.reports.go import read_go
+from bot.testsuite.reports.model import Budget, ReportError, TestReport
+from bot.testsuite.reports.xml_stream import read_xml
+
+_CHUNK_BYTES = 1 << 18
+# Byte order marks and space, in UTF-8 or UTF-16.
+_LEAD = rb"[\xef\xbb\xbf\xff\xfe\0\s]*"
+_XML = re.compile(_LEAD + rb"<")
+_REPORT = re.compile(_LEAD + rb'(?:<\?xml|<testsuite|<TestRun|(?:go: .*\n)*\{.{0,500}"Action": ?")')
+
+
+def looks_like_report(start: bytes) -> bool:
+    """From a file's first bytes, for a caller that also takes other kinds of file."""
+    return bool(_REPORT.match(start))
+
+
+def read_report(stream: IO[bytes], size: int | None = None, budget: Budget | None = None) -> TestReport:
+    """Raises `ReportError`. A stream too large for the budget is refused unread. Give `size` where seeking is slow."""
+    budget = budget or Budget()
+    if size is None:
+        size = stream.seek(0, SEEK_END)
+        stream.seek(0)
+    budget.spend_bytes(size)
+    chunks = _chunks(stream, size)
+    first = next(chunks, b"")
+    if not first:
+        raise ReportError("truncated", "The file is empty.")
+    return (read_xml if _XML.match(first) else read_go)(chain([first], chunks), budget)
+
+
+def _chunks(stream: IO[bytes], size: int) -> Iterator[bytes]:
+    while chunk := stream.read(min(size, _CHUNK_BYTES)):
+        size -= len(chunk)
+        yield chunk

@@ -1,0 +1,82 @@
+"""Which parts of a change are its tests, so that they can be run on the base's code."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from bot.contract.patterns import PatternSet
+from bot.contract.surfaces import is_test_config, is_test_file
+from bot.testsuite.reports.model import CaseResult
+
+_SUPPORT = PatternSet(
+    (
+        "**/{testdata,test-data,test_data,fixtures,__fixtures__,__mocks__,__snapshots__,snapshots}/**",
+        "**/{test,tests}.{js,mjs,cjs,ts,py,rs}",
+        "**/*-{test,spec}.*",
+        "**/*.snap",
+    )
+)
+# Rust's test modules and Vitest's blocks, as formatters lay them out: they end at the next brace in column one.
+_BLOCK = re.compile(
+    r"^(?:#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub(?:\(\w+\))? )?mod \w+|if \(import\.meta\.vitest\)) \{\r?\n"
+    r"(?:(?!\}).*\n)*\}",
+    re.MULTILINE,
+)
+_DOCTEST = re.compile(r"^[ \t]*>>>.*\n(?:[ \t]*(?!\"\"\"|''')\S.*\n)*", re.MULTILINE)
+_MARKED = r"(?:#\[[\w:]*test|@\w*Test\b|\[(?:Fact|Theory|Test(?:Case|Method)?)\b)"
+_TITLED = re.compile(r"(?<![\w.])(?:it|test)(?:\.\w+)?\(\s*(['\"`])(.+?)\1")
+
+
+def is_part_of_tests(path: str) -> bool:
+    return is_test_file(path) or is_test_config(path) or _SUPPORT.matches(path)
+
+
+def with_tests_of(candidate: str, base: str) -> str:
+    """The base's source file, with the candidate's blocks of tests in place of its own."""
+    blocks = _BLOCK.findall(candidate)
+    if blocks == _BLOCK.findall(base):
+        return base
+    return "\n".join([_BLOCK.sub("", base), *blocks, ""])
+
+
+def differs_only_in_tests(candidate: str, base: str) -> bool:
+    return _BLOCK.sub("", candidate).strip() == _BLOCK.sub("", base).strip()
+
+
+@dataclass(frozen=True)
+class SourceTests:
+    """Finds tests that stayed behind in changed source files. Their expectations may be all that changed."""
+
+    files: Mapping[str, tuple[str, str]]  # by path, the candidate's text and the base's
+
+    def holds(self, case: CaseResult) -> bool:
+        return any(
+            _declares(rest, case) or (not has_same_tests and _is_named_by(case, path))
+            for path, rest, has_same_tests in self._read
+        )
+
+    @cached_property
+    def _read(self) -> list[tuple[str, str, bool]]:
+        """Each path, the base's text outside its blocks of tests, and whether both sides run the same ones."""
+        read = []
+        for path, (candidate, base) in self.files.items():
+            doctests = _DOCTEST.findall(candidate)
+            has_same_tests = doctests == _DOCTEST.findall(base) and bool(doctests or _BLOCK.search(candidate))
+            read.append((path, _BLOCK.sub("", base), has_same_tests))
+        return read
+
+
+def _is_named_by(case: CaseResult, path: str) -> bool:
+    if case.file:
+        return f"/{case.file}".endswith(f"/{path}") or f"/{path}".endswith(f"/{case.file}")
+    # pytest writes `src.cart.TestCart`, from a root that the report does not give.
+    module = re.sub(r"(?<=.)(?:\.[A-Z]\w*)+$", "", case.classname)
+    dotted = f".{path.removesuffix('.py').replace('/', '.')}"
+    return dotted.endswith((f".{module}", f".{case.classname}")) or case.name.startswith(f"{path} - ")
+
+
+def _declares(text: str, case: CaseResult) -> bool:
+    function = re.escape(re.split(r"[\[(]", case.name)[0].rpartition("::")[2].strip())
+    declaration = rf"{_MARKED}[^{{}}]{{0,300}}\b{function}\s*\(|\b(?:def|function) (?=test){function}\("
+    return bool(re.search(declaration, text)) or any(case.name.endswith(title) for _, title in _TITLED.findall(text))
