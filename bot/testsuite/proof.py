@@ -78,7 +78,7 @@ class Proof(BaseModel):
 
 def error_json(message: str) -> str:
     """What stands in for a proof when none could be attempted."""
-    nothing = {"version": 1, "candidate": None, "base": None, "proven": False, "fail_to_pass": []}
+    nothing: dict[str, object] = {"version": 1, "candidate": None, "base": None, "proven": False, "fail_to_pass": []}
     return json.dumps({**nothing, "error": message[:MAX_TEXT]}, indent=2)
 
 

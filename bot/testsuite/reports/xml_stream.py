@@ -29,7 +29,7 @@ class _Target:
         self._budget = budget
         self._depth = 0
         self._names: set[str] = set()
-        self._dialect: JUnit | Trx
+        self.dialect: JUnit | Trx
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         self._budget.spend_piece()
@@ -40,20 +40,20 @@ class _Target:
         if not self._depth:
             if tag not in _DIALECTS:
                 raise ReportError("not_a_report", f"This XML is not JUnit or TRX: its root is {excerpt(tag)}.")
-            self._dialect = _DIALECTS[tag](self._budget)
+            self.dialect = _DIALECTS[tag](self._budget)
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise ReportError("unsafe", f"The XML is nested more than {MAX_DEPTH} deep.")
         if len(self._names) > _MAX_NAMES:
             raise ReportError("unsafe", f"The XML has more than {_MAX_NAMES:,} kinds of element and attribute.")
-        self._dialect.start(tag, attributes)
+        self.dialect.start(tag, attributes)
 
     def data(self, text: str) -> None:
-        self._dialect.data(text)
+        self.dialect.data(text)
 
     def end(self, tag: str) -> None:
         self._depth -= 1
-        self._dialect.end(tag.rpartition("}")[2])
+        self.dialect.end(tag.rpartition("}")[2])
 
     def comment(self, _text: str) -> None:
         self._budget.spend_piece()
@@ -61,12 +61,10 @@ class _Target:
     def pi(self, _target: str, _text: str) -> None:
         self._budget.spend_piece()
 
-    def close(self) -> TestReport:
-        return self._dialect.report()
-
 
 def read_xml(chunks: Iterable[bytes], budget: Budget) -> TestReport:
-    parser = DefusedXMLParser(target=_Target(budget), forbid_dtd=True)
+    target = _Target(budget)
+    parser = DefusedXMLParser(target=target, forbid_dtd=True)
     fed = 0
     try:
         for chunk in chunks:
@@ -75,7 +73,7 @@ def read_xml(chunks: Iterable[bytes], budget: Budget) -> TestReport:
             # Expat scans an unfinished tag again with each chunk.
             if fed - parser.parser.CurrentByteIndex > MAX_PIECE_BYTES:
                 raise ReportError("too_large", f"One XML tag is longer than {MAX_PIECE_BYTES // MIB} MiB.")
-        report: TestReport = parser.close()
+        parser.close()
     except DefusedXmlException:
         raise ReportError("unsafe", "The XML has a DOCTYPE, which can expand without limit. Remove it.") from None
     except ParseError as error:
@@ -84,4 +82,4 @@ def read_xml(chunks: Iterable[bytes], budget: Budget) -> TestReport:
         raise ReportError("unparsable", f"The XML cannot be parsed: {error}.") from None
     except (LookupError, ValueError):
         raise ReportError("unparsable", "The XML's encoding is not supported. Write it as UTF-8.") from None
-    return report
+    return target.dialect.report()

@@ -63,7 +63,7 @@ class _CheckoutFirst:
 
 
 _here = str(Path(__file__).parent)
-sys.path[:] = [str(_twin(entry) or entry) for entry in sys.path if entry != _here]
+sys.path[:] = [str(twin) if (twin := _twin(entry)) and twin.exists() else entry for entry in sys.path if entry != _here]
 sys.meta_path.insert(0, _CheckoutFirst())
 # The one that this file hides, such as Debian's.
 _hidden = PathFinder.find_spec("sitecustomize")
