@@ -7,7 +7,7 @@ import pytest
 from bot.cli import main
 
 
-@pytest.mark.parametrize("command", ["lint", "verify", "backtest", "init", "doctor", "audit"])
+@pytest.mark.parametrize("command", ["lint", "verify", "prove", "backtest", "init", "doctor", "audit"])
 def test_an_unknown_option_is_reported_as_json(command, monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["checkpoint", command, "--json", "--bogus"])
     with pytest.raises(SystemExit) as ending:

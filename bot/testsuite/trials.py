@@ -10,6 +10,10 @@ from bot.testsuite.proof import MAX_LISTED, MAX_TEXT, Proof, Reason, Side
 from bot.testsuite.reports.model import CaseResult, totals
 
 _NO_SUCH_FILE = re.compile(r"FileNotFound|NoSuchFile|ENOENT|[Nn]o such file|can't open file")
+_NO_SUCH_NAME = re.compile(
+    r"(?:has no attribute|unexpected keyword argument|undefined method) ['`](\w+)"
+    r"|(\w+) is not a (?:function|constructor)"
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Experiment:
     runs: int  # on each side
     changes_code: bool
     added_files: tuple[str, ...]  # those that the base's side lacks
+    added_words: frozenset[str]  # those that the changed source files lacked
     is_in_source: Callable[[CaseResult], bool]  # whether the base's side may have run another version of the test
 
     def judge(self, trials: Sequence[Trial]) -> Proof | None:
@@ -100,11 +105,12 @@ class Experiment:
         }
 
     def _did_not_load(self, case: CaseResult) -> bool:
-        """A test that only misses one of the candidate's new files has not met the bug either."""
-        return case.failure == "load" or (
-            bool(_NO_SUCH_FILE.search(case.message))
-            and any(path.rpartition("/")[2] in case.message for path in self.added_files)
-        )
+        """A test that only misses one of the candidate's new files or methods has not met the bug either."""
+        if case.failure == "error" and (missing := _NO_SUCH_NAME.search(case.message)):
+            return (missing[1] or missing[2]) in self.added_words
+        if _NO_SUCH_FILE.search(case.message) and case.failure != "load":
+            return any(path.rpartition("/")[2] in case.message for path in self.added_files)
+        return case.failure == "load"
 
 
 def _ids(cases: Iterable[CaseResult], outcome: str) -> set[str]:

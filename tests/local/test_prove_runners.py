@@ -28,6 +28,13 @@ def test_a_failed_import_alone_proves_nothing(project):
     assert (proof["reason"], len(proof["could_not_load"])) == ("could_not_load", 2)
 
 
+def test_renaming_a_method_proves_nothing(project):
+    source = "class Cart:\n    def {}(self):\n        return 0\n".format
+    test = "from calc import Cart\n\ndef test_empty():\n    assert Cart().total() == 0\n"
+    change(project, {"calc.py": source("amount")}, {"calc.py": source("total"), "tests/test_calc.py": test})
+    assert run_prove().json["reason"] == "could_not_load"
+
+
 @pytest.mark.parametrize(("before", "reason"), [((0, FIX), "tests_in_source"), ((3, BUG), "proven")])
 def test_a_doctest_counts_only_if_it_did_not_change(project, before, reason):
     source = '"""\n>>> add(1, 2)\n{}\n"""\n{}'.format

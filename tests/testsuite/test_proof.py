@@ -11,7 +11,9 @@ from bot.testsuite.reports.model import MAX_NAME, CaseResult, ReportError
 from bot.testsuite.transplant import SourceTests, differs_only_in_tests, with_tests_of
 from bot.testsuite.trials import Experiment, Trial
 
-EXPERIMENT = Experiment("c" * 40, "b" * 40, "pytest", None, 2, True, ("data/new.csv",), lambda case: case.id == "i")
+EXPERIMENT = Experiment(
+    "c" * 40, "b" * 40, "pytest", None, 2, True, ("data/new.csv",), {"total"}, lambda case: case.id == "i"
+)
 RESULTS = {
     "+": ("passed",),
     "~": ("passed", None, "", True),
@@ -20,6 +22,8 @@ RESULTS = {
     "!": ("failed", "error"),
     "#": ("failed", "load"),
     "/": ("failed", "error", "FileNotFoundError: new.csv"),
+    ".": ("failed", "error", "AttributeError: 'Cart' object has no attribute 'total'"),
+    "_": ("failed", "error", "AttributeError: 'NoneType' object has no attribute 'strip'"),
 }
 ORDER = ("candidate", "base", "base", "candidate")
 
@@ -51,6 +55,8 @@ def judge(*runs):
         (("a? b+", "a- b+"), "passed_before"),
         (("b+", "a- b+"), "passed_before"),
         (("a+", "a#"), "could_not_load"),
+        (("a+", "a."), "could_not_load"),
+        (("a+", "a_", "a_", "a+"), "proven"),
         (("a+", "a/"), "could_not_load"),
         (("i+", "i-"), "tests_in_source"),
         (("a+", "a-", "a+"), "flaky"),

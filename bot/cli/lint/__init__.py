@@ -13,7 +13,7 @@ import typer
 
 from bot.cli.console import plain_console
 from bot.cli.failure import BAD_INPUT, text_or_fail
-from bot.cli.lint_report import is_report, lint_report
+from bot.cli.lint.report import is_report, lint_report
 from bot.cli.lint.view import show_contract, show_paths, show_policy, show_problems
 from bot.cli.terminal import printable
 from bot.contract.model import Problem, Reading

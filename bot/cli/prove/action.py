@@ -107,6 +107,8 @@ def _verify(request: Request, body: str) -> tuple[bool, str]:
         if finding["status"] != "met":
             lines.append(f"- **{finding['status'].capitalize()}:** {_sentence(finding['message'])}")
             lines += [f"  - Next: {_sentence(step['do'])}" for step in finding["next"][:1]]
+    if not result["ok"]:
+        lines += ["", "The contract and the evidence, such as what `verify --run` prints, go in the PR's body."]
     say(*lines)
     return result["ok"], "\n".join(lines)
 

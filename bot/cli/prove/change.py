@@ -1,7 +1,8 @@
 """Splits a change into its tests and its code, and puts the tests on a checkout of the base."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,7 @@ class Change:
     tests: tuple[str, ...]  # added, changed or deleted
     grafts: Mapping[str, str]  # source files of the base, holding the candidate's tests
     added_files: tuple[str, ...]
+    added_words: frozenset[str]
     changes_code: bool
     source_tests: SourceTests
 
@@ -57,6 +59,11 @@ def read_change(git: Git, base: str, candidate: str, more_tests: PatternSet) -> 
         tests=tuple(tests),
         grafts=grafts,
         added_files=tuple(added),
+        added_words=_words(new for new, _ in texts.values()) - _words(old for _, old in texts.values()),
         changes_code=any(path not in grafts or not differs_only_in_tests(*texts[path]) for path in code),
         source_tests=SourceTests(texts),
     )
+
+
+def _words(texts: Iterable[str]) -> frozenset[str]:
+    return frozenset(word for text in texts for word in re.findall(r"\w+", text))

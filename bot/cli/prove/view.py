@@ -37,7 +37,8 @@ _REASONS: dict[Reason, tuple[str, str]] = {
     ),
     "no_report": (
         "the run on the {side} wrote no report",
-        "See that --report matches what --run writes. The output above shows whether the code failed to compile.",
+        "See that --report matches what --run writes. The output above shows whether the code failed to compile, or "
+        "needs --setup.",
     ),
     "unreadable_report": ("a report from the {side} cannot be read", "checkpoint lint shows how a report is read."),
     "exit_mismatch": (

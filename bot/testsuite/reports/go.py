@@ -1,8 +1,9 @@
 """The events that `go test -json` prints, one on each line."""
 
 import codecs
-import json
 from collections.abc import Iterable, Iterator
+
+from pydantic_core import from_json
 
 from bot.testsuite.reports.model import (
     MAX_MESSAGE,
@@ -75,10 +76,10 @@ def read_go(chunks: Iterable[bytes], budget: Budget) -> TestReport:
         if not line.startswith("{"):
             continue
         try:
-            event = json.loads(line)
+            event = from_json(line)
             action, package = event["Action"].lower(), event.get("Package", "").strip()
             test, output = event.get("Test", "").strip(), event.get("Output", "").strip()
-        except (ValueError, KeyError, AttributeError, RecursionError):
+        except (ValueError, KeyError, AttributeError):
             if not is_go and '"Action"' not in line:
                 raise ReportError("not_a_report", _NOT_GO) from None
             if not line.rstrip().endswith("}"):

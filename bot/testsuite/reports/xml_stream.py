@@ -65,13 +65,17 @@ class _Target:
 def read_xml(chunks: Iterable[bytes], budget: Budget) -> TestReport:
     target = _Target(budget)
     parser = DefusedXMLParser(target=target, forbid_dtd=True)
+    # Expat calls the target itself, as the layer between them would double the time. The ban on a DOCTYPE stays.
+    expat = parser.parser
+    expat.ordered_attributes, expat.DefaultHandlerExpand = False, None
+    expat.StartElementHandler, expat.EndElementHandler = target.start, target.end
     fed = 0
     try:
         for chunk in chunks:
             parser.feed(chunk)
             fed += len(chunk)
             # Expat scans an unfinished tag again with each chunk.
-            if fed - parser.parser.CurrentByteIndex > MAX_PIECE_BYTES:
+            if fed - expat.CurrentByteIndex > MAX_PIECE_BYTES:
                 raise ReportError("too_large", f"One XML tag is longer than {MAX_PIECE_BYTES // MIB} MiB.")
         parser.close()
     except DefusedXmlException:

@@ -12,7 +12,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
-_TREE, _ROOT = Path(os.environ["CHECKPOINT_PROVE_TREE"]), Path(os.environ["CHECKPOINT_PROVE_ROOT"])
+# A test may start Python with only some of its variables. Nothing is under this default.
+_TREE, _ROOT = (Path(os.environ.get(f"CHECKPOINT_PROVE_{name}", os.devnull)) for name in ("TREE", "ROOT"))
 _HAS_SETUP = bool(os.environ.get("CHECKPOINT_PROVE_HAS_SETUP"))
 _PYTHONS = [Path(os.path.realpath(prefix)) for prefix in (sys.prefix, sys.base_prefix)]
 _LIBRARY = Path(os.path.realpath(os.__file__)).parent

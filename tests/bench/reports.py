@@ -1,0 +1,72 @@
+"""CPU time and peak memory to read large reports and to refuse hostile ones: `python -m tests.bench.reports`."""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from pathlib import Path
+
+from bot.testsuite.reports.artifact import read_artifact
+from bot.testsuite.reports.model import MIB, ReportError
+
+CASES = range(100_000)
+TRACE = "tests/test_cart.py:3: in test_total\n" * 30
+
+
+def junit():
+    yield "<testsuites><testsuite name='pytest'>"
+    for n in CASES:
+        failure = "" if n % 20 else f"<failure message='assert 1 == {n}'>{TRACE}</failure>"
+        yield f"<testcase classname='tests.unit.test_{n // 50}' name='test_total[{n}]' time='0.1'>{failure}</testcase>"
+    yield "</testsuite></testsuites>"
+
+
+def trx():
+    yield "<TestRun xmlns='http://microsoft.com/schemas/VisualStudio/TeamTest/2010'><Results>"
+    yield from (f"<UnitTestResult testId='{n:036}' testName='Shop.Cart.Total{n}' outcome='Passed'/>" for n in CASES)
+    yield "</Results><TestDefinitions>"
+    for n in CASES:
+        yield f"<UnitTest id='{n:036}'><Execution id='{n:036}'/><TestMethod className='Shop.Cart'/></UnitTest>"
+    yield "</TestDefinitions><TestEntries>"
+    yield from (f"<TestEntry testId='{n:036}' executionId='{n:036}'/>" for n in CASES)
+    yield "</TestEntries></TestRun>"
+
+
+def go():
+    for n in CASES:
+        for action, output in (("run", ""), ("output", "=== RUN\n"), ("output", "--- PASS\n"), ("pass", "")):
+            yield json.dumps({"Action": action, "Package": "shop", "Test": f"TestTotal/{n}", "Output": output}) + "\n"
+    yield json.dumps({"Action": "pass", "Package": "shop"})
+
+
+def zip_bomb():
+    yield from (" " * MIB for _ in range(200))
+
+
+def element_bomb():
+    yield "<testsuite>"
+    yield from ("<a/>" * (MIB // 4) for _ in range(100))
+
+
+def measure(path):
+    started = time.process_time()
+    try:
+        result = f"{sum(len(each.cases) for each in read_artifact(path.read_bytes()).values()):,} cases"
+    except ReportError as error:
+        result = str(error)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{path.stem:<13} {time.process_time() - started:5.2f} s {peak:4.0f} MB  {result}")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        sys.exit(measure(Path(sys.argv[1])))
+    with tempfile.TemporaryDirectory() as folder:
+        for source in (junit, trx, go, zip_bomb, element_bomb):
+            path = Path(folder, f"{source.__name__}.zip")
+            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("report.xml", "w") as file:
+                file.writelines(piece.encode() for piece in source())
+            subprocess.run([sys.executable, "-m", "tests.bench.reports", path], check=True)
