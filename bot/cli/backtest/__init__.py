@@ -17,7 +17,8 @@ from bot.cli.backtest.replay import Replay
 from bot.cli.backtest.summary import summarise
 from bot.cli.backtest.view import searching, show_json, show_json_error, show_text, with_progress
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, text_or_fail
-from bot.cli.verify import INTERRUPTED, stopping_like_ctrl_c
+from bot.cli.shell import stopping_like_ctrl_c
+from bot.cli.verify import INTERRUPTED
 from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
 from bot.git.commits import commits_behind
 from bot.git.history import History, history_of

@@ -1,14 +1,12 @@
 """`checkpoint verify`: the gate's rules on the git repository in the working directory."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
 from bot.cli.failure import WRONG_CALL, text_or_fail
+from bot.cli.shell import stopping_like_ctrl_c
 from bot.cli.verify.case import Request, build_case, with_evidence
 from bot.cli.verify.handoff import handoff_record
 from bot.cli.verify.run import DirectoryError, run_validation
@@ -78,16 +76,3 @@ def _text(file: str, as_json: bool) -> str:
 def fail(message: str, exit_code: int, as_json: bool) -> NoReturn:
     show_error(message, as_json)
     raise typer.Exit(exit_code)
-
-
-@contextmanager
-def stopping_like_ctrl_c() -> Iterator[None]:
-    """By default these signals end the process at once, and would leave the worktree and its command behind."""
-    heeded = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) == signal.SIG_DFL]
-    for each in heeded:
-        signal.signal(each, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for each in heeded:
-            signal.signal(each, signal.SIG_DFL)
