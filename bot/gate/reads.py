@@ -9,6 +9,8 @@ from bot.gate.facts import Ci, Comparison, Diff, Issue, Pull, WorkflowRun
 from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
 from bot.gate.people import Permission
 from bot.gate.record import Record, Subject, Task
+from bot.testsuite.diff.changes import Change
+from bot.testsuite.diff.flags import Review
 
 T = TypeVar("T", covariant=True)
 
@@ -57,6 +59,13 @@ class File(Read[str | None]):
 class IsFolder(Read[bool]):
     path: str
     sha: str
+
+
+class ReviewOfTests(Read[Review]):
+    """What these changes do to the tests. It is a read so that the parsing is done once, and away from the step."""
+
+    base: str
+    changes: tuple[Change, ...]
 
 
 class BranchRules(Read[tuple[bool, tuple[NamedCheck, ...]]]):
@@ -149,7 +158,7 @@ class StoredDispatches(Read[list[Task]]):
 
 
 class StoredWithTaskId(Read[tuple[Record, ...]]):
-    """The open pull requests that declare it."""
+    """The pull requests that declare it."""
 
     task_id: str
 

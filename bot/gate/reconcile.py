@@ -150,7 +150,8 @@ class _Step:
             return self._agents(case.record, with_ci=True)
         case = case.plus(withdrawals(case.record, [*_reviews_in(seen), *reviews]))
         case = case.plus(deadlines.exceeded(case, news=case.record.since(self.history.record)))
-        if not with_ci and not can_do_without_ci(case.record, case.terms, pull.head):
+        has_just_ended = before.life.state is RUNNING and case.life.state is not RUNNING
+        if has_just_ended or (not with_ci and not can_do_without_ci(case.record, case.terms, pull.head)):
             return self._agents(case.record, with_ci=True)
         return case
 
@@ -173,6 +174,8 @@ class _Step:
         if not ci.is_read and any(each.what == timeline.STARTED for each in weighed):
             # The agent's own run backs its start, and holds its log.
             ci = Ci(self.snapshot[reads.WorkflowRuns(self.pull.head)])
+        for sha in filter(None, (timeline.head_to_check(record, each) for each in weighed)):
+            ci = replace(ci, runs=(*ci.runs, *self.snapshot[reads.WorkflowRuns(sha)]))
         record = bodies.note_pull(record, self.pull, seen, people)
         return timeline.note_timeline(record, self.pull, events, ci, people, self.now)
 

@@ -8,7 +8,8 @@ from typing import Self
 
 from bot.sandbox.api.auth import app_jwt, private_key_pem
 from bot.sandbox.api.gateway import Gateway
-from bot.sandbox.api.server import ApiServer
+from bot.sandbox.api.server import ApiServer, LoopbackServer
+from bot.sandbox.blob_store import BlobStore
 from bot.sandbox.changes import installations
 from bot.sandbox.clock import SandboxClock
 from bot.sandbox.driver.handle import CHECK_NAME, Place
@@ -18,7 +19,7 @@ from bot.sandbox.git import Files, GitRepository
 from bot.sandbox.hooks import Hooks
 from bot.sandbox.pacing import Pacer, Settle
 from bot.sandbox.payloads.accounts import client_id
-from bot.sandbox.recording import Recorder, Recording
+from bot.sandbox.recording import Meter, Recorder, Recording
 from bot.sandbox.state.accounts import Account, Installation
 from bot.sandbox.state.repository import RepoState, Site
 from bot.sandbox.state.world import World
@@ -54,6 +55,9 @@ class Sandbox:
         self.faults = Faults(self._world)
         gateway = Gateway(self._world, self.faults, self._pacer, self.recording, api_prefix)
         self._server = ApiServer(self._world, gateway, port)
+        store = BlobStore(self._world, gateway)
+        self._blob_server = LoopbackServer(store.app)
+        self.downloads = store.downloads
         self.website = self._world.website
         self.client_id = client_id(self._world.own_app)
         self.app_id = self._world.own_app.id
@@ -63,11 +67,13 @@ class Sandbox:
     async def __aenter__(self) -> Self:
         site, origin = self._world.site, await self._server.start()
         site.api_url, site.web_url = origin + self._prefix, site.web_url or origin
+        site.blob_url = await self._blob_server.start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         self.faults.clear()
         await self._server.stop()
+        await self._blob_server.stop()
         await self._pacer.close()
         await self.hooks.close()
 
@@ -126,19 +132,21 @@ class Sandbox:
         default_branch: str = "main",
     ) -> Repo:
         """A repository that was always there, so no webhook is sent. It joins its owner's installation by default."""
-        world = self._world
-        login, name = full_name.split("/")
-        owner, repo_id = world.owner(login), world.next_id("repository")
-        git = GitRepository(self._folder / f"{repo_id}.git", default_branch)
-        snapshot = git.edited(None, files or {"README.md": f"# {name}\n"})
-        first = git.commit(snapshot, [], "Initial commit", self.account("adam").identity, world.now())
-        git.set_branch(default_branch, first.sha)
-        home = self._installation(owner, installation) if installed else None
-        state = RepoState(repo_id, world.site, owner, name, private, default_branch, git, world.now(), home)
-        world.repos[repo_id] = state
-        repo = Repo(Place(world, self._pacer, state))
-        repo.require_checks(CHECK_NAME, app=world.own_app.slug)
+        repo = self._add_repo(full_name, files, private, installation, installed, default_branch)
+        repo.state.git.write_out()
         return repo
+
+    def add_repos(
+        self, count: int, owner: str = "acme", files: Files | None = None, *, installed: bool = True
+    ) -> list[Repo]:
+        """Many repositories, cheaply. The installation's quota stays as it is."""
+        names = [f"{owner}/repo-{len(self._world.repos) + number}" for number in range(count)]
+        files = files or {"README.md": "# Hello\n"}
+        return [self._add_repo(name, files, False, None, installed, "main") for name in names]
+
+    def meter(self) -> Meter:
+        """Counts the App's calls from now on."""
+        return Meter(self.requests)
 
     def together(self) -> AbstractAsyncContextManager[None]:
         """Nothing is delivered until the block ends."""
@@ -176,7 +184,39 @@ class Sandbox:
         """Grants more. To start with less, remove entries from `installation.permissions`."""
         async with self._pacer.action():
             installation.permissions |= permissions
+            installation.events = list(self._world.app_events)
             installations.announce_whole(self._world, installation, "new_permissions_accepted", self.account(by))
+
+    async def allow_deployments(self, *, accepted: bool = True) -> None:
+        """Adds `deployments: write` and its event to the App. A token minted earlier does not gain the permission."""
+        world = self._world
+        world.app_permissions["deployments"] = "write"
+        world.app_events = list(dict.fromkeys([*world.app_events, "deployment_protection_rule"]))
+        for installation in list(world.installations.values()) if accepted else ():
+            await self.accept_permissions(installation, deployments="write")
+
+    def _add_repo(
+        self,
+        full_name: str,
+        files: Files | None,
+        private: bool,
+        installation: Installation | int | None,
+        installed: bool,
+        default_branch: str,
+    ) -> Repo:
+        world = self._world
+        login, name = full_name.split("/")
+        owner, repo_id = world.owner(login), world.next_id("repository")
+        git = GitRepository(self._folder / f"{repo_id}.git", default_branch)
+        snapshot = git.edited(None, files or {"README.md": f"# {name}\n"})
+        first = git.commit(snapshot, [], "Initial commit", self.account("adam").identity, world.now())
+        git.set_branch(default_branch, first.sha)
+        home = self._installation(owner, installation) if installed else None
+        state = RepoState(repo_id, world.site, owner, name, private, default_branch, git, world.now(), home)
+        world.repos[repo_id] = state
+        repo = Repo(Place(world, self._pacer, state))
+        repo.require_checks(CHECK_NAME, app=world.own_app.slug)
+        return repo
 
     def _installation(self, owner: Account, wanted: Installation | int | None) -> Installation:
         if isinstance(wanted, Installation):

@@ -1,20 +1,20 @@
 """`checkpoint verify`: the gate's rules on the git repository in the working directory."""
 
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bot.cli.failure import WRONG_CALL, text_or_fail
+from bot.cli.shell import stopping_like_ctrl_c
 from bot.cli.verify.case import Request, build_case, with_evidence
 from bot.cli.verify.handoff import handoff_record
 from bot.cli.verify.run import DirectoryError, run_validation
 from bot.cli.verify.view import fail, show_json, show_report
 from bot.cli.verify.words import local_report
 from bot.contract.model import Evidence
+from bot.gate.findings import blocked
+from bot.gate.rules.approval import REVIEW_NEEDED
 from bot.gate.verdict import Verdict, evaluate
 from bot.git.history import history_of
 from bot.git.process import GitError, NotFoundError
@@ -33,6 +33,7 @@ def verify(
         bool, typer.Option("--run", help="Run the validation commands in a temporary worktree of the candidate.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 on any review item, too.")] = False,
 ) -> None:
     """Apply the gate's rules to the git repository here, without changing it. CI and approvals are not checked."""
     if contract == evidence == "-":
@@ -41,7 +42,7 @@ def verify(
         with stopping_like_ctrl_c():
             claims = "" if evidence is None else text_or_fail(evidence, fail, as_json)
             request = Request(text_or_fail(contract, fail, as_json), target, candidate, base, claims)
-            is_green = _verify(request, run, as_json)
+            is_green = _verify(request, run, strict, as_json)
     except NotFoundError as error:
         fail(str(error), WRONG_CALL, as_json)
     except (GitError, DirectoryError, OSError) as error:
@@ -51,7 +52,7 @@ def verify(
     raise typer.Exit(0 if is_green else BLOCKED)
 
 
-def _verify(request: Request, run: bool, as_json: bool) -> bool:
+def _verify(request: Request, run: bool, strict: bool, as_json: bool) -> bool:
     repository = LocalRepository.at(Path())
     with history_of(repository) as history:
         case, remarks = build_case(request, repository, history)
@@ -61,19 +62,8 @@ def _verify(request: Request, run: bool, as_json: bool) -> bool:
         case, remarks = with_evidence(case, [Evidence(case.pull.head, runs=runs)]), [*remarks, *about_runs]
         handoff = None if case.terms.contracts.reading.errors else handoff_record(case, runs)
     verdict = Verdict((*evaluate(case).findings, *remarks))
+    if strict and (items := [finding for finding in verdict.findings if finding.is_review_item]):
+        verdict = Verdict((*verdict.findings, blocked(REVIEW_NEEDED, items=items)))
     report = local_report(case, verdict, request.target)
     (show_json if as_json else show_report)(case, report, handoff)
     return verdict.is_green
-
-
-@contextmanager
-def stopping_like_ctrl_c() -> Iterator[None]:
-    """By default these signals end the process at once, and would leave the worktree and its command behind."""
-    heeded = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) == signal.SIG_DFL]
-    for each in heeded:
-        signal.signal(each, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for each in heeded:
-            signal.signal(each, signal.SIG_DFL)

@@ -1,4 +1,4 @@
-"""Commits, comparisons, trees, refs and file contents."""
+"""Commits, comparisons, trees, blobs, refs and file contents."""
 
 import base64
 from collections.abc import Iterator
@@ -87,18 +87,35 @@ def get_contents(call: Call) -> Json | list[Json] | Reply:
         entry = found(next((child for child in git.trees.get(entry.sha, []) if child.name == name), None))
     if entry.is_folder:
         return [_content_json(git, child, f"{path}/{child.name}".lstrip("/")) for child in git.trees[entry.sha]]
+    if entry.sha in git.gitlinks:
+        return _content_json(git, entry, path) | {"type": "submodule"}
     data = git.blobs[entry.sha]
     if ".raw" in call.accept:
         return Reply(data)
     if len(data) > MAX_INLINE_BYTES:
         return _content_json(git, entry, path) | {"encoding": "none", "content": ""}
+    return _content_json(git, entry, path) | _base64_json(data)
+
+
+@endpoints.repo("GET", "/git/blobs/{sha}", "contents")
+def get_blob(call: Call) -> Json | Reply:
+    sha = call.params["sha"]
+    data = found(call.repo.git.blobs.get(sha))
+    if ".raw" in call.accept:
+        return Reply(data)
+    url = f"{call.repo.url}/git/blobs/{sha}"
+    return {"sha": sha, "node_id": f"B_{sha}", "url": url, "size": len(data)} | _base64_json(data)
+
+
+def _base64_json(data: bytes) -> Json:
     encoded = base64.b64encode(data).decode()
     wrapped = "".join(encoded[start : start + 60] + "\n" for start in range(0, len(encoded), 60))
-    return _content_json(git, entry, path) | {"encoding": "base64", "content": wrapped}
+    return {"encoding": "base64", "content": wrapped}
 
 
 def _content_json(git: GitRepository, entry: TreeEntry, path: str) -> Json:
-    kind, size = ("dir", 0) if entry.is_folder else ("file", len(git.blobs[entry.sha]))
+    """A folder's listing calls a submodule a file."""
+    kind, size = "dir" if entry.is_folder else "file", len(git.blobs.get(entry.sha, b""))
     return {"type": kind, "name": entry.name, "path": path, "sha": entry.sha, "size": size}
 
 
@@ -109,5 +126,7 @@ def _walk(git: GitRepository, tree: str, prefix: str, recursive: bool) -> Iterat
             yield {"path": path, "mode": "040000", "type": "tree", "sha": entry.sha}
             if recursive:
                 yield from _walk(git, entry.sha, f"{path}/", recursive)
+        elif entry.sha in git.gitlinks:
+            yield {"path": path, "mode": "160000", "type": "commit", "sha": entry.sha}
         else:
             yield {"path": path, "mode": "100644", "type": "blob", "sha": entry.sha, "size": len(git.blobs[entry.sha])}

@@ -1,5 +1,6 @@
 """What every request passes through: authentication, faults, quota, permissions and ETags."""
 
+import asyncio
 import hashlib
 import json
 from datetime import UTC
@@ -67,7 +68,7 @@ class Gateway:
         else:
             token = check_token(self._world, authorization)
             logged.installation = token.installation.id
-        await self._suffer_faults(logged, after=False)
+        await self.suffer_faults(logged, after=False)
         if token:
             self._charge(token.installation, logged)
         url = request.url.replace(path=request.scope["raw_path"].decode(), query=logged.query, fragment="")
@@ -82,7 +83,7 @@ class Gateway:
             reply = error.reply
         if logged.method == "GET":
             self._last_answers[key] = reply
-        await self._suffer_faults(logged, after=True)
+        await self.suffer_faults(logged, after=True)
         return reply
 
     def _dispatch(self, endpoint: Endpoint, call: Call, logged: LoggedRequest) -> Reply:
@@ -105,11 +106,12 @@ class Gateway:
         """The repository, and whether it was asked for by a name that it no longer has."""
         if "repository_id" in call.params:
             return found(self._world.repos.get(call.params["repository_id"])), False
-        name = f"{call.params['owner']}/{call.params['repo']}".lower()
+        owner, name = call.params["owner"].lower(), call.params["repo"].lower()
         repos = self._world.repos.values()
-        if current := next((repo for repo in repos if repo.full_name.lower() == name), None):
-            return current, False
-        return found(next((repo for repo in repos if name in repo.former_names), None)), True
+        for repo in repos:
+            if repo.name.lower() == name and repo.owner.login.lower() == owner:
+                return repo, False
+        return found(next((repo for repo in repos if f"{owner}/{name}" in repo.former_names), None)), True
 
     def _redirect(self, call: Call, repo: RepoState, logged: LoggedRequest) -> Reply:
         below_repo = call.url.path.removeprefix(self.prefix).split("/")[4:]
@@ -126,7 +128,9 @@ class Gateway:
         installation.quota.used += 1
         logged.charged = True
 
-    async def _suffer_faults(self, logged: LoggedRequest, *, after: bool) -> None:
+    async def suffer_faults(self, logged: LoggedRequest, *, after: bool) -> None:
+        if fault := self._faults.take("slow", logged, after=after):
+            await asyncio.sleep(fault.seconds)
         if (fault := self._faults.take("intercept", logged, after=after)) and fault.callback:
             # Settling here would wait for the very request that is being held.
             with self._pacer.paused():

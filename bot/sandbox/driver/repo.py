@@ -1,26 +1,29 @@
 """A repository: its branches and settings, and where issues and pull requests begin."""
 
+import re
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from itertools import pairwise
 from typing import Any
 
-from bot.sandbox.changes import installations
 from bot.sandbox.changes.branches import move_branch
 from bot.sandbox.changes.conversations import Conversation
 from bot.sandbox.changes.merging import MergeRefused
 from bot.sandbox.driver import copilot_text
-from bot.sandbox.driver.checked import Checked, Trigger
-from bot.sandbox.driver.handle import Place
+from bot.sandbox.driver.checked import Branch, Checked, Trigger
+from bot.sandbox.driver.handle import Name, Place
 from bot.sandbox.driver.issue import Issue
 from bot.sandbox.driver.merge_group import MergeGroup
 from bot.sandbox.driver.pull import Pull
+from bot.sandbox.driver.settings import RepoSettings
 from bot.sandbox.git import Files
 from bot.sandbox.state.accounts import Installation
-from bot.sandbox.state.conversations import IssueState, PullState
-from bot.sandbox.state.repository import Protection, RequiredCheck
+from bot.sandbox.state.conversations import IssueState, PullState, Stack
+from bot.sandbox.state.repository import Protection
 from bot.sandbox.state.world import COPILOT
 
 
-class Repo(Checked):
+class Repo(Checked, RepoSettings):
     """Its CI helpers act on the tip of the default branch. Wherever a branch is optional, that is the default."""
 
     def __init__(self, place: Place) -> None:
@@ -42,36 +45,41 @@ class Repo(Checked):
     def head(self) -> str:
         return self.tip()
 
+    @property
+    def api_paths(self) -> str:
+        """For `faults`: a pattern for every request about this repository, and no other."""
+        return f"^/(repos/{re.escape(self.full_name)}|repositories/{self.id})(/|$)"
+
     def tip(self, branch: str | None = None) -> str:
         return self._git.branches[branch or self._repo.default_branch]
+
+    def on(self, branch: str) -> Branch:
+        """The CI helpers, for another branch."""
+        return Branch(self._place, branch)
 
     def read(self, path: str, ref: str | None = None) -> str | None:
         commit = self._git.resolve(ref or self.head)
         return self._git.blobs[commit.files[path]].decode() if commit and path in commit.files else None
 
-    def set_role(self, login: str, role: str | None) -> None:
-        """`admin`, `maintain`, `write`, `triage`, `read`, a custom role that extends write, or None."""
-        self._repo.roles[self._account(login)] = role
-
-    def require_checks(
-        self,
-        *names: str,
-        branch: str | None = None,
-        app: str | None = None,
-        classic: bool = False,
-        strict: bool = False,
-    ) -> None:
-        """Adds required checks to the branch's ruleset or classic protection, pinned to `app` if given."""
-        protection = self._protection(branch)
-        app_id = self._world.app(app).id if app else None
-        protection.checks += [RequiredCheck(name, app_id, classic) for name in names]
-        protection.strict |= strict
-
-    def unprotect(self, branch: str | None = None) -> None:
-        self._repo.protection.pop(branch or self._repo.default_branch, None)
-
-    def enable_merge_queue(self, branch: str | None = None) -> None:
-        self._protection(branch).merge_queue = True
+    def add_pulls(
+        self, count: int, by: str = COPILOT, files: Files | None = None, *, age: timedelta = timedelta()
+    ) -> list[Pull]:
+        """Pull requests that were opened `age` ago, with no webhook. They share `files`, and so one diff."""
+        snapshot, base = self._git.edited(self.head, files or {"src/change.py": "change = 1\n"}), self.head
+        pulls = []
+        for _ in range(count):
+            fields = self._opening_fields("Update files", None, by, None)
+            fields["created_at"] = fields["updated_at"] = self._world.now() - age
+            branch = f"{by.lower().removesuffix('[bot]')}/change-{fields['number']}"
+            sha = self._commit(snapshot, [base], f"Work on {self.full_name}:{branch}", by, age=age)
+            self._git.set_branch(branch, sha)
+            state = PullState(
+                **fields, head_ref=branch, head_sha=sha, base_ref=self._repo.default_branch, base_sha=base
+            )
+            self._repo.issues[state.number] = state
+            self._repo.pushed_at = max(state.created_at, self._repo.pushed_at or state.created_at)
+            pulls.append(Pull(self._place, state))
+        return pulls
 
     async def push(
         self,
@@ -82,13 +90,16 @@ class Repo(Checked):
         message: str = "Update files",
         renames: Mapping[str, str] | None = None,
         force: bool = False,
+        author: Name | None = None,
+        committer: Name | None = None,
+        co_authors: Sequence[Name] = (),
     ) -> str:
         """Commits straight to the branch, past any protection. `force` amends its tip."""
         async with self._action():
             tip, pusher = self.tip(branch), self._account(by)
             parents = self._git.commits[tip].parents if force else [tip]
             snapshot = self._git.edited(tip, files, renames)
-            sha = self._git.commit(snapshot, parents, message, pusher.identity, self._world.now()).sha
+            sha = self._commit(snapshot, parents, message, author or by, committer, co_authors)
             move_branch(self._world, self._repo, branch or self._repo.default_branch, sha, pusher)
             return sha
 
@@ -132,17 +143,20 @@ class Repo(Checked):
         title: str = "Update files",
         branch: str | None = None,
         start: str | None = None,
+        author: Name | None = None,
+        committer: Name | None = None,
+        co_authors: Sequence[Name] = (),
+        pusher: str | None = None,
     ) -> Pull:
         """Commits `files` on a new branch cut from `start` or the base. `head_sha` opens it on an existing commit."""
         async with self._action():
-            author = self._account(by)
             sha = head_sha or self._resolve(start or base)
             if files or not head_sha:
                 snapshot = self._git.edited(sha, files or {})
-                sha = self._git.commit(snapshot, [sha], title, author.identity, self._world.now()).sha
+                sha = self._commit(snapshot, [sha], title, author or by, committer, co_authors)
             fields = self._opening_fields(title, body, by, via_app)
             branch = branch or f"{by.removesuffix('[bot]')}/change-{fields['number']}"
-            state = self._open_pull(fields, branch, sha, base, draft=draft, fork=fork, labels=labels)
+            state = self._open_pull(fields, branch, sha, base, draft=draft, fork=fork, labels=labels, pusher=pusher)
             return Pull(self._place, state)
 
     async def agent_opens(
@@ -155,6 +169,7 @@ class Repo(Checked):
         by: str | None = None,
         start: str | None = None,
         run: bool = True,
+        prompt: str | None = None,
     ) -> Pull:
         """Copilot's first steps, for `by` or whoever assigned the issue. `body` replaces its quote and link."""
         async with self._action():
@@ -162,7 +177,7 @@ class Repo(Checked):
             files = self._git.commits[parent].files
             sha = self._git.commit(files, [parent], "Initial plan", copilot.identity, self._world.now()).sha
             title, link, requester = "Work on the task", None, by or "maya"
-            opening = copilot_text.GREETING
+            opening = copilot_text.prompt_body(prompt) if prompt else copilot_text.GREETING
             if issue:
                 title, link = issue.title, issue.reference.removeprefix(f"{self.full_name}#")
                 link = link if "#" in link else f"#{link}"
@@ -176,6 +191,30 @@ class Repo(Checked):
             pull = Pull(self._place, state, link=link, requester=requester)
             await pull.agent_starts(run=run)
             return pull
+
+    async def automation_opens(
+        self, body: str | None = None, by: str = "maya", *, base: str | None = None, run: bool = True
+    ) -> Pull:
+        """Copilot's first steps for an automation. The pull request and every push bear the name of its creator."""
+        async with self._action():
+            parent = self._resolve(base)
+            sha = self._commit(self._git.commits[parent].files, [parent], "Initial plan", by)
+            fields = self._opening_fields("[WIP] Work on the task", body or copilot_text.GREETING, by, COPILOT)
+            state = self._open_pull(fields, f"copilot/task-{fields['number']}", sha, base, draft=True)
+            pull = Pull(self._place, state, requester=by, automation=True)
+            await pull.agent_starts(run=run)
+            return pull
+
+    async def stack(self, *pulls: Pull, by: str = "maya") -> None:
+        """Makes a stack, bottom first. Each must already target the branch of the one below."""
+        states = [pull.state for pull in pulls]
+        if any(upper.base_ref != lower.head_ref for lower, upper in pairwise(states)):
+            raise ValueError("Each pull request in a stack targets the branch of the one below")
+        async with self._action():
+            stack = Stack(self._world.next_id("stack"), states[0].base_ref, states)
+            for state in states:
+                state.stack = stack
+                Conversation(self._world, self._repo, state).announce("stacked", self._account(by))
 
     async def enqueue(self, *pulls: Pull, by: str = "maya", bypass: bool = False) -> MergeGroup:
         """Builds one group from them all. Each must pass its own required checks first, unless `bypass`."""
@@ -191,31 +230,8 @@ class Repo(Checked):
             group.request_checks()
             return group
 
-    async def rename(self, name: str) -> None:
-        """The old name redirects. No webhook says so, as the App does not subscribe to `repository`."""
-        async with self._action():
-            self._repo.former_names.append(self.full_name.lower())
-            self._repo.name = name
-
-    async def transfer(self, owner: str, by: str = "adam", *, installed: bool = True) -> None:
-        """Moves it out of its installation and, if `installed`, into the new owner's."""
-        async with self._action():
-            installations.remove_repository(self._world, self._repo, self._account(by))
-            self._repo.former_names.append(self.full_name.lower())
-            self._repo.owner = self._world.owner(owner)
-            if installed:
-                installations.install(self._world, [self._repo], self._account(by))
-
-    async def delete(self, by: str = "adam") -> None:
-        async with self._action():
-            installations.remove_repository(self._world, self._repo, self._account(by))
-            del self._world.repos[self.id]
-
     def _trigger(self) -> Trigger:
         return Trigger("push", self._repo.default_branch, self._account("maya"))
-
-    def _protection(self, branch: str | None) -> Protection:
-        return self._repo.protection.setdefault(branch or self._repo.default_branch, Protection())
 
     def _resolve(self, ref: str | None) -> str:
         if commit := self._git.resolve(ref or self._repo.default_branch):
@@ -252,12 +268,15 @@ class Repo(Checked):
         draft: bool,
         fork: bool = False,
         labels: Sequence[str] = (),
+        pusher: str | None = None,
     ) -> PullState:
+        if not self._repo.has_pull_requests:
+            raise ValueError(f"{self.full_name} has pull requests turned off")
         base = base or self._repo.default_branch
         state = PullState(**fields, head_ref=branch, head_sha=sha, base_ref=base, base_sha=self.tip(base), draft=draft)
         if fork:
             state.fork_owner = state.author
         elif self._git.branches.get(branch) != sha:
-            move_branch(self._world, self._repo, branch, sha, state.author)
+            move_branch(self._world, self._repo, branch, sha, self._account(pusher) if pusher else state.author)
         self._open(state, labels)
         return state

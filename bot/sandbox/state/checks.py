@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from bot.sandbox.state.accounts import Account, App
+from bot.sandbox.state.artifacts import Artifact
 
 PASSING = frozenset({"success", "neutral", "skipped"})
 WORST_FIRST = ("action_required", "failure", "timed_out", "cancelled", "stale", "success", "neutral", "skipped")
@@ -110,6 +111,11 @@ class WorkflowRunState:
     plan: dict[str, list[str]]
     """Job name to step names."""
     attempts: list[RunAttempt] = field(default_factory=list)
+    artifacts: list[Artifact] = field(default_factory=list)
+    searchable: bool = True
+    environments: dict[str, str] = field(default_factory=dict)
+    """Job name to the environment that it names."""
+    makes_deployments: bool = True
 
     @property
     def latest(self) -> RunAttempt:

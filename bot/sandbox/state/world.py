@@ -5,11 +5,13 @@ from collections.abc import Callable
 from datetime import datetime
 
 from bot.sandbox.hooks import Hooks
-from bot.sandbox.state.accounts import Account, App, Installation, Token
+from bot.sandbox.state.accounts import APP_PERMISSIONS, EVENT_PERMISSIONS, Account, App, Installation, Token
+from bot.sandbox.state.artifacts import Artifact
 from bot.sandbox.state.repository import RepoState, Site
 from bot.sandbox.state.website import WebsiteState
 
 COPILOT = "Copilot"
+CODE_REVIEWER = "copilot-pull-request-reviewer[bot]"
 
 # Each kind counts from its own start, so an id of the wrong kind finds nothing.
 # Several exceed 32 bits, as they do on GitHub.
@@ -28,6 +30,13 @@ FIRST_IDS = {
     "suite": 30_000_000_000,
     "check": 40_000_000_000,
     "status": 50_000_000_000,
+    "artifact": 60_000_000_000,
+    "stack": 70_000_000_000,
+    "activity": 80_000_000_000,
+    "environment": 90_000_000_000,
+    "rule": 100_000_000_000,
+    "deployment": 110_000_000_000,
+    "deployment_status": 120_000_000_000,
 }
 
 PEOPLE = {"maya": "write", "adam": "admin", "lee": "write", "rita": "read", "otto": None}
@@ -38,9 +47,19 @@ KNOWN_APPS = (
     (15368, "github-actions", "GitHub Actions", 41898282, "github-actions[bot]"),
     (29110, "dependabot", "Dependabot", 49699333, "dependabot[bot]"),
     (1143301, "copilot-swe-agent", "Copilot SWE Agent", 198982749, COPILOT),
-    (946600, "copilot-pull-request-reviewer", "Copilot code review", 175728472, "copilot-pull-request-reviewer[bot]"),
+    (946600, "copilot-pull-request-reviewer", "Copilot code review", 175728472, CODE_REVIEWER),
     (1236702, "claude", "Claude", 209825114, "claude[bot]"),
 )
+
+# Other agents' accounts, which appear on first use, so that a caller may still add them itself.
+AGENT_IDS = {
+    "anthropic-code-agent[bot]": 242468646,
+    "openai-code-agent[bot]": 242516109,
+    "chatgpt-codex-connector[bot]": 199175422,
+    "devin-ai-integration[bot]": 158243242,
+    "cursor[bot]": 206951365,
+    "google-labs-jules[bot]": 161369871,
+}
 
 
 class World:
@@ -49,6 +68,9 @@ class World:
         self.site = site
         self.hooks = hooks
         self.website = WebsiteState()
+        self.app_permissions = dict(APP_PERMISSIONS)
+        self.app_events = list(EVENT_PERMISSIONS)
+        """What the App asks for. An installation has what it last accepted."""
         self.accounts: dict[str, Account] = {}
         self.apps: dict[str, App] = {}
         self.installations: dict[int, Installation] = {}
@@ -56,6 +78,8 @@ class World:
         self.tokens: dict[str, Token] = {}
         self.teams: dict[str, dict[Account, str]] = {}
         """`org/slug` to its members and the state of each membership."""
+        self.download_links: dict[str, tuple[Artifact, datetime]] = {}
+        """By signature, with the time at which each lapses."""
         self._issued: Counter[str] = Counter()
         for login, role in PEOPLE.items():
             self.add_account(Account(self.next_id("account"), login, role=role))
@@ -76,6 +100,8 @@ class World:
     def account(self, login: str) -> Account:
         if account := self.accounts.get(login.lower()):
             return account
+        if login in AGENT_IDS:
+            return self.app(login).bot
         raise LookupError(f"The sandbox has no account named {login}; create it with add_account")
 
     def owner(self, login: str) -> Account:
@@ -90,7 +116,8 @@ class World:
                 return app
         slug = name.removesuffix("[bot]")
         login = f"{slug}[bot]"
-        bot = self.accounts.get(login.lower()) or self.add_account(Account(self.next_id("account"), login, "Bot"))
+        bot = self.accounts.get(login.lower())
+        bot = bot or self.add_account(Account(AGENT_IDS.get(login) or self.next_id("account"), login, "Bot"))
         self.apps[slug] = App(self.next_id("app"), slug, slug, bot)
         return self.apps[slug]
 

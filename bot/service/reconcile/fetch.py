@@ -55,8 +55,10 @@ class Fetcher:
                 return await read_file(api.installation, api.repository.name, path, sha, immutable=True)
             case reads.IsFolder(path, sha):
                 return await api.is_folder(path, sha)
+            case reads.ReviewOfTests():
+                return await self.runtime.reviews.read(api, pull.head, read)
             case reads.BranchRules():
-                return await api.rules(pull.target)
+                return await api.rules(pull.final_target)
             case reads.CiResults(sha):
                 return await ci.read_ci(api, sha)
             case reads.WorkflowRuns(sha):

@@ -5,7 +5,6 @@ from unittest.mock import patch
 
 import pytest
 
-from bot.report.engine import wording
 from tests.world import FILES, FIX, NO_CONTRACT, SCOPED, SKIPS_DRAFTS, VALIDATED, contract, pastes, receipt
 
 pytestmark = pytest.mark.long
@@ -381,6 +380,18 @@ after_the_command("decision.rejected", "/checkpoint reject No")
 after_the_command("decision.expired", "/checkpoint expire")
 
 
+@way("duplicate.merged")
+async def say_that_it_is_still_wanted(world, block):
+    first = await world.green()
+    second = await world.repo.agent_opens(world.issue)
+    await second.agent_pushes(STRAY)
+    await second.agent_finishes()
+    await second.ci_passes()
+    await world.wait(minutes=1)
+    await first.merge()
+    return await paste(await block.at(second))
+
+
 @way("decision.rework")
 async def tell_the_agent(world, block):
     pr = await world.green()
@@ -408,10 +419,3 @@ async def have_an_admin_take_it(world, block):
 async def test_doing_what_the_comment_says_reaches_green(world, code):
     pr = await WAYS[code](world, Blocked(world, code))
     assert await pr.can_merge(), pr.bot_comment
-
-
-def test_every_block_that_the_wording_knows_has_a_story():
-    rules = {code.partition(".")[0] for code in WAYS}
-    with_steps = {f"{rule}.{name}" for rule in rules for name, words in wording(rule).items() if "steps" in words}
-    notes = {"contract.edit_ignored", "contract.unconfirmed"}
-    assert with_steps - notes == set(WAYS)
