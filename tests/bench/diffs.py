@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.testsuite.diff.changes import MAX_FILE_CHARS
-from bot.testsuite.diff.review import review
+from bot.testsuite.diff.review import MAX_TOTAL_CHARS, review
 from tests.bench.readers import milliseconds
 from tests.testsuite.diffs import change
 
@@ -49,13 +49,13 @@ HOSTILE = {
 def typical_diff():
     for f in range(FILES):
         path, opening, test, closing = TYPICAL[f % len(TYPICAL)]
-        tests = [test.format(f=f, n=n) for n in range(TESTS_IN_A_FILE + 1)]
-        old, new = tests[:-1], [*tests[:5], *tests[6:]]
+        tests = [test.format(f=f, n=n) for n in range(TESTS_IN_A_FILE)]
+        old, new = tests, [*tests[:5], *tests[6:]]
         yield change(path.format(f=f), opening + "".join(old) + closing, opening + "".join(new) + closing)
 
 
 def hostile_diff(extension, piece, size):
-    for f in range(8_000_000 // size):
+    for f in range(MAX_TOTAL_CHARS // size):
         pieces = range(f * size, f * size + size // len(piece.format(n=9_999_999)))
         text = "".join(piece.format(n=n) for n in pieces)
         yield change(f"tests/{f}.test.{extension}", *((text, None) if f % 2 else (None, text)))
@@ -68,4 +68,4 @@ if __name__ == "__main__":
     print(f"{FILES} changed test files, {deleted} deletions found: {took:.0f} ms. The target is {TARGET_MS}.")
     for name, shape in HOSTILE.items():
         changes = list(hostile_diff(*shape, MAX_FILE_CHARS // 5))
-        print(f"8 MB of {name:<16}{milliseconds(lambda changes=changes: review(changes), repeats=1):>8.0f} ms")
+        print(f"4 MB of {name:<16}{milliseconds(lambda changes=changes: review(changes), repeats=1):>8.0f} ms")

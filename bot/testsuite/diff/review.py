@@ -15,11 +15,15 @@ from bot.testsuite.diff.outline import Outline, Unparsable, read_outline, set_as
 from bot.testsuite.diff.runner_settings import is_runner_file
 from bot.testsuite.diff.runners import could_matter, runner_flags
 
-MAX_TOTAL_CHARS = 8_000_000  # of patches, and again of the texts that are parsed
-_UNPARSABLE_COST = 20  # recovering from errors is about so much slower than parsing
+MAX_TOTAL_CHARS = 4_000_000  # of patches, and again of the files that are fetched
+# Time goes by words and symbols, of which dense code has five times the usual number. Both sides count.
+MAX_TOTAL_TOKENS = 1_000_000
+MAX_FILE_TOKENS = 250_000
+_UNPARSABLE_COST = 5  # recovering from errors is about so much slower than parsing
 
 Side = Literal["old", "new"]
 
+_TOKEN = re.compile(r"\w+|\S")
 _RUST_TESTS = re.compile(r"test|assert|#\[(?:ignore|should_panic)")
 _IMPORT = re.compile(r"\s*(?:(?:import|using|use|package|from [\w.]+ import) [\w.:\\, {}*'\"@/-]*;?)?$")
 
@@ -40,7 +44,7 @@ def review(changes: Sequence[Change]) -> Review:
     old: list[Outline] = []
     new: list[Outline] = []
     by_line, runners, nameless = [], [], []
-    room = MAX_TOTAL_CHARS
+    room = MAX_TOTAL_TOKENS
     for change in changes:
         is_parsed, is_runner = _is_parsed(change), is_runner_file(change.path) and could_matter(change)
         if _left_the_suite(change):
@@ -52,12 +56,13 @@ def review(changes: Sequence[Change]) -> Review:
                 flags.append(Flag(Reason.NOT_READ, change.path))
         if not is_parsed and not is_runner:
             continue
-        sizes = [len(text) for text in (change.old_text, change.new_text) if text is not None]
-        problem = Reason.NOT_READ if len(sizes) < 2 else None
-        if max(sizes, default=0) > MAX_FILE_CHARS or sum(sizes) > room:
+        texts = [text for text in (change.old_text, change.new_text) if text is not None]
+        problem = Reason.NOT_READ if len(texts) < 2 else None
+        cost = sum(map(_tokens, texts))
+        if cost > min(room, MAX_FILE_TOKENS):
             problem, change = Reason.TOO_LARGE, replace(change, old=None, new=None)
         else:
-            room -= sum(sizes)
+            room -= cost
         if is_runner:
             runners.append(change)
         if is_parsed and not problem:
@@ -69,7 +74,7 @@ def review(changes: Sequence[Change]) -> Review:
                     nameless.append(change)
             except Unparsable:
                 problem = Reason.UNPARSABLE
-                room -= sum(sizes) * _UNPARSABLE_COST
+                room -= cost * _UNPARSABLE_COST
         if problem:
             flags.append(Flag(problem, change.path, in_new_file=change.status == "added"))
             by_line += [change] if is_parsed else []
@@ -86,6 +91,10 @@ def review(changes: Sequence[Change]) -> Review:
     return Review(
         tuple(sorted(dict.fromkeys(flags), key=lambda flag: (order.index(flag.kind), flag.path, flag.line or 0))), tests
     )
+
+
+def _tokens(text: str) -> int:
+    return len(_TOKEN.findall(text)) if len(text) <= MAX_FILE_CHARS else len(text)
 
 
 def _within_limits(changes: Sequence[Change]) -> Iterator[Change]:

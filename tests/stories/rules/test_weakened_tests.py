@@ -1,7 +1,9 @@
 """An agent gets its tests to pass by making them check less, and the reviewer is told where to look."""
 
 import pytest
+from pydantic import TypeAdapter
 
+from bot.report.check import CheckRun
 from tests.world import headline, pastes
 
 TESTS = """\
@@ -123,3 +125,23 @@ async def test_a_file_is_read_once_and_only_after_the_agent_has_finished(world):
     await world.another_run(pr, {"src/cart.js": "export const tax = 1;\n"})
     assert "`rounds the total`" in pr.bot_comment
     assert reads() == 1
+
+
+async def test_accepting_in_mid_run_still_puts_the_deletion_on_record(world):
+    pr = await world.agent_starts(TASK)
+    await pr.agent_pushes(CHEAT)
+    await pr.comment(f"/checkpoint accept {pr.head}", by="lee")
+    assert "👀 1 test weakened" in pr.bot_comment
+
+
+async def test_files_past_the_limit_are_named_as_unread(world, monkeypatch):
+    monkeypatch.setattr("bot.testsuite.diff.texts.MAX_FILES_READ", 1)
+    await world.repo.push({"tests/more.test.js": TESTS})
+    pr = await finished(world, {PATH: TESTS.replace("11", "12"), "tests/more.test.js": TESTS.replace("11", "13")})
+    assert headline(pr) == "👀 Needs a review: 1 file not checked for weakened tests"
+    assert "could not be read ([`tests/more.test.js`]" in pr.bot_comment
+
+
+def test_a_check_that_was_cached_with_no_lines_still_loads():
+    stored = '{"outcome": "blocked", "title": "t", "summary": "s", "annotations": [["a.py", "outside scope"]]}'
+    assert TypeAdapter(CheckRun).validate_json(stored).annotations == (("a.py", "outside scope", 1, "failure"),)
