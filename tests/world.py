@@ -69,6 +69,7 @@ class World:
             data_dir=data_dir,
             **settings,
         )
+        self.clock_error = timedelta()  # how far the bot's clock is ahead of GitHub's
         self._running = AsyncExitStack()
 
     @property
@@ -79,7 +80,7 @@ class World:
         return {"repository": repository, "installation": {"id": self.repo.installation.id}}
 
     async def start(self):
-        self.bot = Bot(self.settings, self.github.clock.now)
+        self.bot = Bot(self.settings, lambda: self.github.clock.now() + self.clock_error)
         self.url = await self._running.enter_async_context(serving(self.bot))
         self.github.webhook_url, self.github.settle = f"{self.url}/webhook", self.bot.worker.idle
         await self.github.flush()

@@ -13,7 +13,7 @@ from bot.agent.calls import TaskLocator
 from bot.contract.model import Evidence
 from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
-from bot.gate.entries import Candidate, Dispatched, Entry, EvidenceSeen, Progressed, Transition, Uncommitted
+from bot.gate.entries import Candidate, Dispatched, Entry, EvidenceSeen, Progressed, Refused, Transition, Uncommitted
 from bot.gate.record import Record, Subject, Task
 from bot.gate.rules.duplicate import is_active
 from bot.gate.state.terms import recorded_policy
@@ -115,7 +115,7 @@ def _append(connection: Connection, task: Task, entries: Sequence[Entry], case: 
     shared = [entry for entry in entries if shares and isinstance(entry, EvidenceSeen | Progressed)]
     own = [entry for entry in entries if entry not in shared]
     for record, new in ((task.origin, shared), (task.own, own)):
-        if new and len(record.entries) < MAX_ENTRIES:
+        if new and len(record.entries) - len(record.all(Refused)) < MAX_ENTRIES:
             ledger.append(connection, record.plus(new))
         # A hook's answer must still be given, so what it merely notes in passing is dropped.
         elif any(not isinstance(entry, Transition | Uncommitted) for entry in new):

@@ -24,6 +24,7 @@ MistakeCode = Literal[
     "missing_subject",
     "bad_pattern",
     "placeholder",
+    "too_many",
 ]
 
 USAGE: Mapping[Verb, str] = {

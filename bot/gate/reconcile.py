@@ -8,7 +8,7 @@ from bot.gate import reads
 from bot.gate.assembly import assisted_case, read_case
 from bot.gate.case import Case
 from bot.gate.entries import HeadSeen
-from bot.gate.events import assisted, bodies, deadlines, gating, linking, scene, timeline
+from bot.gate.events import assisted, bodies, deadlines, gating, linking, scene, strangers, timeline
 from bot.gate.events.commands import GivenCommand, new_commands, withdrawals
 from bot.gate.events.decisions import decide
 from bot.gate.facts import Ci, Pull
@@ -116,9 +116,12 @@ class _Step:
             last = self.history.judged_head
             record = record.plus(assisted.unseen_pushes(record, pull, comparison.commits, last, snapshot.policy))
             if diff := assisted.protected_changes(record, comparison.diff, snapshot):
-                seen = [*self.events, *snapshot[reads.Comments(pull.number)].others]
+                heard, muted = strangers.split_muted(
+                    record, snapshot[reads.Comments(pull.number)].others, snapshot.policy
+                )
+                seen = [*self.events, *heard]
                 case = assisted_case(Task(record), snapshot, comparison.diff, diff, self.now)
-                case = self._obey(case, new_commands(record, seen))
+                case = self._obey(case, new_commands(record, seen, muted))
                 return self._judged(case.plus(withdrawals(case.record, _reviews_in(seen))), same_commit)
             policy_file = proposed_policy(comparison.diff, snapshot)
         verdict = Verdict((met("gate.not_an_agent"), *proposal(policy_file)))
@@ -136,10 +139,11 @@ class _Step:
         )
         ci, reviews = (snapshot[results], snapshot[listed]) if with_ci else (Ci(is_read=False), [])
         # Comments and reviews are read back as well as delivered, so that a lost `reject` is not lost.
-        seen = [*self._with_true_author(), *snapshot[comments].others, *snapshot[events]]
+        heard, muted = strangers.split_muted(task.own, snapshot[comments].others, snapshot.policy)
+        seen = [*self._with_true_author(), *heard, *snapshot[events]]
         task = linking.with_issue_as_it_stands(task, snapshot, now)
         task = replace(task, own=self._note(task.own, seen, ci))
-        commands = new_commands(task.own, seen, reviews)
+        commands = new_commands(task.own, seen, [*reviews, *muted])
         approves = any(given.command.verb == "approve" for given in commands)
         if not with_ci and (approves or not can_do_without_ci(task.own, Terms.of(task, snapshot.policy), pull.head)):
             return self._agents(task.own, with_ci=True)
@@ -185,7 +189,8 @@ class _Step:
         for given in commands:
             named = given.issue if people.is_person(given.by) else None
             issue = linking.issue_named(self.snapshot, named) if named else None
-            case = case.plus(decide(case, given, people, issue.key if issue else None))
+            entries = decide(case, given, people, issue.key if issue else None)
+            case = case.plus(strangers.bounded(case.record, entries, given.by, people))
             if _has_other_terms(case, before) and not case.assisted:
                 break
         return case

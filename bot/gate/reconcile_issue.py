@@ -7,7 +7,7 @@ from datetime import datetime
 from bot.contract.policy import Policy
 from bot.gate import reads
 from bot.gate.entries import Dispatched
-from bot.gate.events import bodies, deadlines
+from bot.gate.events import bodies, deadlines, strangers
 from bot.gate.events.commands import new_commands
 from bot.gate.events.decisions import decide_on_issue
 from bot.gate.facts import Issue
@@ -59,7 +59,8 @@ def _noted(
     record: Record, snapshot: Snapshot[Issue], events: Sequence[Observation], now: datetime, since: datetime | None
 ) -> Record:
     issue, policy = snapshot.subject, snapshot.policy
-    seen = [*events, *snapshot[reads.Comments(issue.number)].others]
+    heard, _ = strangers.split_muted(record, snapshot[reads.Comments(issue.number)].others, policy)
+    seen = [*events, *heard]
     record = bodies.note_issue(record, issue, events, snapshot.people(bodies.writers(record, events)), now)
     if since and not record.all(Dispatched):
         record = record.plus(_lost_dispatch(snapshot, since))
@@ -72,7 +73,8 @@ def _noted(
     is_elsewhere = bool(homes) and issue.repository.id not in homes
     for given in commands:
         terms = Terms.of(Task(record), policy)
-        record = record.plus(decide_on_issue(terms, given, people, has_pulls=bool(homes), is_elsewhere=is_elsewhere))
+        entries = decide_on_issue(terms, given, people, has_pulls=bool(homes), is_elsewhere=is_elsewhere)
+        record = record.plus(strangers.bounded(record, entries, given.by, people))
     return record
 
 

@@ -24,7 +24,7 @@ from bot.gate.facts import Issue
 DISPATCH_WINDOW = timedelta(minutes=75)
 
 E = TypeVar("E", bound=Entry)
-Kind = Literal["issue", "pull", "commit", "branch", "group", "repository", "installation", "app"]
+Kind = Literal["issue", "pull", "commit", "branch", "group", "repository", "installation", "app", "withdrawal"]
 
 
 @dataclass(frozen=True)

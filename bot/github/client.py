@@ -50,8 +50,10 @@ class GitHubApp:
         return answer
 
     async def close(self) -> None:
-        for connection in (self._connection, *(each.connection for each in self.installations.values())):
-            await connection.aclose()
+        await self._connection.aclose()
+        for each in self.installations.values():
+            await each.connection.aclose()
+            await each.urgent_connection.aclose()
 
 
 class Installation:
@@ -59,6 +61,8 @@ class Installation:
         self.app, self.id = app, installation_id
         # Its own, so that an installation that hangs uses up nobody else's connections.
         self.connection = Connection(app.api_url, app.api_version)
+        # So that reads which hang cannot keep green from being withdrawn.
+        self.urgent_connection = Connection(app.api_url, app.api_version)
         self.limits = Limits()
         self._token = ""
         self._token_expires = 0.0
@@ -93,8 +97,9 @@ class Installation:
                 return items
             page += 1
 
-    async def write(self, method: str, path: str, body: Mapping[str, Any]) -> Any:
-        answer = await self._send(method, path, None, {}, body)
+    async def write(self, method: str, path: str, body: Mapping[str, Any], *, is_urgent: bool = False) -> Any:
+        """An urgent write may spend the reserve."""
+        answer = await self._send(method, path, None, {}, body, is_urgent=is_urgent)
         try:
             return json.loads(answer.content)
         except ValueError:
@@ -104,15 +109,24 @@ class Installation:
         await self._send("DELETE", path, None, {})
 
     async def _send(
-        self, method: str, path: str, params: Params | None, headers: Mapping[str, str], body: object = None
+        self,
+        method: str,
+        path: str,
+        params: Params | None,
+        headers: Mapping[str, str],
+        body: object = None,
+        *,
+        is_urgent: bool = False,
     ) -> Response:
         self.limits.refuse_if_paused(self.app.now())
-        token = None
+        if not is_urgent:
+            self.limits.refuse_if_reserved(self.app.now())
+        token, connection = None, self.urgent_connection if is_urgent else self.connection
         try:
             for _ in range(2):
                 token = await self._current_token(refused=token)
                 bearing = {**headers, "Authorization": f"Bearer {token}"}
-                answer = await self.connection.send(method, path, body, params=params, headers=bearing)
+                answer = await connection.send(method, path, body, params=params, headers=bearing)
                 self.limits.note(answer.headers, self.app.now())
                 if not _blames_the_token(answer):
                     break

@@ -31,6 +31,14 @@ class NotFoundError(GitHubError):
     pass
 
 
+class ReservedError(GitHubError):
+    """The call was not made, as what is left of the quota is kept for withdrawing green."""
+
+    def __init__(self, until: datetime, now: datetime) -> None:
+        super().__init__("What is left of the quota is kept for withdrawing green.", None, until - now)
+        self.until = until
+
+
 def refusal(call: str, answer: Response) -> GitHubError:
     status, headers = answer.status_code, answer.headers
     try:

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from bot.github.errors import GitHubError, time_to_reset
+from bot.github.errors import GitHubError, ReservedError, time_to_reset
+
+# The share of the quota that only the write of a check that is not green may spend.
+RESERVE = 0.02
 
 
 @dataclass(frozen=True)
@@ -38,3 +41,11 @@ class Limits:
         """GitHub may ban an App that goes on calling while it is limited."""
         if until := self.paused_until(now):
             raise GitHubError("GitHub's rate limit for this installation is being waited out.", None, until - now)
+
+    def refuse_if_reserved(self, now: datetime) -> None:
+        if (quota := self.quota(now)) and quota.remaining <= quota.limit * RESERVE:
+            raise ReservedError(quota.resets_at, now)
+
+    def forget(self) -> None:
+        """For when the clock has been set back. GitHub's next answer tells again."""
+        self._quota = self._paused_until = None

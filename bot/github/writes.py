@@ -1,9 +1,11 @@
 """Everything that the bot ever writes to GitHub: a check run, a comment and a reaction."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from bot.gate.ci.checks import CHECK_NAME
+from bot.gate.verdict import GREEN
 from bot.github.errors import NotFoundError
 from bot.github.repository import RepositoryApi
 from bot.report.check import CheckRun
@@ -28,15 +30,14 @@ async def write_check(api: RepositoryApi, sha: str, check: CheckRun, unfinished:
         "output": {key: value for key, value in output.items() if value},
         **{key: value for key, value in optional.items() if value},
     }
+    write = partial(api.installation.write, is_urgent=check.outcome not in GREEN)
     if unfinished:
         with suppress(NotFoundError):
-            updated = await api.installation.write("PATCH", api.path(f"check-runs/{unfinished}"), body)
+            updated = await write("PATCH", api.path(f"check-runs/{unfinished}"), body)
             # GitHub completes a run that is left for 14 days, and then keeps its own conclusion.
             if updated.get("conclusion") == check.conclusion:
                 return unfinished
-    created = await api.installation.write(
-        "POST", api.path("check-runs"), {"name": CHECK_NAME, "head_sha": sha, **body}
-    )
+    created = await write("POST", api.path("check-runs"), {"name": CHECK_NAME, "head_sha": sha, **body})
     return int(created["id"])
 
 

@@ -34,7 +34,7 @@ class Metrics:
             registry=self._registry,
             buckets=_LATENCY_SECONDS,
         )
-        self._database_up = self._gauge("database_up", "Whether the database answered this scrape")
+        self._database_up = self._gauge("database_up", "Whether the database can store a delivery")
         self._quota_calls = self._gauge("quota_remaining_calls", "Calls left to the installation with the fewest")
         self._quota_ratio = self._gauge("quota_remaining_ratio", "The smallest share of an installation's quota left")
         self._backlog = {field: self._gauge(*described) for field, described in _BACKLOG.items()}
@@ -43,11 +43,11 @@ class Metrics:
         if job.messages:
             self.verdict_latency.observe((now - min(message.received_at for message in job.messages)).total_seconds())
 
-    def exposition(self, backlog: Backlog | None, quotas: Iterable[Quota | None]) -> bytes:
+    def exposition(self, backlog: Backlog | None, quotas: Iterable[Quota | None], *, is_up: bool) -> bytes:
         known, unknown = [quota for quota in quotas if quota and quota.limit], float("nan")
         self._quota_calls.set(min((quota.remaining for quota in known), default=unknown))
         self._quota_ratio.set(min((quota.remaining / quota.limit for quota in known), default=unknown))
-        self._database_up.set(backlog is not None)
+        self._database_up.set(is_up and backlog is not None)
         for field, gauge in self._backlog.items():
             gauge.set(getattr(backlog, field) if backlog else unknown)
         return generate_latest(self._registry)

@@ -5,15 +5,18 @@ from datetime import datetime, timedelta
 from bot.gate.events.commands import asks_for_recheck
 from bot.gate.observations import Pushed
 from bot.gate.verdict import GREEN
+from bot.github.limits import RESERVE
 from bot.service.runtime import Runtime
 from bot.store.queue import paces
 from bot.store.queue.inbox import InboxJob
 from bot.store.queue.paces import Pace
 from bot.store.subjects import SubjectRow
 
-# The share of the quota that each kind of work must leave untouched.
+# The share of the quota that each kind of work must leave untouched. Beneath them all lies the reserve.
+# Anyone can open a pull request, so that comes after a look at a task's green check.
 # The sweep is nearly free, and may find a green to withdraw.
-URGENT, SWEEP, ROUTINE, BACKFILL = 0.0, 0.1, 0.2, 0.5
+GREEN_AT_STAKE, URGENT, SWEEP, ROUTINE, BACKFILL = RESERVE + 0.01, 0.05, 0.1, 0.2, 0.5
+STRANGERS = BACKFILL
 
 # GitHub allows 80 content-creating requests a minute, and 500 an hour.
 NEW_CONTENT = Pace("content", burst=60, interval=timedelta(seconds=9))
@@ -37,16 +40,23 @@ def share_to_leave(job: InboxJob, row: SubjectRow | None) -> float:
     """A reconcile is urgent if it may have to withdraw green, if it meets a new head, or if a person asked for it."""
     if is_backfill(job, row):
         return BACKFILL
+    if row and row.is_gated and row.outcome in GREEN:
+        return GREEN_AT_STAKE
     if row is None or row.outcome in (None, *GREEN):
         return URGENT
     has_new_head = any(isinstance(each, Pushed) and each.head != row.head for each in job.observations)
     return URGENT if has_new_head or asks_for_recheck(job.observations) else ROUTINE
 
 
-def require_quota(runtime: Runtime, installation: int, share: float) -> None:
+def short_until(runtime: Runtime, installation: int, share: float) -> datetime | None:
+    """If less than this share of the quota is left, when there will be more."""
     quota = runtime.github.installation(installation).limits.quota(runtime.now())
-    if quota and quota.remaining < quota.limit * share:
-        raise NotNowError(quota.resets_at, "What is left of the quota is kept for more urgent work.")
+    return quota.resets_at if quota and quota.remaining < quota.limit * share else None
+
+
+def require_quota(runtime: Runtime, installation: int, share: float) -> None:
+    if until := short_until(runtime, installation, share):
+        raise NotNowError(until, "What is left of the quota is kept for more urgent work.")
 
 
 async def require_turn_to_create(runtime: Runtime, installation: int) -> None:

@@ -36,6 +36,7 @@ class Database(ABC):
         guard_parameters(engine)
         self.engine = engine
         self.name = name  # fit to print
+        self.has_refused_a_delivery = False  # and has not since been found to have room for one
         self._thread = ThreadPoolExecutor(1, "database")
         self._waiting: list[tuple[_Work, asyncio.Future[Any]]] = []
         self._gathering: dict[object, tuple[list[Any], asyncio.Future[Any]]] = {}
@@ -79,6 +80,8 @@ class Database(ABC):
         if work not in self._gathering:
             items: list[T] = []
             self._gathering[work] = items, self._submit(lambda connection: work(connection, items))
+            # Every caller may have stopped waiting by then, and asyncio would log the error as a crash.
+            self._gathering[work][1].add_done_callback(asyncio.Future.exception)
         items, done = self._gathering[work]
         items.append(item)
         await asyncio.shield(done)
@@ -130,12 +133,15 @@ class Database(ABC):
 
 
 def _commit(connection: Connection, works: list[_Work], tries: int = 1) -> list[Any]:
+    has_begun = False
     try:
         with connection.begin():
+            has_begun = True
             return [work(connection) for work in works]
     except Exception as error:
         # A commit whose answer was lost may have gone through, so it is never repeated here.
-        if len(works) > 1 and not connection.invalidated:
+        # Nor is a wait for a lock, once for each piece.
+        if len(works) > 1 and has_begun and not connection.invalidated:
             # One piece of work must not fail the others.
             return [_commit(connection, [work])[0] for work in works]
         if getattr(getattr(error, "orig", None), "sqlstate", None) in _OVERTAKEN and tries < TRIES_WHEN_OVERTAKEN:

@@ -12,7 +12,7 @@ from bot.gate.invalidation import Basis, Watch
 from bot.gate.merge_queue import Member
 from bot.gate.observations import Queued
 from bot.gate.record import Kind, Subject
-from bot.gate.verdict import Outcome
+from bot.gate.verdict import GREEN, Outcome
 from bot.report.check import CheckRun
 from bot.report.report import Report
 from bot.store.sql.tables import subjects
@@ -35,6 +35,7 @@ _BY_KEY = select(subjects).where(subjects.c.key == bindparam("key"))
 _BY_HEAD = select(subjects).where(
     subjects.c.repository == bindparam("repository"), subjects.c.head == bindparam("head")
 )
+_OUTCOMES = _BY_HEAD.with_only_columns(subjects.c.outcome)
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,10 @@ def find(connection: Connection, subject: Subject) -> SubjectRow | None:
 
 def at_commit(connection: Connection, repository: int, sha: str) -> list[SubjectRow]:
     return _selected(connection, _BY_HEAD, repository=repository, head=sha)
+
+
+def is_any_green_at(connection: Connection, repository: int, sha: str) -> bool:
+    return any(outcome in GREEN for outcome in connection.scalars(_OUTCOMES, {"repository": repository, "head": sha}))
 
 
 def open_in(connection: Connection, repository: int, kind: Kind, *, gated: bool = False) -> list[SubjectRow]:

@@ -13,13 +13,12 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from bot.service.bot import Bot
+from bot.service.queue.intake import SECONDS_FOR_THE_DATABASE
 from bot.service.runtime import Runtime
 from bot.store.database import StoreError
 from bot.store.queue import backlog
 
 NOT_SET_UP = "Checkpoint is waiting to be set up."
-# GitHub gives up on a delivery after ten.
-SECONDS_FOR_THE_DATABASE = 8
 
 T = TypeVar("T")
 
@@ -36,7 +35,7 @@ async def _readiness(request: Request) -> Response:
     bot: Bot | None = request.app.state.bot
     if bot is None:
         return PlainTextResponse(NOT_SET_UP, 503)
-    if await _ask_database(bot.runtime, backlog.try_a_write):
+    if await _takes_writes(bot.runtime):
         return PlainTextResponse("ready")
     return PlainTextResponse("The database takes no writes.", 503)
 
@@ -46,9 +45,15 @@ async def _metrics(request: Request) -> Response:
     if bot is None:
         return PlainTextResponse(NOT_SET_UP, 503)
     runtime = bot.runtime
-    measured = await _ask_database(runtime, backlog.measure)
+    measured, is_up = await asyncio.gather(_ask_database(runtime, backlog.measure), _takes_writes(runtime))
     quotas = [each.limits.quota(runtime.now()) for each in list(runtime.github.installations.values())]
-    return Response(runtime.metrics.exposition(measured, quotas), headers={"content-type": CONTENT_TYPE_LATEST})
+    return Response(
+        runtime.metrics.exposition(measured, quotas, is_up=is_up), headers={"content-type": CONTENT_TYPE_LATEST}
+    )
+
+
+async def _takes_writes(runtime: Runtime) -> bool:
+    return not runtime.database.has_refused_a_delivery and bool(await _ask_database(runtime, backlog.try_a_write))
 
 
 async def _ask_database(runtime: Runtime, question: Callable[[Connection, datetime], T]) -> T | None:

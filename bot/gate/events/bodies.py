@@ -12,6 +12,8 @@ from bot.contract.model import Evidence, Reading
 from bot.contract.policy import Policy
 from bot.contract.pull_body import closing_references, original_prompt
 from bot.gate.entries import Dispatched, Entry, EvidenceSeen, Instructed, Opened, Proof, Refused, Transition, Written
+from bot.gate.events import strangers
+from bot.gate.events.commands import gives_commands
 from bot.gate.events.redaction import cleaned, redacted
 from bot.gate.facts import Issue, Pull, digest
 from bot.gate.observations import Assigned, Commented, Observation, Reviewed, Wrote
@@ -90,14 +92,14 @@ def _body_evidence(record: Record, pull: Pull, body: str, at: datetime, *, only_
 
 
 def note_comments(record: Record, seen: Sequence[Observation], people: People) -> Record:
-    entries: list[Entry] = []
     for comment in seen:
         if not isinstance(comment, Commented | Reviewed) or not is_news(record, comment):
             continue
+        entries: list[Entry] = []
         source, login = _source_of(comment), comment.by.login
         is_person = people.is_person(comment.by)
         if not is_person and not is_agent(comment.by, people.policy):
-            entries.append(Refused(at=comment.at, source=source, by=login))
+            entries += strangers.bounded(record, [Refused(at=comment.at, source=source, by=login)], comment.by, people)
         elif is_person and addresses_agent(comment.body):
             # A record in it is what the person asks the agent for, not what the person has seen.
             entries.append(Instructed(at=comment.at, source=source, by=login, text=redacted(comment.body)))
@@ -108,7 +110,16 @@ def note_comments(record: Record, seen: Sequence[Observation], people: People) -
                 EvidenceSeen(at=comment.at, source=f"{source}{index or ''}", by=login, proof=proof, evidence=evidence)
                 for index, evidence in enumerate(_evidence_in(comment.body, comment.by.is_bot))
             ]
-    return record.plus(entries)
+        record = record.plus(entries)
+    return record
+
+
+def is_idle(seen: Observation) -> bool:
+    """Whether it is only talk. A bot's comment is not, as it may mark the end of a run."""
+    is_comment = isinstance(seen, Commented) or (isinstance(seen, Reviewed) and seen.state == "commented")
+    if not (isinstance(seen, Commented | Reviewed) and is_comment) or seen.by.is_bot:
+        return False
+    return not (gives_commands(seen) or addresses_agent(seen.body) or _evidence_in(seen.body, False))
 
 
 def is_news(record: Record, comment: Commented | Reviewed) -> bool:

@@ -3,12 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
 from bot.contract.commands import Command, Mistake, read_commands
 from bot.gate.entries import REFUSALS, Withdrawn
 from bot.gate.observations import Clicked, Commented, Observation, Reviewed
 from bot.gate.people import Actor
 from bot.gate.record import Record
+
+MAX_COMMANDS = 20
+_TOO_MANY = f"That goes for the commands after the first {MAX_COMMANDS}, which belong in another comment."
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,9 @@ class GivenCommand:
         )
 
 
-def new_commands(record: Record, seen: Sequence[Observation], listed: Sequence[Reviewed] = ()) -> list[GivenCommand]:
-    """A review that is `listed`, and was not delivered, may have been edited or moved since. It can only refuse."""
-    commands = {given.source: given for each in listed for given in _commands_in(each) if _refuses(given)}
+def new_commands(record: Record, seen: Sequence[Observation], listed: Sequence[Observation] = ()) -> list[GivenCommand]:
+    """What is only `listed` can only refuse: a review, which may have been edited since, or a muted comment."""
+    commands = {given.source: given for each in listed for given in _commands_in(each) if _refuses(given.command)}
     commands |= {given.source: given for each in reversed(seen) for given in _commands_in(each)}
     fresh = [
         given
@@ -52,20 +56,36 @@ def asks_for_recheck(seen: Sequence[Observation]) -> bool:
     return any(given.command.verb == "recheck" and not given.by.is_bot for each in seen for given in _commands_in(each))
 
 
-def _refuses(given: GivenCommand) -> bool:
-    return isinstance(given.command, Command) and given.command.verb in REFUSALS
+def gives_commands(seen: Observation) -> bool:
+    return any(_commands_in(seen))
+
+
+def _refuses(command: Command | Mistake) -> bool:
+    return isinstance(command, Command) and command.verb in REFUSALS
+
+
+@lru_cache(maxsize=256)
+def _numbered(text: str) -> tuple[tuple[int, Command | Mistake], ...]:
+    """Past the limit only a refusal counts, so that the limit never leaves green what the whole text would shut."""
+    commands = list(enumerate(read_commands(text)))
+    rest = commands[MAX_COMMANDS:]
+    refusal = [each for each in rest if _refuses(each[1])][:1]
+    left_out = [
+        (index, Mistake(each.verb, "too_many", _TOO_MANY)) for index, each in rest if (index, each) not in refusal
+    ]
+    return (*commands[:MAX_COMMANDS], *refusal, *left_out[:1])
 
 
 def _commands_in(seen: Observation) -> Iterator[GivenCommand]:
     match seen:
         case Commented(edited=True):
-            for command in read_commands(seen.body)[:1]:
+            for _, command in _numbered(seen.body)[:1]:
                 yield GivenCommand(command, seen.by, seen.at, f"commented:{seen.id}:edited", seen.id, is_edited=True)
         case Commented():
-            for index, command in enumerate(read_commands(seen.body)):
+            for index, command in _numbered(seen.body):
                 yield GivenCommand(command, seen.by, seen.at, f"commented:{seen.id}:{index}", seen.id)
         case Reviewed():
-            for index, command in enumerate(read_commands(seen.body)):
+            for index, command in _numbered(seen.body):
                 yield GivenCommand(command, seen.by, seen.at, f"reviewed:{seen.id}:{index}")
             if seen.state == "approved" and seen.commit:
                 yield GivenCommand(

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Literal
 
 from bot.gate.record import Kind, Subject
-from bot.github.errors import GitHubError
-from bot.service import logs
+from bot.github.errors import GitHubError, ReservedError
+from bot.service import logs, parsing
 from bot.service.maintenance.chores import do_chore
 from bot.service.maintenance.resync import sweep_repository
 from bot.service.queue import dead_letters
@@ -18,13 +18,16 @@ from bot.service.reconcile.installation import reconcile_installation
 from bot.service.reconcile.issue import run_issue_job
 from bot.service.reconcile.merge_group import reconcile_group
 from bot.service.reconcile.pull_request import run_pull_job
+from bot.service.reconcile.withdrawal import write_withdrawal
 from bot.service.runtime import Runtime
-from bot.store.database import ConflictError
+from bot.store.database import ConflictError, StoreError
 from bot.store.queue import deliveries, inbox, paces
 from bot.store.queue.inbox import InboxJob
 
 FIRST_RETRY = timedelta(seconds=2)
 LONGEST_RETRY = timedelta(minutes=15)
+# An outage ends by itself, and nothing tells of that.
+LONGEST_RETRY_IN_AN_OUTAGE, LONGEST_RETRY_OF_A_WITHDRAWAL = timedelta(minutes=2), timedelta(seconds=8)
 MOST_DELIVERIES_LOGGED = 20
 # A job that another overtook is read and folded again at once, but must not spin.
 TRIES_WHEN_OVERTAKEN = 10
@@ -42,7 +45,13 @@ _RECONCILERS: dict[Kind, Callable[[Runtime, InboxJob], Awaitable[datetime | None
     "repository": sweep_repository,
     "installation": reconcile_installation,
     "app": do_chore,
+    "withdrawal": write_withdrawal,
 }
+
+
+def lane_of(key: str, installation: int) -> tuple[int, str]:
+    """Jobs wait only for others in their lane, so neither issues nor looks that hang can hold up a withdrawal."""
+    return installation, key.partition(":")[0]
 
 
 async def run_job(runtime: Runtime, key: str) -> None:
@@ -54,6 +63,7 @@ async def run_job(runtime: Runtime, key: str) -> None:
 
 
 async def _run_and_count(runtime: Runtime, job: InboxJob, *, may_repeat: bool) -> Ending:
+    parsing.lane.set(lane_of(job.subject.key, job.installation))
     guids = [message.delivery for message in job.messages if message.delivery]
     with logs.about(subject=job.subject.key, installation=job.installation, deliveries=guids[:MOST_DELIVERIES_LOGGED]):
         for name in job.unreadable:
@@ -76,7 +86,7 @@ async def _run(runtime: Runtime, job: InboxJob, *, may_repeat: bool) -> Ending:
         return "parked"
     try:
         return await _reconcile(runtime, job)
-    except NotNowError as wait:
+    except (NotNowError, ReservedError) as wait:
         log.info("Waiting until %s. %s", wait.until.isoformat(timespec="seconds"), wait)
         await database.run(inbox.postpone, job, wait.until)
         return "waiting"
@@ -107,7 +117,7 @@ async def _reconcile(runtime: Runtime, job: InboxJob) -> Ending:
 
 async def _retry_later(runtime: Runtime, job: InboxJob, error: Exception) -> None:
     database, now = runtime.database, runtime.now()
-    delay = min(FIRST_RETRY * 2 ** min(job.attempts, 20), LONGEST_RETRY)
+    delay = min(FIRST_RETRY * 2 ** min(job.attempts, 20), _longest_delay(job, error))
     if not isinstance(error, GitHubError):
         log.error("The job failed, and will be tried again.", exc_info=error)
     else:
@@ -120,6 +130,13 @@ async def _retry_later(runtime: Runtime, job: InboxJob, error: Exception) -> Non
         elif error.is_denial and not job.attempts and job.subject.repository:
             await _doubt_reach(runtime, job)
     await database.run(inbox.postpone, job, now + delay, _brief(error))
+
+
+def _longest_delay(job: InboxJob, error: Exception) -> timedelta:
+    is_down = isinstance(error, GitHubError) and (error.status is None or error.status >= 500 or error.retry_after)
+    if not (is_down or isinstance(error, StoreError)):
+        return LONGEST_RETRY
+    return LONGEST_RETRY_OF_A_WITHDRAWAL if job.subject.kind == "withdrawal" else LONGEST_RETRY_IN_AN_OUTAGE
 
 
 async def _doubt_reach(runtime: Runtime, job: InboxJob) -> None:

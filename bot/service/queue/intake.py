@@ -1,8 +1,14 @@
 """Takes a verified delivery into the inbox."""
 
+import asyncio
+
 from bot.github.webhooks import UnreadableDeliveryError, read_event
 from bot.service.runtime import Runtime
+from bot.store.database import StoreError
 from bot.store.queue import inbox
+
+# GitHub gives up on a delivery after ten.
+SECONDS_FOR_THE_DATABASE = 8
 
 
 async def take_in(runtime: Runtime, name: str, delivery: str | None, payload: object) -> bool:
@@ -14,5 +20,10 @@ async def take_in(runtime: Runtime, name: str, delivery: str | None, payload: ob
         row = inbox.row_for(delivery, event, runtime.now())
     except ValueError:
         raise UnreadableDeliveryError(f"This {name} delivery has a field of the wrong type.") from None
-    await runtime.database.run_with_others(inbox.accept, row)
+    try:
+        async with asyncio.timeout(SECONDS_FOR_THE_DATABASE):
+            await runtime.database.run_with_others(inbox.accept, row)
+    except (StoreError, TimeoutError) as error:
+        runtime.database.has_refused_a_delivery = True
+        raise StoreError(str(error) or "The database did not answer in time.") from None
     return True

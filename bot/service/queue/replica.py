@@ -9,7 +9,8 @@ import logging
 from collections import Counter
 from contextlib import suppress
 
-from bot.service.queue.dispatch import run_job
+from bot.service.queue.dispatch import lane_of, run_job
+from bot.service.queue.watchdog import Watchdog
 from bot.service.queue.worker import JOBS_PER_INSTALLATION, POLL_SECONDS
 from bot.service.runtime import Runtime
 from bot.store.database import StoreError
@@ -17,7 +18,7 @@ from bot.store.postgres.database import PostgresDatabase
 from bot.store.postgres.queue import Queue, create_queue
 from bot.store.queue import inbox
 
-SLOTS = 8 * JOBS_PER_INSTALLATION
+SLOTS = 32 * JOBS_PER_INSTALLATION
 # No notice comes when another replica finishes, so whoever waits for that asks more often.
 WATCHED_POLL_SECONDS = 0.05
 
@@ -31,6 +32,7 @@ class ReplicaWorker:
             raise TypeError("Replicas can share only a PostgreSQL database.")
         create_queue(database)
         self._runtime = runtime
+        self._watchdog = Watchdog(runtime)
         self._queue = Queue(database, self._work_on)
         self._serving: asyncio.Task[None] | None = None
         self._nudged = asyncio.Event()
@@ -82,13 +84,14 @@ class ReplicaWorker:
                 serving.result()
 
     async def _dispatch(self) -> None:
+        await self._watchdog.check()
         await self._queue.drop_stalled()
         queued = await self._queue.jobs()
         due = await self._runtime.database.run(inbox.due, self._runtime.now())
-        busy, taken = Counter(installation for _, installation in queued), {key for key, _ in queued}
+        busy, taken = Counter(lane_of(*each) for each in queued), {key for key, _ in queued}
         for key, installation in due:
-            if key not in taken and busy[installation] < JOBS_PER_INSTALLATION:
-                busy[installation] += 1
+            if key not in taken and busy[lane := lane_of(key, installation)] < JOBS_PER_INSTALLATION:
+                busy[lane] += 1
                 await self._queue.add(key, installation)
         if not queued and not due and not self._nudged.is_set():
             self._idle.set()

@@ -1,4 +1,4 @@
-"""Drains the inbox: one job at a time for each subject, and a few at a time for each installation."""
+"""Drains the inbox: one job at a time for each subject, and a few of each kind for each installation."""
 
 import asyncio
 import logging
@@ -6,7 +6,8 @@ import time
 from collections import Counter, deque
 from contextlib import suppress
 
-from bot.service.queue.dispatch import run_job
+from bot.service.queue.dispatch import lane_of, run_job
+from bot.service.queue.watchdog import Watchdog
 from bot.service.runtime import Runtime
 from bot.store.database import StoreError
 from bot.store.queue import inbox
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 class Worker:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._watchdog = Watchdog(runtime)
         self._running: dict[str, tuple[int, asyncio.Task[None]]] = {}
         self._nudged = asyncio.Event()
         self._idle = asyncio.Event()
@@ -75,12 +77,15 @@ class Worker:
         has_backlog = bool(self._waiting) and time.monotonic() - self._read_at < FLOOD_SECONDS
         if not (has_backlog or self._can_put_off_reading()):
             self._read_at, self._has_news = time.monotonic(), False
+            await self._watchdog.check()
             self._waiting = await self._runtime.database.run(inbox.due, self._runtime.now())
-        busy = Counter(installation for installation, _ in self._running.values())
+        busy = Counter(lane_of(key, installation) for key, (installation, _) in self._running.items())
         due, self._waiting = self._waiting, []
         for key, installation in (each for each in due if each[0] not in self._running):
-            if busy[installation] < (JOBS_IN_A_FLOOD if self._is_flooded else JOBS_PER_INSTALLATION):
-                busy[installation] += 1
+            if busy[lane := lane_of(key, installation)] < (
+                JOBS_IN_A_FLOOD if self._is_flooded else JOBS_PER_INSTALLATION
+            ):
+                busy[lane] += 1
                 self._running[key] = installation, asyncio.create_task(self._work_on(key))
             else:
                 self._waiting.append((key, installation))

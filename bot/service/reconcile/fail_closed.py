@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import TypeVar
 
 from bot.gate.events.gating import could_gate
@@ -12,13 +13,13 @@ from bot.gate.findings import Finding, blocked, waiting
 from bot.gate.observations import Pushed
 from bot.gate.record import Record
 from bot.gate.verdict import GREEN, Verdict
-from bot.github.errors import GitHubError
+from bot.github.errors import GitHubError, ReservedError
 from bot.github.repository import RepositoryApi
 from bot.report.check import bare_check
 from bot.report.comments import fail_closed_comment
 from bot.report.report import report_without_case
 from bot.service.parsing import parsing
-from bot.service.quota import NotNowError
+from bot.service.quota import URGENT, NotNowError, short_until
 from bot.service.reconcile.publish import publish_check, publish_comments
 from bot.service.reconcile.save import save_shut
 from bot.service.runtime import Runtime
@@ -43,6 +44,7 @@ class Guard:
     job: InboxJob
     before: SubjectRow
     pull: Pull | None = None  # once it has been read
+    has_shut: bool = False
 
     @asynccontextmanager
     async def failing_closed(self) -> AsyncIterator[None]:
@@ -50,10 +52,24 @@ class Guard:
             yield
         except (ConflictError, NotNowError):
             raise
+        except ReservedError as error:
+            await self.wait_for_quota(error.until)
+            raise
         except Exception as error:
             status = waiting if self.job.attempts < TRIES_BEFORE_CALLING_A_PERSON else blocked
             await self.shut(status("gate.unreadable", cause=_cause(error), is_permission=_is_permission(error)))
             raise
+
+    async def wait_for_quota(self, until: datetime) -> None:
+        """With news waiting, green goes. Another check says why it waits, if a call can be spared for that."""
+        runtime, job, row = self.runtime, self.job, self.before
+        can_explain = row.is_gated and not short_until(runtime, job.installation, URGENT)
+        is_at_stake = row.outcome in GREEN and (
+            row.is_gated
+            or await parsing(could_gate, [e for e in job.observations if not isinstance(e, Pushed)], row.head)
+        )
+        if not job.is_timer and (is_at_stake or can_explain):
+            await self.shut(waiting("gate.saving_quota", until=f"{until:%H:%M} UTC"))
 
     async def withdrawing_green_if_slow(self, work: Awaitable[T], seconds: float) -> T:
         working = asyncio.ensure_future(work)
@@ -80,6 +96,7 @@ class Guard:
         observes = last.policy.observes if last else bool(check and check.is_observed)
         report = report_without_case(Verdict((finding,), is_observed=observes))
         cached = CachedResult(bare_check(report, job.subject.number), task_id=row.cached.task_id)
+        self.has_shut = True
         await shut_check(runtime, api, replace(row, head=head, cached=cached), head)
         if row.is_gated and finding.status == "blocked" and not observes:
             # The comment must not go on showing a verdict that no longer stands.
@@ -94,7 +111,7 @@ def unreadable_group(error: Exception) -> Finding:
 
 
 async def shut_check(runtime: Runtime, api: RepositoryApi, row: SubjectRow, head: str) -> None:
-    """If GitHub takes no write either, the job's next try makes it."""
+    """If GitHub takes no write either, the withdrawal's own job makes it."""
     await runtime.database.run(save_shut, row, api.installation.id, runtime.now())
     with suppress(GitHubError):
         await publish_check(runtime, api, head)

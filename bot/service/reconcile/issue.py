@@ -7,16 +7,18 @@ from functools import partial
 from sqlalchemy import Connection
 
 from bot.gate.events import deadlines
+from bot.gate.observations import Assigned, Wrote
 from bot.gate.reads import Comments
 from bot.gate.reconcile_issue import IssueResult, may_matter, reconcile_issue, starts_a_task
+from bot.gate.record import Record
 from bot.gate.snapshot import Snapshot
 from bot.gate.state.terms import Terms
 from bot.github.errors import GitHubError
 from bot.report.comments import issue_comment
-from bot.service import logs
-from bot.service.parsing import parsing
+from bot.service import logs, quota
+from bot.service.parsing import is_long, parsing
 from bot.service.quota import NotNowError
-from bot.service.reconcile import fail_closed
+from bot.service.reconcile import fail_closed, screening
 from bot.service.reconcile.fetch import Fetcher
 from bot.service.reconcile.publish import publish_comments
 from bot.service.runtime import Runtime
@@ -44,8 +46,15 @@ async def run_issue_job(runtime: Runtime, job: InboxJob) -> datetime | None:
 async def _run(runtime: Runtime, job: InboxJob) -> datetime | None:
     database, api, number = runtime.database, runtime.api(job.repository), job.subject.number
     record = await database.run(ledger.load, job.subject, runtime.now())
+    if await _is_a_strangers_long_text(runtime, job, record):
+        return job.timer
     if not job.must_reconcile and not await parsing(may_matter, record, job.observations):
         return job.timer
+    if record.entries and await screening.can_be_ignored(runtime, job, record, screening.commenters(job.observations)):
+        return job.timer
+    if job.observations and not record.entries and not any(isinstance(each, Assigned) for each in job.observations):
+        # Anyone can open an issue, and no check rests on this one yet.
+        quota.require_quota(runtime, job.installation, quota.ROUTINE)
     tip = await api.default_tip()
     policy_file = await runtime.policies.read(api, tip, runtime.now())
     policy = policy_file.policy
@@ -68,6 +77,15 @@ async def _run(runtime: Runtime, job: InboxJob) -> datetime | None:
     conversation = snapshot[Comments(number)]
     await publish_comments(runtime, api, task.own, conversation, main, only_edit=only_edit, quiet=policy.observes)
     return result.next_at
+
+
+async def _is_a_strangers_long_text(runtime: Runtime, job: InboxJob, record: Record) -> bool:
+    """It could confirm nothing, and is read if the issue ever becomes a task. One call is cheaper than parsing it."""
+    writers = [each.by for each in job.observations if isinstance(each, Wrote)]
+    if record.entries or len(writers) < len(job.observations) or not is_long(job.observations):
+        return False
+    has_quota = not quota.short_until(runtime, job.installation, quota.ROUTINE)
+    return has_quota and await screening.are_strangers(runtime, job, set(writers))
 
 
 def _wake_pulls(connection: Connection, job: InboxJob, now: datetime) -> None:

@@ -19,6 +19,7 @@ from bot.report.check import bare_check
 from bot.report.report import report_without_case
 from bot.service.reconcile import fail_closed
 from bot.service.reconcile.publish import publish_check
+from bot.service.reconcile.save import save_verdict
 from bot.service.runtime import Runtime
 from bot.store import subjects
 from bot.store.errors import ConflictError
@@ -76,7 +77,7 @@ async def _judge(runtime: Runtime, job: InboxJob, queued: Queued) -> datetime | 
     report = report_without_case(verdict, sha=sha, target=queued.target, agent="@copilot")
     cached = CachedResult(bare_check(report), report, queued=queued)
     row = SubjectRow(job.subject, True, bool(gated), sha, queued.target, None, queued.at, cached)
-    await database.run(_save, row, queued, commits, members)
+    await database.run(_save, job, row, queued, commits, members, now)
     unjudged = [job.subject.pull(each.number) for each in gated if each.outcome is None]
     await database.run(inbox.wake, unjudged, job.repository.installation, now)
     await publish_check(runtime, api, sha)
@@ -85,13 +86,20 @@ async def _judge(runtime: Runtime, job: InboxJob, queued: Queued) -> datetime | 
 
 
 def _save(
-    connection: Connection, row: SubjectRow, queued: Queued, commits: list[str], members: list[SubjectRow]
+    connection: Connection,
+    job: InboxJob,
+    row: SubjectRow,
+    queued: Queued,
+    commits: list[str],
+    members: list[SubjectRow],
+    now: datetime,
 ) -> None:
     """Until a group is first saved, a change in a member has nothing to wake."""
     current = _members(connection, row.subject, queued, commits)
     if [each.as_a_member for each in current] != [each.as_a_member for each in members]:
         raise ConflictError("A member's verdict changed meanwhile.")
-    subjects.save(connection, row)
+    inbox.consume(connection, job)
+    save_verdict(connection, row, job.installation, now)
 
 
 def _members(connection: Connection, group: Subject, queued: Queued, commits: list[str]) -> list[SubjectRow]:

@@ -2,17 +2,17 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from bot.gate.case import Case
 from bot.gate.entries import HeadSeen
-from bot.gate.events import gating
+from bot.gate.events import bodies, gating
 from bot.gate.events.commands import asks_for_recheck
 from bot.gate.facts import Pull
-from bot.gate.findings import waiting
 from bot.gate.invalidation import Basis, basis_of, fingerprint, watch_for
-from bot.gate.observations import Clicked, Pushed
+from bot.gate.observations import Clicked, Observation, Pushed
 from bot.gate.reads import Comments
 from bot.gate.reconcile import History, Result, reconcile
 from bot.gate.snapshot import Snapshot
@@ -24,7 +24,7 @@ from bot.report.report import report_on, report_without_case
 from bot.service import logs, quota
 from bot.service.parsing import parsing
 from bot.service.receipts import issue_receipt
-from bot.service.reconcile import fail_closed
+from bot.service.reconcile import fail_closed, screening
 from bot.service.reconcile.fail_closed import Guard
 from bot.service.reconcile.fetch import Fetcher
 from bot.service.reconcile.publish import publish_check, publish_comments
@@ -44,14 +44,17 @@ log = logging.getLogger(__name__)
 async def run_pull_job(runtime: Runtime, job: InboxJob) -> datetime | None:
     """Returns when to run again, if nothing happens sooner."""
     stored = await runtime.database.run(subjects.find, job.subject)
-    if stored and await _changes_nothing(runtime, job, stored):
+    news = await parsing(_news_in, job.observations)
+    if stored and await _changes_nothing(runtime, job, stored, news):
         return job.timer
     before = stored or SubjectRow(job.subject)
     guard = Guard(runtime, job, before)
     with logs.about(task=before.task):
-        await _wait_for_quota(guard, quota.share_to_leave(job, stored))
         try:
             async with guard.failing_closed():
+                if await _is_only_strangers(guard, news):
+                    return job.timer
+                await _wait_for_quota(guard, quota.share_to_leave(job, stored))
                 read = _fetch_and_reconcile(runtime, job, before, guard)
                 result, snapshot = await guard.withdrawing_green_if_slow(read, SECONDS_BEFORE_WITHDRAWING_GREEN)
                 result, after = _rendered(runtime, before, result, snapshot)
@@ -66,27 +69,41 @@ async def run_pull_job(runtime: Runtime, job: InboxJob) -> datetime | None:
     return min(filter(None, [result.next_at, confirmation]), default=None)
 
 
-async def _changes_nothing(runtime: Runtime, job: InboxJob, row: SubjectRow) -> bool:
-    if job.must_reconcile or not row.cached.check:
+def _news_in(seen: Sequence[Observation]) -> list[Observation]:
+    return [each for each in seen if not bodies.is_idle(each)]
+
+
+async def _changes_nothing(runtime: Runtime, job: InboxJob, row: SubjectRow, news: list[Observation]) -> bool:
+    if job.must_reconcile:
         return False
-    if not row.is_gated and not await parsing(gating.could_gate, job.observations, row.head):
+    if not news and (row.cached.check or not row.is_open):
+        # One from before the App came is owed its comment at the first touch.
+        basis = row.cached.basis if row.is_gated and row.is_open else None
+        return not (basis and job.coverage and basis.updated_at < job.coverage.reached_at)
+    if not row.cached.check:
+        return False
+    if not row.is_gated and not await parsing(gating.could_gate, news, row.head):
         return True
-    watch = row.cached.watch and row.cached.watch.after(job.observations)
+    watch = row.cached.watch and row.cached.watch.after(news)
     if watch and watch != row.cached.watch:
         await runtime.database.run(subjects.save, replace(row, cached=replace(row.cached, watch=watch)))
     return watch is not None
 
 
+async def _is_only_strangers(guard: Guard, news: list[Observation]) -> bool:
+    runtime, job = guard.runtime, guard.job
+    if not (guard.before.cached.check and (actors := screening.commenters(news))):
+        return False
+    record = await runtime.database.run(ledger.load, job.subject, runtime.now())
+    asking = screening.can_be_ignored(runtime, job, record, actors)
+    return await guard.withdrawing_green_if_slow(asking, SECONDS_BEFORE_WITHDRAWING_GREEN) and not guard.has_shut
+
+
 async def _wait_for_quota(guard: Guard, share_to_leave: float) -> None:
-    runtime, job, row = guard.runtime, guard.job, guard.before
     try:
-        quota.require_quota(runtime, job.installation, share_to_leave)
+        quota.require_quota(guard.runtime, guard.job.installation, share_to_leave)
     except quota.NotNowError as wait:
-        if row.is_gated and not job.is_timer:
-            await guard.shut(waiting("gate.saving_quota", until=f"{wait.until:%H:%M} UTC"))
-        if row.head:
-            # If a withdrawal of green was saved but never written, that cannot wait.
-            await publish_check(runtime, runtime.api(job.repository), row.head)
+        await guard.wait_for_quota(wait.until)
         raise
 
 

@@ -1,7 +1,7 @@
 """Saves the result for a pull request, and wakes the subjects that it bears on."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
@@ -11,9 +11,13 @@ from bot.gate.record import Subject
 from bot.gate.verdict import GREEN
 from bot.service.tasks import load_with_task_id, require_same, require_unchanged
 from bot.store import ledger, subjects
+from bot.store.errors import ConflictError
 from bot.store.queue import inbox
 from bot.store.queue.inbox import InboxJob
 from bot.store.subjects import CachedResult, SubjectRow
+
+# The job that saved a withdrawal writes it at once. This is for when it could not.
+RETRY_WITHDRAWAL_AFTER = timedelta(seconds=3)
 
 
 def save_result(
@@ -22,13 +26,18 @@ def save_result(
     """The entries, the events that they came from, and the wake-ups that they call for, all in one commit."""
     case, wake = result.case, result.wake
     issue = case.task.issue if case else None
+    current = subjects.find(connection, row.subject) or before
+    if row.outcome in GREEN and current.outcome != before.outcome and inbox.has_news_since(connection, job):
+        raise ConflictError("Green was withdrawn meanwhile, for news that this job has not seen.")
     if case and row.outcome in GREEN:
         _require_current(connection, case)
     for record in filter(None, [result.record, issue]) if result.has_history else ():
         ledger.append(connection, record)
     inbox.consume(connection, job)
-    subjects.save(connection, row)
+    save_verdict(connection, row, job.repository.installation, now)
     woken = _affected(connection, before, row, wakes_siblings=wake.siblings)
+    if current.outcome != before.outcome:
+        woken |= _affected(connection, current, row)
     if issue and wake.issues_pulls:
         woken |= {each.subject for each in subjects.of_task(connection, issue.subject) if each.is_open}
     if issue and wake.issue:
@@ -46,9 +55,23 @@ def save_result(
 
 def save_shut(connection: Connection, row: SubjectRow, installation: int, now: datetime) -> None:
     before = subjects.find(connection, row.subject) or SubjectRow(row.subject)
-    subjects.save(connection, row)
+    save_verdict(connection, row, installation, now)
     woken = _affected(connection, before, row) - {row.subject}
     inbox.wake(connection, sorted(woken, key=str), installation, now)
+
+
+def save_verdict(connection: Connection, row: SubjectRow, installation: int, now: datetime) -> None:
+    """If it takes a green away, the duty to write that is saved with it."""
+    is_shut = row.outcome not in GREEN
+    if is_shut and row.head and subjects.is_any_green_at(connection, row.subject.repository, row.head):
+        inbox.schedule(
+            connection, withdrawal_of(row.subject, row.head), installation, now, now + RETRY_WITHDRAWAL_AFTER
+        )
+    subjects.save(connection, row)
+
+
+def withdrawal_of(subject: Subject, sha: str) -> Subject:
+    return Subject("withdrawal", subject.repository, sha)
 
 
 def _require_current(connection: Connection, case: Case) -> None:

@@ -1,5 +1,6 @@
 """How far behind the inbox is."""
 
+import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,6 +9,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from bot.store.queue import deliveries, paces
 from bot.store.queue.inbox import PARKED
 from bot.store.sql.tables import inbox
+
+# GitHub's longest body, before and after an edit, at two bytes a character.
+_ROOM = 256 * 1024
 
 
 @dataclass(frozen=True)
@@ -43,3 +47,18 @@ def try_a_write(connection: Connection, now: datetime) -> bool:
     probe = {"subject": "probe", "installation": 0, "received_at": now.timestamp()}
     written = connection.execute(inbox.insert().returning(inbox.c.id), probe).scalar_one()
     return connection.execute(inbox.delete().where(inbox.c.id == written)).rowcount == 1
+
+
+def fill(connection: Connection, now: datetime) -> None:
+    """Take the room of a large delivery. A small write can succeed on a full disk, in pages that were freed."""
+    filler = {
+        "subject": "probe",
+        "installation": 0,
+        "received_at": now.timestamp(),
+        "error": secrets.token_hex(_ROOM // 2),
+    }
+    connection.execute(inbox.insert(), filler)
+
+
+def empty(connection: Connection) -> None:
+    connection.execute(inbox.delete().where(inbox.c.subject == "probe"))

@@ -1,6 +1,8 @@
 """The inbox: the one durable truth about what is due, deliveries, wake-ups, timers and retries alike."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -12,10 +14,12 @@ from sqlalchemy import ColumnElement, Connection, Double, bindparam, func, or_, 
 from bot.gate.facts import Repository
 from bot.gate.observations import Event, Observation
 from bot.gate.record import Kind, Subject
+from bot.gate.verdict import GREEN
 from bot.store import repositories
 from bot.store.queue import deliveries, paces, sweeps
 from bot.store.queue.sweeps import Coverage
 from bot.store.sql.tables import inbox
+from bot.store.sql.tables import subjects as subject_rows
 from bot.store.sql.text import as_json
 from bot.store.sql.upserts import insert_if_new
 
@@ -29,18 +33,30 @@ class _StoredEvent:
 Row = dict[str, object]
 _EVENT = TypeAdapter(_StoredEvent)
 _WAKE_UP = _EVENT.dump_json(_StoredEvent(None, ())).decode()
+# It reads as a wake-up, and differs only in showing that the saved verdict has taken it into account.
+_CONSUMED = f"{_WAKE_UP} "
 # Building a statement costs more than running it, so those that every job runs are built once.
 _TAKEN = inbox.c.id.in_(bindparam("rows", expanding=True))
-_CONSUME = inbox.update().where(_TAKEN, inbox.c.event.is_not(None)).values(event=_WAKE_UP)
+_CONSUME = inbox.update().where(_TAKEN, inbox.c.event.is_not(None)).values(event=_CONSUMED)
 _DROP_WAKE_UPS = inbox.delete().where(_TAKEN, inbox.c.delivery.is_(None))
 _MARK_DONE = inbox.update().where(_TAKEN).values(due_at=None, event=None, error=None)
 _NOW, _IS_PENDING = bindparam("now", type_=Double), inbox.c.due_at.is_not(None)
 _IS_DUE = (inbox.c.due_at <= _NOW) & inbox.c.installation.not_in(paces.paused(_NOW))
+_IS_GREEN = subject_rows.c.is_open & subject_rows.c.is_gated & or_(*(subject_rows.c.outcome == each for each in GREEN))
 _DUE_SUBJECTS = (
     select(inbox.c.subject, func.max(inbox.c.installation))
+    .outerjoin(subject_rows, (subject_rows.c.key == inbox.c.subject) & _IS_GREEN)
     .where(_IS_DUE, _IS_PENDING)
     .group_by(inbox.c.subject)
-    .order_by(func.count(inbox.c.event) == 0, func.min(inbox.c.due_at))
+    .order_by(func.count(inbox.c.event) == 0, func.count(subject_rows.c.key) == 0, func.min(inbox.c.due_at))
+)
+_UNHEARD = select(inbox, subject_rows.c.key).where(
+    _IS_PENDING, _IS_GREEN, inbox.c.event != _CONSUMED, inbox.c.received_at <= bindparam("by", type_=Double)
+)
+_UNHEARD_OF_ITSELF = _UNHEARD.where(subject_rows.c.key == inbox.c.subject)
+# A look reads the issue for itself, so a green that is newer than an edit has seen it.
+_UNHEARD_OF_ITS_ISSUE = _UNHEARD.where(
+    subject_rows.c.task == inbox.c.subject, inbox.c.due_at <= _NOW, inbox.c.received_at >= subject_rows.c.since
 )
 _PENDING_ROWS = (
     select(inbox, _IS_DUE.label("is_due")).where(inbox.c.subject == bindparam("key"), _IS_PENDING).order_by(inbox.c.id)
@@ -94,6 +110,16 @@ class InboxJob:
         )
 
 
+@dataclass(frozen=True)
+class Unheard:
+    """A delivery or a wake-up that a saved verdict has yet to take into account."""
+
+    installation: int
+    received_at: datetime
+    observations: tuple[Observation, ...]
+    is_of_its_issue: bool
+
+
 def row_for(delivery: str | None, event: Event, now: datetime) -> Row:
     """Raises `ValueError` if a field holds the wrong type, which would otherwise fail only when read back."""
     encoded = as_json(_EVENT, _StoredEvent(event.repository, event.observations), warnings="error")
@@ -129,9 +155,31 @@ def schedule(connection: Connection, subject: Subject, installation: int, now: d
 
 
 def due(connection: Connection, now: datetime) -> list[tuple[str, int]]:
-    """The subjects with work to do, and their installations: news before timers, and the longest waiting first."""
+    """The subjects with work to do, and their installations: news of a green check, other news, and then timers."""
     rows = connection.execute(_DUE_SUBJECTS, {"now": now.timestamp()})
     return [(subject, installation) for subject, installation in rows]
+
+
+def unheard_by_green(connection: Connection, now: datetime, received_by: datetime) -> dict[Subject, list[Unheard]]:
+    """For each gated subject that is green, what has waited since then, for it or for its issue."""
+    found = defaultdict(list)
+    for query in (_UNHEARD_OF_ITSELF, _UNHEARD_OF_ITS_ISSUE):
+        for row in connection.execute(query, {"now": now.timestamp(), "by": received_by.timestamp()}):
+            # Its job will set aside one that cannot be decoded.
+            with suppress(ValidationError):
+                seen = _EVENT.validate_json(row.event).observations
+                news = Unheard(row.installation, _moment(row.received_at), seen, row.key != row.subject)
+                found[Subject.parse(row.key)].append(news)
+    return found
+
+
+def has_news_since(connection: Connection, job: InboxJob) -> bool:
+    """Whether a delivery or a wake-up has come since the job was taken."""
+    pending = inbox.c.subject == job.subject.key, inbox.c.due_at.is_not(None), inbox.c.event.is_not(None)
+    return (
+        connection.execute(select(inbox.c.id).where(*pending, inbox.c.id > max(job.rows, default=0))).first()
+        is not None
+    )
 
 
 def take(connection: Connection, key: str, now: datetime) -> InboxJob | None:
@@ -199,9 +247,10 @@ def forget_parked(connection: Connection, before: datetime) -> None:
     connection.execute(inbox.delete().where(*old))
 
 
-def retry_now(connection: Connection, installation: int, now: datetime) -> None:
+def retry_now(connection: Connection, installation: int | None, now: datetime) -> None:
+    """With None, in every installation."""
     waiting = inbox.c.due_at.between(now.timestamp(), PARKED.timestamp() - 1), inbox.c.attempts > 0
-    update = inbox.update().where(*waiting, inbox.c.installation == installation)
+    update = inbox.update().where(*waiting, *([] if installation is None else [inbox.c.installation == installation]))
     connection.execute(update.values(due_at=now.timestamp()))
 
 

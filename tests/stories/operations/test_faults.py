@@ -170,7 +170,7 @@ async def test_green_is_withdrawn_while_a_read_is_slow(world, monkeypatch):
     settle, world.github.settle = world.github.settle, None
     slow = world.github.faults.hang("GET", "/timeline")
     written = world.github.faults.intercept("POST", "/check-runs", lambda: asyncio.sleep(0), after=True)
-    await pr.comment("Looks fine.")
+    await pr.comment("/checkpoint recheck")
     await asyncio.wait_for(written.reached.wait(), 15)
     assert pr.check.status == "in_progress" and "did not answer" not in pr.check.summary
 
@@ -185,7 +185,7 @@ async def test_a_read_that_times_out_withdraws_green(world, monkeypatch):
     monkeypatch.setattr(connection, "TIMEOUT_SECONDS", 2.5)
     async with world.downtime():
         hang = world.github.faults.hang("GET", "/timeline")
-    await pr.comment("Looks fine.")
+    await pr.comment("/checkpoint recheck")
     assert not await pr.can_merge()
     assert "did not answer" in pr.check.summary
     hang.clear()
@@ -198,7 +198,7 @@ async def test_a_read_that_times_out_withdraws_green(world, monkeypatch):
 async def test_a_read_that_fails_for_good_says_why_and_is_retried(world):
     pr = await world.green()
     fault = world.github.faults.fail("GET", "/timeline", times=None)
-    await pr.comment("Looks fine.")
+    await pr.comment("/checkpoint recheck")
     assert not await pr.can_merge()
     await retries(world, 6)
     assert (pr.check.conclusion, "502" in pr.check.summary) == ("action_required", True)
@@ -227,7 +227,7 @@ async def test_a_missing_permission_is_named_and_accepting_it_is_enough(world):
     pr = await world.green()
     del world.repo.installation.permissions["actions"]
     world.github.faults.expire_tokens()
-    await pr.comment("Looks fine.")
+    await pr.comment("/checkpoint recheck")
     await retries(world, 3)
     assert not await pr.can_merge()
     assert "accept the App's permissions" in pr.check.summary

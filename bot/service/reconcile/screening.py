@@ -1,0 +1,44 @@
+"""Finds out, for one call an account, that a job holds nothing but strangers' text.
+
+A delivery's `author_association` cannot tell: a private member of the organisation has the same as a stranger.
+"""
+
+from collections.abc import Sequence
+
+from bot.gate.entries import Decided
+from bot.gate.events.strangers import is_muted
+from bot.gate.observations import Act, Commented, Observation, Reviewed
+from bot.gate.people import Actor, could_be_person
+from bot.gate.record import Record
+from bot.service import quota
+from bot.service.runtime import Runtime
+from bot.store.queue.inbox import InboxJob
+
+
+def commenters(seen: Sequence[Observation]) -> set[Actor]:
+    """Empty unless all of it is comments and reviews."""
+    is_talk = all(isinstance(each, Commented | Reviewed) for each in seen)
+    return {each.by for each in seen if isinstance(each, Act)} if is_talk else set()
+
+
+async def are_strangers(runtime: Runtime, job: InboxJob, actors: set[Actor]) -> bool:
+    """False also where that cannot be known cheaply."""
+    api, policy_file = runtime.api(job.repository), runtime.policies.last_read(job.repository)
+    if job.must_reconcile or not (actors and policy_file):
+        return False
+    if not all(could_be_person(each, policy_file.policy) for each in actors):
+        return False
+    for login in sorted({each.login for each in actors}):
+        if (await api.permission(login)).role != "none":
+            return False
+    return True
+
+
+async def can_be_ignored(runtime: Runtime, job: InboxJob, record: Record, actors: set[Actor]) -> bool:
+    """A stranger's first few commands get a reply, while there is quota to spare."""
+    # Someone who has lost access can still take back an approval.
+    if {each.by.login for each in record.all(Decided)} & {each.login for each in actors}:
+        return False
+    is_short = quota.short_until(runtime, job.installation, quota.STRANGERS)
+    is_owed_nothing = is_short or not record.entries or all(is_muted(record, each) for each in actors)
+    return bool(is_owed_nothing) and await are_strangers(runtime, job, actors)

@@ -1,0 +1,60 @@
+"""Withdraws green ahead of all other work, and with no read.
+
+A withdrawal is saved first. Writing it is then a job of its own, which waits for no look and is retried often.
+"""
+
+from dataclasses import replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from bot.gate import urgency
+from bot.gate.findings import waiting
+from bot.gate.observations import Wrote
+from bot.gate.verdict import Verdict
+from bot.github.errors import GitHubError
+from bot.report.check import bare_check
+from bot.report.report import report_without_case
+from bot.service.reconcile.fail_closed import TRIES_BEFORE_BELIEVING_ABSENCE
+from bot.service.reconcile.publish import publish_check
+from bot.service.reconcile.save import save_shut, withdrawal_of
+from bot.service.runtime import Runtime
+from bot.store import subjects
+from bot.store.queue import inbox
+from bot.store.queue.inbox import InboxJob, Unheard
+from bot.store.subjects import CachedResult, SubjectRow
+
+
+async def write_withdrawal(runtime: Runtime, job: InboxJob) -> None:
+    try:
+        await publish_check(runtime, runtime.api(job.repository), job.subject.name)
+    except GitHubError as error:
+        # Then its commit is gone.
+        if not (error.blames_the_request and job.attempts >= TRIES_BEFORE_BELIEVING_ABSENCE):
+            raise
+    else:
+        if job.attempts:
+            # GitHub is back, so nothing need wait out its delay.
+            await runtime.database.run(inbox.retry_now, job.installation, runtime.now())
+
+
+def withdraw_overdue(connection: Connection, now: datetime) -> None:
+    """Shut each green check whose news has waited too long for a look, be it queued, hanging or put off."""
+    for subject, unheard in inbox.unheard_by_green(connection, now, now - urgency.FOR_BAD_NEWS).items():
+        row = subjects.find(connection, subject)
+        if row and row.head and row.cached.check and any(_is_overdue(each, row, now) for each in unheard):
+            verdict = Verdict((waiting("gate.rechecking"),), is_observed=row.cached.check.is_observed)
+            check = bare_check(report_without_case(verdict), subject.number if subject.kind == "pull" else None)
+            cached = CachedResult(check, queued=row.cached.queued, task_id=row.cached.task_id)
+            installation = unheard[-1].installation
+            save_shut(connection, replace(row, cached=cached), installation, now)
+            # The look must now be made, even if it would have found that nothing changed.
+            inbox.wake(connection, [subject], installation, now)
+            inbox.schedule(connection, withdrawal_of(subject, row.head), installation, now, now)
+
+
+def _is_overdue(news: Unheard, row: SubjectRow, now: datetime) -> bool:
+    if news.is_of_its_issue and not any(isinstance(each, Wrote) for each in news.observations):
+        return False
+    patience = urgency.patience(news.observations, row.cached.watch)
+    return patience is not None and news.received_at + patience <= now
