@@ -58,7 +58,7 @@ class Agent:
         return cls(world, token, thread.number)
 
     async def post(self, route, body):
-        headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/json, text/event-stream"}
+        headers = {"Authorization": f"Bearer {self.token}".strip(), "Accept": "application/json, text/event-stream"}
         async with http_client() as client:
             response = await client.post(self.world.url + route, json=body, headers=headers)
         return response.status_code, response.text

@@ -31,19 +31,25 @@ def way_forward(report: Report) -> WayForward:
         shared = [NextStep(line.people, step, True) for line in problems[:1] for step in line.steps]
         return WayForward(tuple(replace(line, steps=()) for line in problems), tuple(shared))
     commands, ask = _commands(problems), _ask(problems, report.agent)
+    records = union([NextStep(line.people, step)] for line in problems if (step := _record_of(line)))
     blocks = [line for line in problems if not line.is_review_item]
     if all(map(_command_of, blocks)):
-        steps = [*commands, *(replace(each, is_alternative=True) for each in ask)]
+        steps = [*commands, *(replace(each, is_alternative=True) for each in (*ask, *records))]
     else:
         # Whoever has the agent undo a change does not also allow it.
-        passable = [line for line in blocks if _command_of(line)]
+        passable = [line for line in blocks if _command_of(line) or _record_of(line)]
         is_either = bool(passable) and all(any(step.ask for step in line.steps) for line in passable)
-        steps = [*ask, *(replace(each, is_alternative=is_either) for each in commands[:1]), *commands[1:]]
-    rest = [replace(line, steps=_own_steps(line, has_ask=bool(ask))) for line in problems]
-    # Several findings may ask for the same record, which is shown once.
-    for index, line in enumerate(rest[:-1]):
-        rest[index] = replace(line, steps=()) if line.steps == rest[index + 1].steps else line
-    return WayForward(tuple(rest), tuple(steps))
+        own = [*commands, *records]
+        steps = [*ask, *(replace(each, is_alternative=is_either) for each in own[:1]), *own[1:]]
+    return WayForward(
+        tuple(replace(line, steps=_own_steps(line, has_ask=bool(ask))) for line in problems), tuple(steps)
+    )
+
+
+def _record_of(line: Line) -> Step | None:
+    """The evidence that a person can post in the agent's place."""
+    is_evidence = line.code.startswith("evidence.")
+    return next((step for step in line.steps if is_evidence and step.paste and not (step.verb or step.ask)), None)
 
 
 def _command_of(line: Line) -> Step | None:
@@ -51,17 +57,17 @@ def _command_of(line: Line) -> Step | None:
 
 
 def _own_steps(line: Line, *, has_ask: bool) -> tuple[Step, ...]:
-    joined = _command_of(line)
-    return tuple(step for step in line.steps if not (step is joined or step.ask or (has_ask and step.verb == "rework")))
+    joined = _command_of(line), _record_of(line)
+    return tuple(step for step in line.steps if not (step in joined or step.ask or (has_ask and step.verb == "rework")))
 
 
 def _commands(problems: Sequence[Line]) -> list[NextStep]:
-    """One comment can hold several commands. Each group of owners gets its own."""
-    theirs: dict[tuple[str, ...], list[Step]] = defaultdict(list)
+    """One comment can hold several commands. Each group of owners gets its own, as does a change of the terms."""
+    theirs: dict[tuple[tuple[str, ...], Step | None], list[Step]] = defaultdict(list)
     for line in problems:
         if step := _command_of(line):
-            theirs[line.people].append(step)
-    return [NextStep(people, _as_one(union([steps]))) for people, steps in theirs.items()]
+            theirs[line.people, step if step.subject == "contract" else None].append(step)
+    return [NextStep(people, _as_one(union([steps]))) for (people, _), steps in theirs.items()]
 
 
 def _as_one(steps: Sequence[Step]) -> Step:
