@@ -182,3 +182,32 @@ def test_a_skip_around_untouched_tests_is_seen_from_far_away():
 def test_a_test_that_uses_fixtures_is_a_test_and_a_fixture_is_not():
     text = "@pytest.fixture\ndef test_db():\n    a()\n@pytest.mark.usefixtures('db')\ndef test_us():\n    b()\n"
     assert [flag.test for flag in flags(change(PATH, text, None))] == ["test_us"]
+
+
+def test_a_test_that_is_taken_into_a_larger_one_is_not_deleted_unless_its_set_up_is_lost():
+    small = 'it("takes an address", () => {\n  use("v4");\n  expect(check(host)).toBe(true);\n});\n'
+    more = "".join(f"  expect(parse{n}(text{n}).port{n}).toEqual({n});\n" for n in range(9))
+    other = f'it("parses", () => {{\n{more}}});\n'
+    larger = other.replace(more, f'{more}  use("v4");\n  expect(check(host)).toBe(true);\n')
+    assert reasons(change("a.test.js", small + other, larger)) == ""
+    assert reasons(change("a.test.js", small + other, larger.replace("v4", "v6"))) == "test_removed"
+
+
+def test_assertions_may_move_to_a_file_of_helpers_beside_the_code():
+    checks = "  expect(run()).toBe(1);\n  expect(log).toHaveBeenCalled();\n"
+    test = f'it("runs", () => {{\n{checks}}});\n'
+    helper = change("src/run.test-utils.ts", None, f"export const ranOnce = () => {{\n{checks}}};\n")
+    assert reasons(edit("src/run.test.ts", test, checks, "  ranOnce();\n"), helper) == ""
+
+
+def test_a_matcher_inside_an_assertion_is_no_assertion_of_its_own():
+    test = 'it("logs", () => {\n  expect(log).toHaveBeenCalledWith(expect.any(Error));\n});\n'
+    assert reasons(edit("a.test.ts", test, "expect.any(Error)", "failure")) == ""
+
+
+def test_a_compiled_workflow_is_not_read():
+    assert sides_to_read(Change(".github/workflows/triage.lock.yml")) == ()
+
+
+def test_dense_code_reaches_the_limit_sooner():
+    assert reasons(change("test_a.py", None, "a;" * 150_000)) == "too_large"

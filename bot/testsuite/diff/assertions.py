@@ -21,7 +21,8 @@ class Strength(IntEnum):
 
 
 _USUAL = (
-    r"(?<!\w)_?(?:[aA]ssert|[vV]erify)\w*(?![\w:]| *=)|(?<![\w.])[eE]xpect\w*(?:\.\w+)?[(<]"
+    r"(?<!\w)_?(?:[aA]ssert|[vV]erify)\w*(?![\w:]| *=)|(?<![\w.])[eE]xpect\w*"
+    r"(?:\.(?!any|\w+(?:Containing|Matching)\b)\w+)?[(<]"  # `expect.any(…)` is a part of another assertion
     r"|(?<=->)expects?\w*\(|(?<=::)expect\w*\("
 )
 _CHAINED = r"\.(?:[sS]hould\w*|must_\w+|wont_\w+|andExpect)\b|\.expect\((?=\d)"

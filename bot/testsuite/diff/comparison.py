@@ -1,7 +1,7 @@
 """What happened to each test between the two sides of a diff."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
@@ -18,6 +18,7 @@ from bot.testsuite.diff.weakening import Elsewhere, weakenings, without
 _Marked = list[tuple[Block, Marker]]
 
 _MAX_SHARED_MARKERS = 20
+_MAX_HEIRS = 5
 _SET_UP = re.compile(r"(?i)set_?up|before|TestMain|Initialize")
 _DEFINITION = re.compile(
     r"\b(?:def|fn|fun|func|function|class|struct|enum|interface|trait|module|type"
@@ -112,6 +113,8 @@ class Comparison:
             is_twin = (home, was.scope, was.squeezed_body) in twins and not is_parameterised(was)
             if was in absorbed or is_twin or ("", (was.name,), was.squeezed_body) in twins:
                 continue
+            if self._lives_on(was):
+                continue
             first_line = squeeze(
                 source.code[source.line_start(was.named_at) : was.end][:MAX_LINE_CHARS].partition("\n")[0]
             )
@@ -125,6 +128,24 @@ class Comparison:
                 code = min(used, default="") or self._removed_files.get(_stem(was.file.path), "")
                 reason = Reason.REMOVED_WITH_CODE if code else Reason.TEST_REMOVED
                 yield Flag(reason, was.file.path, was.line, was.name, before=code, on_old_side=True)
+
+    def _lives_on(self, was: Block) -> bool:
+        """Whether a new or changed test does all that it did, and perhaps more."""
+        had = {each.squeezed for each in self._assertions(was)}
+        heirs = self._changed_by_assertion.get(min(had, default=""), [])[:_MAX_HEIRS]
+        return any(
+            was.words <= now.words and had <= {each.squeezed for each in self._assertions(now) if not each.guard}
+            for now in heirs
+        )
+
+    @cached_property
+    def _changed_by_assertion(self) -> dict[str, list[Block]]:
+        found = defaultdict(list)
+        for now in self._changed:
+            if not any(self._markers(block) for block in (*now.ancestors, now)):
+                for squeezed in {each.squeezed for each in self._assertions(now) if not each.is_swallowed}:
+                    found[squeezed].append(now)
+        return found
 
     @cached_property
     def _removed_names(self) -> frozenset[str]:

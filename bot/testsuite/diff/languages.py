@@ -205,6 +205,7 @@ _MORE_TEST_PATHS = re.compile(
     r"(?:^|/)(?:\w+Test|[\w.]+\.\w*Tests?|testing|(?:unit|integration|e2e|functional)[_-]tests?)/"
     r"|(?:IT|TestCase)\.(?:java|kt)$"
     r"|[.-](?:e2e|e2e-spec|test)\.\w+$|/Test[A-Z]\w*\.java$"
+    r"|(?:^|[/._-])test[_-]?(?:[uU]til|[hH]elper)s?(?:\.\w+$|/)"
 )
 _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|site-packages|testdata|TestData|fixtures|__fixtures__)/")
 _SNAPSHOT = re.compile(

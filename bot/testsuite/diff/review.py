@@ -100,7 +100,7 @@ def _tokens(text: str) -> int:
 def _within_limits(changes: Sequence[Change]) -> Iterator[Change]:
     """A patch past the limits is dropped, like one that GitHub withholds. Tests and their runners come first."""
     room = MAX_TOTAL_CHARS
-    for change in sorted(changes, key=lambda each: not (is_test_code(each.old_path) or is_runner_file(each.path))):
+    for change in sorted(changes, key=lambda each: (not is_test_code(each.old_path), not is_runner_file(each.path))):
         size = len(change.patch or "")
         if size > min(room, 2 * MAX_FILE_CHARS):
             change = replace(change, patch=None)

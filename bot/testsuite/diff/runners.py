@@ -21,6 +21,8 @@ _TAKES_EFFECT_AT_ONCE = ("pytest.ini", "pytest.toml", "conftest.py", ".rspec")
 
 
 def could_matter(change: Change) -> bool:
+    if change.path.endswith(".lock.yml"):  # compiled from an agentic workflow, by the dozen
+        return False
     lines = (line.text[:MAX_LINE_CHARS] for line in (*change.added, *change.removed))
     if change.path.endswith(("package.json", "composer.json", "proj", ".props")):
         lines = (line for line in lines if not re.search(r'": "[\^~]?\d|Package(?:Reference|Version)', line))
