@@ -1,6 +1,8 @@
 """People who open the pages, by plain HTTP."""
 
+import csv
 import html
+import io
 import re
 from contextlib import asynccontextmanager
 
@@ -65,3 +67,13 @@ def words(page, section=None):
         markup = re.search(rf'<section[^>]* aria-labelledby="{section}">.*?</section>', markup, re.DOTALL)[0]
     spaced = re.sub(r"</(?:li|p|td|th|dt|dd|h\d)>|<small>|<blockquote>", " ", markup)
     return " ".join(html.unescape(re.sub(r"<[^>]*>", "", spaced)).split())
+
+
+def listed(page):
+    """The tasks on a page of the list, as `owner/name#number`."""
+    return [f"{name}#{number}" for name, number in re.findall(r'href="\./tasks/([^"]+)/(\d+)"', page.text)]
+
+
+def spreadsheet(download):
+    assert download.headers["content-type"] == "text/csv; charset=utf-8", download.text
+    return list(csv.DictReader(io.StringIO(download.content.decode("utf-8-sig"), newline="")))

@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
 
+from bot.cli.demo_weeks import live_through_weeks
 from bot.sandbox import Issue, MergeRefused, Sandbox
 from bot.sandbox.driver.pull import Pull
 from bot.service.bot import Bot
@@ -75,6 +76,8 @@ async def _run(folder: Path, stay: bool) -> None:
             story = _Story(github, pace=timedelta(minutes=6 if stay else 0))
             await story.tell()
             if stay:
+                print("\nRunning a few weeks of tasks through the gate, for the pages…", flush=True)
+                await live_through_weeks(github)
                 await story.open_more_tasks()
                 github.website.callback_urls.append(url + SIGN_IN_CALLBACK)
                 await _wait_for_ctrl_c(f"\nThe pages are at {url}/ (continue as maya). Ctrl-C stops them.")

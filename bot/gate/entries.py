@@ -42,6 +42,11 @@ class Opened(Stamped):
     draft: bool = False
 
 
+class Retitled(Stamped):
+    kind: Literal["retitled"] = "retitled"
+    title: str
+
+
 class Opted(Stamped):
     kind: Literal["opted"] = "opted"
     via: Literal["label", "block"]

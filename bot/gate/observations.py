@@ -32,6 +32,12 @@ class Wrote(Act):
     draft: bool = False
 
 
+class TitleEdited(Stored):
+    """Unlike a bare wake-up, it costs no call where the subject is no task."""
+
+    kind: Literal["title_edited"] = "title_edited"
+
+
 class Pushed(Act):
     kind: Literal["pushed"] = "pushed"
     head: str
@@ -102,6 +108,7 @@ class Queued(Stored):
 Observation = (
     Assigned
     | Wrote
+    | TitleEdited
     | Pushed
     | Labelled
     | TimelineEvent

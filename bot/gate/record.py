@@ -17,6 +17,7 @@ from bot.gate.entries import (
     Linked,
     Opened,
     Reopened,
+    Retitled,
     Withdrawn,
 )
 from bot.gate.facts import Issue
@@ -114,6 +115,15 @@ class Record:
     @property
     def opened(self) -> Opened:
         return self.all(Opened)[0]
+
+    @property
+    def title(self) -> str:
+        """The latest. It is empty if the record has lost its opening."""
+        titled: list[Opened | Retitled] = [*self.all(Opened)[:1], *self.all(Retitled)]
+        return titled[-1].title if titled else ""
+
+    def with_title(self, title: str, now: datetime) -> Self:
+        return self if title == self.title else self.plus([Retitled(at=now, title=title)])
 
     @property
     def closed(self) -> Closed | None:

@@ -80,7 +80,7 @@ class _Delivery:
             return [seen.Wrote(at=created, by=by, body=body, draft=item.get("draft", False))]
         if self.action == "edited" and "body" in self.changes:
             return [seen.Wrote(at=at, by=self._editor(item), body=body, before=self.changes["body"].get("from") or "")]
-        return []
+        return [seen.TitleEdited()] if self.action == "edited" and "title" in self.changes else []
 
     @property
     def is_unexplained_edit(self) -> bool:

@@ -10,6 +10,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 from bot.store.errors import StoreError
+from bot.store.summaries.writing import fill_in
 
 # It would describe its own set-up at every start.
 logging.getLogger("alembic").setLevel(logging.WARNING)
@@ -41,6 +42,8 @@ def upgrade(connection: Connection, revision: str) -> None:
         config = _config()
         config.attributes["connection"] = connection
         command.upgrade(config, revision)
+        if old and revision_of(connection) == revisions()[0]:
+            fill_in(connection)
 
 
 def _config() -> Config:

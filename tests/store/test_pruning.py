@@ -34,7 +34,9 @@ async def test_a_closed_task_goes_whole_once_its_retention_is_over(world):
     person = await world.repo.open_pull({"README.md": "# Our shop\n"})
     await person.close()
     await world.wait(minutes=1)
-    assert {"ledger", "subjects", "publications", "receipts"} <= mentions(await after(world, 59), world, issue, pr)
+    assert {"ledger", "subjects", "publications", "receipts", "summaries"} <= mentions(
+        await after(world, 59), world, issue, pr
+    )
     left = await after(world, 2)
     assert mentions(left, world, issue, pr, person) == set()
     assert left["publications"] == []

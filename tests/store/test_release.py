@@ -13,6 +13,22 @@ from bot.service.settings import Settings
 from tests.agent import Agent
 from tests.commands import call, call_beside
 from tests.store.release.upgraded import unpack
+from tests.visitors import Visitor, allow_sign_in, spreadsheet, words
+
+
+async def is_listed_and_counted(world):
+    await allow_sign_in(world)
+    async with Visitor(world.url) as visitor:
+        await visitor.sign_in("maya")
+        rows, insights = spreadsheet(await visitor.get("/tasks.csv")), words(await visitor.get("/insights"))
+    assert [(row["state"], row["findings"]) for row in rows] == [
+        ("ready", "scope:waved"),
+        ("rejected", "scope:closed"),
+        ("bypassed", "scope:waved"),
+        ("overridden", "scope:waved"),
+        ("accepted", ""),
+    ]
+    assert "problem in 4 of 5 tasks" in insights and "1 overridden, 1 bypassed" in insights
 
 
 async def goes_on(world, folder, caplog):
@@ -25,6 +41,7 @@ async def goes_on(world, folder, caplog):
     ended = {name: (await world.record_of(each)).closed for name, each in world.pulls.items()}
     assert ended.pop("open") is None
     assert {name: closed.outcome for name, closed in ended.items()} == {name: name for name in ended}
+    await is_listed_and_counted(world)
     # The command that waited in the inbox is carried out once, and the release's own comment is edited.
     assert len((await world.record_of(pull)).all(Decided)) == 1
     assert await pull.can_merge(), pull.bot_comment

@@ -45,6 +45,7 @@ def note_issue(record: Record, issue: Issue, seen: Sequence[Observation], people
             entries.append(Dispatched(at=each.at, source=source, by=each.by.login, agent=each.assignee))
             entries.append(_written(Wrote(at=each.at, by=each.by, body=each.body), "issue", people))
     record = record.plus([*entries, *_edits(seen, "issue", people), *note_policy(record, people.policy, now)])
+    record = record.with_title(issue.title, now)
     return record.plus(_as_it_stands(record, issue.body, now, "issue", people.policy))
 
 

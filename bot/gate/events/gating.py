@@ -28,7 +28,7 @@ def sight(record: Record, pull: Pull, seen: Sequence[Observation], people: Peopl
         by_agent=is_agent(pull.author, policy),
         draft=opening.draft if opening else pull.draft,
     )
-    record = record.plus([opened, *_pushes(seen, policy), *_opts(seen, people)])
+    record = record.plus([opened, *_pushes(seen, policy), *_opts(seen, people)]).with_title(pull.title, now)
     if not any(head.sha == pull.head for head in record.all(HeadSeen)):
         record = record.plus([HeadSeen(at=now, source=f"head:{pull.head}", sha=pull.head, by_agent=opened.by_agent)])
     present = {"label": OPT_IN_LABEL in pull.labels, "block": has_contract_block(pull.body)}

@@ -1,6 +1,5 @@
 """One issue's job: fetch, reconcile, save, and say what was understood."""
 
-from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -21,6 +20,7 @@ from bot.service.quota import NotNowError
 from bot.service.reconcile import fail_closed, screening
 from bot.service.reconcile.fetch import Fetcher
 from bot.service.reconcile.publish import publish_comments
+from bot.service.reconcile.save import save_deleted
 from bot.service.runtime import Runtime
 from bot.service.tasks import require_unchanged
 from bot.store import ledger, subjects
@@ -28,6 +28,7 @@ from bot.store.errors import StoreError
 from bot.store.queue import inbox
 from bot.store.queue.inbox import InboxJob
 from bot.store.subjects import SubjectRow
+from bot.store.summaries import writing as summaries
 
 
 async def run_issue_job(runtime: Runtime, job: InboxJob) -> datetime | None:
@@ -96,7 +97,7 @@ def _wake_pulls(connection: Connection, job: InboxJob, now: datetime) -> None:
 def _note_deleted(connection: Connection, job: InboxJob, now: datetime) -> None:
     """Its record stays, and goes on binding its pull requests. No other pull request need wait to be linked to it."""
     if (row := subjects.find(connection, job.subject)) and row.is_open:
-        subjects.save(connection, replace(row, is_open=False))
+        save_deleted(connection, row)
         unlinked = [
             each for each in subjects.open_in(connection, job.repository.id, "pull", gated=True) if not each.task
         ]
@@ -115,6 +116,7 @@ def _save(connection: Connection, job: InboxJob, result: IssueResult, is_open: b
     subjects.save(
         connection, SubjectRow(job.subject, is_open, dispatch is not None, since=dispatch.at if dispatch else None)
     )
+    summaries.update_issue(connection, task.own, now)
     if task.own.unsaved:
         pulls = subjects.of_task(connection, job.subject)
         if any(entry is dispatch for entry in task.own.unsaved):

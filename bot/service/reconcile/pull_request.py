@@ -28,7 +28,7 @@ from bot.service.reconcile import fail_closed, screening
 from bot.service.reconcile.fail_closed import Guard
 from bot.service.reconcile.fetch import Fetcher
 from bot.service.reconcile.publish import publish_check, publish_comments
-from bot.service.reconcile.save import save_result
+from bot.service.reconcile.save import save_deleted, save_result
 from bot.service.runtime import Runtime
 from bot.store import ledger, repositories, subjects
 from bot.store.queue.inbox import InboxJob
@@ -62,7 +62,7 @@ async def run_pull_job(runtime: Runtime, job: InboxJob) -> datetime | None:
         except NotFoundError:
             if guard.pull or not await _is_deleted(runtime, job):
                 raise
-            await runtime.database.run(subjects.save, replace(before, is_open=False, cached=CachedResult()))
+            await runtime.database.run(save_deleted, before)
             return None
         await _publish_comments(runtime, job, before, after, result, snapshot)
     confirmation = runtime.now() + CONFIRM_AFTER if _needs_confirming(job, before, result, snapshot.subject) else None

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from bot.gate.case import Case
 from bot.gate.reconcile import Result
-from bot.gate.record import Subject
+from bot.gate.record import Subject, Task
 from bot.gate.verdict import GREEN
 from bot.service.tasks import load_with_task_id, require_same, require_unchanged
 from bot.store import ledger, subjects
@@ -15,6 +15,7 @@ from bot.store.errors import ConflictError
 from bot.store.queue import inbox
 from bot.store.queue.inbox import InboxJob
 from bot.store.subjects import CachedResult, SubjectRow
+from bot.store.summaries import writing as summaries
 
 # The job that saved a withdrawal writes it at once. This is for when it could not.
 RETRY_WITHDRAWAL_AFTER = timedelta(seconds=3)
@@ -35,6 +36,7 @@ def save_result(
         ledger.append(connection, record)
     inbox.consume(connection, job)
     save_verdict(connection, row, job.repository.installation, now)
+    summaries.update_pull(connection, current, row, Task(result.record, issue), now)
     woken = _affected(connection, before, row, wakes_siblings=wake.siblings)
     if current.outcome != before.outcome:
         woken |= _affected(connection, current, row)
@@ -56,8 +58,15 @@ def save_result(
 def save_shut(connection: Connection, row: SubjectRow, installation: int, now: datetime) -> None:
     before = subjects.find(connection, row.subject) or SubjectRow(row.subject)
     save_verdict(connection, row, installation, now)
+    summaries.update_state(connection, row)
     woken = _affected(connection, before, row) - {row.subject}
     inbox.wake(connection, sorted(woken, key=str), installation, now)
+
+
+def save_deleted(connection: Connection, before: SubjectRow) -> None:
+    row = replace(before, is_open=False, cached=CachedResult())
+    subjects.save(connection, row)
+    summaries.update_state(connection, row)
 
 
 def save_verdict(connection: Connection, row: SubjectRow, installation: int, now: datetime) -> None:

@@ -140,3 +140,32 @@ set_aside = Table(
     Column("error", Text, nullable=False),
     Column("at", Double, nullable=False),
 )
+
+# One row for each task, derived from its ledger. A list is words with a space on either side of each.
+summaries = Table(
+    "summaries",
+    metadata,
+    Column("subject", Text, primary_key=True),
+    Column("repository", BigInteger, nullable=False),
+    Column("number", BigInteger, nullable=False),
+    Column("issue", Text),  # the linked issue's key
+    Column("issue_number", BigInteger),  # only of one in the same repository
+    Column("day", Integer, nullable=False),  # of `started_at` in UTC, as `date.toordinal` counts
+    Column("started_at", Double, nullable=False),
+    Column("ended_at", Double),
+    Column("agent", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("is_clean", Boolean, nullable=False),
+    Column("is_proven", Boolean, nullable=False),
+    Column("is_observed", Boolean, nullable=False),
+    Column("waited", Double, nullable=False),
+    Column("waiting_since", Double),
+    Column("findings", Text, nullable=False),  # `rule:result`
+    Column("would_block", Text, nullable=False),
+    Column("people", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("search", Text, nullable=False),  # both titles, case-folded
+    Index("summaries_repository", "repository", "agent"),
+    Index("summaries_started", "day", "started_at"),
+    Index("summaries_issue", "issue"),
+)

@@ -4,10 +4,14 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from bot.service.setup import SIGN_IN_CALLBACK
-from bot.web.pages import setup, sign_in, views
+from bot.web.pages import lists, setup, sign_in, views
 
 ROUTES: list[BaseRoute] = [
     Route("/", views.needs_me),
+    Route("/tasks", lists.tasks),
+    Route("/tasks.csv", lists.tasks_csv),
+    Route("/insights", lists.insights),
+    Route("/insights.csv", lists.insights_csv),
     Route("/tasks/{owner}/{repo}/{number}", views.task),
     Route("/login", sign_in.begin),
     Route(SIGN_IN_CALLBACK, sign_in.complete),

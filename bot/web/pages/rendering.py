@@ -97,3 +97,7 @@ def notice(request: Request, status: int, title: str, message: str, **context: A
 
 def redirect(url: str) -> Response:
     return RedirectResponse(url, 303, _HEADERS)
+
+
+def attachment(content: bytes, media_type: str, name: str) -> Response:
+    return Response(content, 200, _HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}, media_type)

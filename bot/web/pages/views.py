@@ -24,7 +24,7 @@ from bot.web.queries.task_view import TaskView, task_view_for
 
 @signed_in
 async def needs_me(request: Request, viewer: Actor) -> Response:
-    overview = await overview_for(_access(request), viewer)
+    overview = await overview_for(access_of(request), viewer)
     groups = {
         "Needs you": overview.mine,
         "Needs someone else": [task for task in overview.others if task.awaited],
@@ -39,7 +39,7 @@ async def needs_me(request: Request, viewer: Actor) -> Response:
 async def task(request: Request, viewer: Actor) -> Response:
     name, number = "{owner}/{repo}".format(**request.path_params), request.path_params["number"]
     is_well_formed = re.fullmatch(r"[\w.-]+/[\w.-]+#\d{1,10}", f"{name}#{number}", re.ASCII)
-    view = await task_view_for(_access(request), viewer, name, int(number)) if is_well_formed else None
+    view = await task_view_for(access_of(request), viewer, name, int(number)) if is_well_formed else None
     if view is None:
         message = "There is no such task, or GitHub did not confirm that you can read its repository."
         return notice(request, 404, "Not found", message, viewer=viewer, action=("See what needs you", ""))
@@ -89,7 +89,7 @@ def _foremost(pulls: tuple[Record, ...]) -> Record:
     return next(filter(is_active, in_order), in_order[-1])
 
 
-def _access(request: Request) -> Access:
+def access_of(request: Request) -> Access:
     if not hasattr(request.app.state, "access"):
         request.app.state.access = Access(runtime_of(request))
     access: Access = request.app.state.access

@@ -1,0 +1,223 @@
+"""What one task's ledger comes to, for lists and counts. It is stored, so a change here needs a migration too."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Literal, get_args
+
+from bot.gate.entries import Closed, Decided, Entry, EvidenceSeen, HeadSeen, Judged, RecordedFinding, Reopened
+from bot.gate.events.deadlines import expired_dispatch
+from bot.gate.events.scene import verdict_at_closing
+from bot.gate.people import AGENTS, Actor
+from bot.gate.record import Record, Task
+from bot.gate.verdict import GREEN
+
+State = Literal["accepted", "overridden", "bypassed", "observed", "rejected", "expired", "blocked", "ready", "working"]
+OPEN: tuple[State, ...] = ("blocked", "ready", "working")
+MERGED: tuple[State, ...] = ("accepted", "overridden", "bypassed", "observed")
+FINISHED: tuple[State, ...] = (*MERGED, "rejected", "expired")
+# What came of a finding. Where a rule found something twice in one task, the first of these stands for both.
+Result = Literal["waved", "open", "closed", "changed", "cleared"]
+RESULTS: tuple[Result, ...] = get_args(Result)
+
+UNKNOWN_AGENT = "Unknown"
+_AGENT_NAMES = {
+    "copilot-swe-agent": "Copilot",
+    "anthropic-code-agent": "Claude",
+    "claude": "Claude",
+    "openai-code-agent": "Codex",
+    "chatgpt-codex-connector": "Codex",
+    "devin-ai-integration": "Devin",
+    "cursor": "Cursor",
+    "google-labs-jules": "Jules",
+}
+_WAIVES = {"allow": ("scope", "protected"), "retry": ("limits",)}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Of a pull request, or of an issue whose agent has opened none."""
+
+    title: str
+    agent: str
+    state: State
+    started_at: datetime
+    people: tuple[str, ...] = ()  # whoever assigned, opened, decided on or merged it
+    own_title: str = ""  # the pull request's, where `title` is the issue's
+    issue_number: int | None = None
+    ended_at: datetime | None = None
+    is_clean: bool = False  # it merged green, and cost nobody more than a review
+    is_proven: bool = False
+    is_observed: bool = False
+    waited: float = 0  # seconds for which only a person could move it on, less the wait that is still running
+    waiting_since: datetime | None = None
+    findings: Mapping[str, Result] = field(default_factory=dict)  # by rule
+    would_block: tuple[str, ...] = ()  # in observe mode, the rules that would have held its merge
+
+
+def open_state(outcome: str | None) -> State:
+    return "ready" if outcome in GREEN else "blocked" if outcome in ("blocked", "failed") else "working"
+
+
+def summarise_issue(record: Record) -> Summary | None:
+    task = Task(record)
+    if (dispatch := task.dispatch) is None:
+        return None
+    expiry = expired_dispatch(task)
+    summary = Summary(record.title, _name_of(dispatch.agent), "working", dispatch.at, (dispatch.by,))
+    return replace(summary, state="expired", ended_at=expiry.at) if expiry else summary
+
+
+def summarise_pull(task: Task) -> Summary:
+    """All who can read the pull request see this, so it takes nothing from an issue in another repository."""
+    record, closed = task.own, task.own.closed
+    issue = task.issue if task.issue and task.issue.subject.repository == record.subject.repository else None
+    task = Task(record, issue)
+    entries = [each for each in record.entries if not _is_after(each, closed)]
+    verdicts = [each for each in entries if isinstance(each, Judged)]
+    last = verdict_at_closing(record, closed) if closed else record.last(Judged)
+    state = closed.outcome if closed else open_state(last.outcome if last else None)
+    is_merged, findings = state in MERGED, last.findings if last else ()
+    is_observed = state == "observed" or bool(last and last.is_observed)
+    would_block = is_observed and last and last.outcome not in GREEN and (is_merged or state == "blocked")
+    decisions = [each for one in task.lineage for each in one.all(Decided)]
+    waited, waiting_since = _waits(entries)
+    return Summary(
+        title=(issue and issue.title) or record.title,
+        own_title=record.title,
+        issue_number=issue.subject.number if issue else None,
+        agent=_agent_of(task),
+        people=_people_of(task, decisions),
+        state=state,
+        started_at=record.opened.at,
+        ended_at=closed.at if closed else None,
+        is_clean=is_merged and bool(last and last.outcome == "passed") and not _cost_an_action(verdicts, decisions),
+        is_proven=is_merged and any((each.code, each.status) == ("proof.proven", "met") for each in findings),
+        is_observed=is_observed,
+        waited=waited,
+        waiting_since=waiting_since,
+        findings=_results(record, entries, state),
+        would_block=_holding_rules(findings) if would_block else (),
+    )
+
+
+def _is_after(entry: Entry, closed: Closed | None) -> bool:
+    """A merge moves the target, which can bring one more verdict before the merge is heard of."""
+    return closed is not None and isinstance(entry, Judged) and entry.at.replace(microsecond=0) > closed.at
+
+
+def _name_of(agent: Actor) -> str:
+    slug = AGENTS.get(agent.id) or agent.via_app or agent.login.removesuffix("[bot]")
+    return _AGENT_NAMES.get(slug, slug)
+
+
+def _agent_of(task: Task) -> str:
+    opened = task.own.opened
+    if opened.by_agent:
+        return _name_of(opened.author)
+    if pusher := next((each.by for each in task.own.all(HeadSeen) if each.by_agent and each.by), None):
+        return _name_of(Actor(0, pusher))
+    if task.dispatch:
+        return _name_of(task.dispatch.agent)
+    return _name_of(opened.author) if opened.author.is_bot else UNKNOWN_AGENT
+
+
+def _people_of(task: Task, decisions: Sequence[Decided]) -> tuple[str, ...]:
+    author, closed = task.own.opened.author, task.own.closed
+    logins = [
+        task.dispatch.by if task.dispatch else None,
+        None if author.is_bot else author.login,
+        *(each.by.login for each in decisions),
+        closed.by if closed else None,
+    ]
+    return tuple(dict.fromkeys(filter(None, logins)))
+
+
+def _is_a_fault(finding: RecordedFinding) -> bool:
+    """A sign-off that is asked for, a person's own refusal and GitHub's hold on a workflow say nothing of the work."""
+    is_about_people = finding.rule in ("approval", "decision") or finding.code == "ci.held"
+    return (finding.status == "blocked" or finding.is_review_item) and not is_about_people
+
+
+def _has(verdict: Judged, code: str) -> bool:
+    return any(each.code == code for each in verdict.findings)
+
+
+def _calls_a_person(verdict: Judged) -> bool:
+    return open_state(verdict.outcome) == "blocked" and not _has(verdict, "attempt.running")
+
+
+def _cost_an_action(verdicts: Sequence[Judged], decisions: Sequence[Decided]) -> bool:
+    blocks = (each for verdict in verdicts if _calls_a_person(verdict) for each in verdict.findings)
+    return any(each.review is None for each in decisions) or any(
+        _is_a_fault(each) and not each.is_review_item for each in blocks
+    )
+
+
+def _holding_rules(findings: Sequence[RecordedFinding]) -> tuple[str, ...]:
+    blocking = [each.rule for each in findings if each.status == "blocked"]
+    return tuple(sorted(set(blocking or (each.rule for each in findings if each.status == "waiting"))))
+
+
+def _waits(entries: Sequence[Entry]) -> tuple[float, datetime | None]:
+    waited, since, is_held = 0.0, None, False
+    for entry in entries:
+        if isinstance(entry, Judged | Closed | Reopened):
+            waited += max((entry.at - since).total_seconds(), 0) if since else 0
+            if isinstance(entry, Judged):
+                is_held = _calls_a_person(entry) and not entry.is_observed and not _has(entry, "decision.rejected")
+            since = entry.at if is_held and not isinstance(entry, Closed) else None
+    return waited, since
+
+
+def _results(record: Record, entries: Sequence[Entry], state: State) -> dict[str, Result]:
+    """Nobody is shown a finding in observe mode, so what follows one says nothing of its rule."""
+    verdicts = {index: each for index, each in enumerate(entries) if isinstance(each, Judged) and not each.is_observed}
+    rules = {each.rule for verdict in verdicts.values() for each in verdict.findings if _is_a_fault(each)}
+    return {rule: min(_results_of(rule, record, entries, verdicts, state), key=RESULTS.index) for rule in sorted(rules)}
+
+
+def _results_of(
+    rule: str, record: Record, entries: Sequence[Entry], verdicts: Mapping[int, Judged], state: State
+) -> Iterator[Result]:
+    """One for each stretch of verdicts in which the rule found a fault. `verdicts` is by place in `entries`."""
+    first: int | None = None
+    latest = 0
+    for index, verdict in verdicts.items():
+        own = [each for each in verdict.findings if each.rule == rule]
+        if any(map(_is_a_fault, own)):
+            first, latest = index if first is None else first, index
+        elif first is not None and not any(each.status == "waiting" or each.code == "ci.held" for each in own):
+            is_changed = _change_at(record, verdicts[first]) != _change_at(record, verdict)
+            has_new_terms = verdicts[latest].contract != verdict.contract and rule != "contract" and not is_changed
+            if has_new_terms or any(_waives(each, rule) for each in entries[latest:index]):
+                yield "waved"
+            elif any(_is_agents_answer(each, record, rule, is_changed) for each in entries[first:index]):
+                yield "changed"
+            else:
+                yield "cleared"
+            first = None
+    if first is not None:
+        is_let_through = state in ("accepted", "overridden", "bypassed") or _is_excused(rule, verdicts[max(verdicts)])
+        yield "waved" if is_let_through else "open" if state in OPEN else "cleared" if state in MERGED else "closed"
+
+
+def _change_at(record: Record, verdict: Judged) -> str:
+    candidate = record.candidate(verdict.sha)
+    return candidate.change if candidate else verdict.sha
+
+
+def _waives(entry: Entry, rule: str) -> bool:
+    return isinstance(entry, Decided) and rule in _WAIVES.get(entry.verb, ())
+
+
+def _is_agents_answer(entry: Entry, record: Record, rule: str, is_changed: bool) -> bool:
+    if isinstance(entry, EvidenceSeen):
+        return rule == "evidence" and entry.proof == "claimed"
+    return is_changed and isinstance(entry, HeadSeen) and (entry.by_agent or entry.by == record.opened.author.login)
+
+
+def _is_excused(rule: str, verdict: Judged) -> bool:
+    faults = [each for each in verdict.findings if each.rule == rule and _is_a_fault(each)]
+    is_reviewed = all(each.is_review_item for each in faults) and _has(verdict, "approval.accept_given")
+    return bool(faults) and (verdict.outcome == "overridden" or is_reviewed)

@@ -1,0 +1,58 @@
+"""The repositories whose tasks one person may list and count, and a way to read them that holds up no delivery."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from bot.gate.facts import Repository
+from bot.gate.people import Actor
+from bot.github.errors import GitHubError
+from bot.store.database import Database
+from bot.store.summaries.reading import repositories_with_tasks
+from bot.web.queries.access import Access
+
+REPOSITORIES_AT_ONCE = 16
+SECONDS_FOR_GITHUB = 4.0
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Readable:
+    repositories: list[Repository]
+    is_partial: bool  # GitHub did not answer in time for some others
+
+
+async def read(database: Database, work: Callable[[Connection], T]) -> T:
+    """On a connection and a thread of its own."""
+
+    def in_a_snapshot() -> T:
+        with database.snapshot() as connection:
+            return work(connection)
+
+    return await asyncio.to_thread(in_a_snapshot)
+
+
+async def readable_by(access: Access, viewer: Actor, first: str = "") -> Readable:
+    """The repository named `first` is asked about before the others. Answers are kept, so a reload gets further."""
+    known = await read(access.runtime.database, repositories_with_tasks)
+    turns, answers = asyncio.Semaphore(REPOSITORIES_AT_ONCE), {}
+
+    async def ask(repository: Repository) -> None:
+        try:
+            async with turns:
+                answers[repository.id] = await access.can_read(viewer, repository)
+        except GitHubError as error:
+            log.warning("%s is left out of a list of tasks. %s", repository.name, error)
+
+    try:
+        async with asyncio.timeout(SECONDS_FOR_GITHUB):
+            await asyncio.gather(*map(ask, sorted(known, key=lambda each: each.name.lower() != first.lower())))
+    except TimeoutError:
+        log.warning("GitHub was too slow to say who can read %d repositories.", len(known) - len(answers))
+    return Readable([each for each in known if answers.get(each.id)], len(answers) < len(known))

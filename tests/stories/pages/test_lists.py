@@ -1,0 +1,232 @@
+"""The list of all tasks, the insights, and their downloads."""
+
+import html
+import re
+from statistics import median
+
+import pytest
+
+from bot.store.sql import tables
+from bot.store.summaries.writing import fill_in
+from bot.web.queries import readable
+from tests.summaries import store_invented
+from tests.visitors import Visitor, allow_sign_in, listed, spreadsheet, words
+from tests.world import FILES, FIX, SCOPED
+
+STRAY = "src/search/index.py"
+PAGES = ("/tasks", "/insights", "/tasks.csv", "/insights.csv")
+on_both = pytest.mark.parametrize("database_kind", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+
+
+@pytest.fixture
+async def maya(world):
+    await allow_sign_in(world)
+    async with Visitor(world.url) as visitor:
+        await visitor.sign_in("maya")
+        yield visitor
+
+
+async def found(visitor, query=""):
+    return [int(name.partition("#")[2]) for name in listed(await visitor.get(f"/tasks?{query}"))]
+
+
+async def row_of(visitor, item):
+    (row,) = [row for row in spreadsheet(await visitor.get("/tasks.csv")) if row["number"] == str(item.number)]
+    return row
+
+
+async def with_many_tasks(world, tasks):
+    await world.dispatch()
+    await world.bot.runtime.database.run(store_invented, [world.repo.id], tasks, world.github.clock.now(), 40)
+
+
+async def test_a_task_is_listed_once_from_its_dispatch_to_its_merge_under_its_latest_title(world, maya):
+    issue = await world.dispatch(SCOPED)
+    assert (await found(maya), (await row_of(maya, issue))["state"]) == ([issue.number], "working")
+    pull = await world.repo.agent_opens(issue)
+    assert await found(maya) == [pull.number]
+    await pull.agent_pushes(FIX)
+    await pull.agent_finishes()
+    await pull.ci_passes()
+    assert await found(maya, "state=ready") == [pull.number]
+    await pull.merge("lee")
+    await issue.retitle("Große Beträge: 100% off")
+    await pull.retitle("Use half-even rounding")
+    row = await row_of(maya, pull)
+    assert (row["title"], row["agent"], row["people"]) == ("Große Beträge: 100% off", "Copilot", "maya lee")
+    assert (row["state"], row["no_extra_action"], row["seconds_waiting"]) == ("accepted", "yes", "0")
+    assert "Große Beträge" in words(await maya.get(f"/tasks/acme/shop/{pull.number}"))
+    hits = ("q=GROSSE+BETRÄGE", "q=half-even", f"q=%23{issue.number}", f"q=Acme/shop%23{pull.number}", "q=100%25")
+    for query in (*hits, "person=@Lee", "agent=copilot", "repository=ACME/shop", "from=2026-03-02&to=2026-03-02"):
+        assert await found(maya, query) == [pull.number], query
+    for query in ("q=bug", "q=_", "q=%23100", "person=le", "agent=Claude", "state=open", "to=2026-03-01", "q=%00"):
+        assert await found(maya, query) == [], query
+
+
+async def test_retitling_what_is_no_task_costs_no_call(world):
+    issue, pull = await world.repo.open_issue("A question"), await world.repo.open_pull(FIX)
+    await world.wait(minutes=1)
+    meter = world.github.meter()
+    await issue.retitle("Another")
+    await pull.retitle("Another")
+    assert not meter.calls, meter
+
+
+@pytest.mark.long
+async def test_what_came_of_each_finding_and_how_long_people_took(world, maya):
+    async def strays(name):
+        pull = await world.agent_finishes(SCOPED, {f"src/checkout/{name}.py": "x = 1\n", STRAY: name})
+        await pull.ci_passes()
+        return pull
+
+    mended = await strays("mended")
+    assert (await row_of(maya, mended))["findings"] == "scope:open"
+    await world.another_run(mended, {STRAY: FILES[STRAY]})
+    await mended.ci_passes()
+    await mended.merge()
+    allowed = await strays("allowed")
+    await world.wait(hours=2)
+    assert await found(maya, "wait=day") == [allowed.number]
+    await allowed.comment(f"/checkpoint allow {STRAY} -- It belongs")
+    await world.wait(hours=2)
+    await allowed.merge()
+    widened = await strays("widened")
+    await world.issue.edit("Allowed: src/**")
+    closed = await strays("closed")
+    await closed.close()
+    rows = [await row_of(maya, pull) for pull in (mended, allowed, widened, closed)]
+    assert [row["findings"] for row in rows] == ["scope:changed", "scope:waved", "scope:waved", "scope:closed"]
+    assert {row["no_extra_action"] for row in rows} == {"no"}
+    assert 7200 <= int(rows[1]["seconds_waiting"]) < 7260
+    page = await maya.get("/insights")
+    assert "problem in 4 of 4 tasks. Agents fixed 1, people closed 1 and waved 2 through." in words(page)
+    assert "scope 4 tasks 50% noise" in words(page, "rules")
+
+    def stored(connection):
+        return connection.execute(tables.summaries.select().order_by("subject")).all()
+
+    def rebuilt(connection):
+        connection.execute(tables.summaries.delete())
+        fill_in(connection)
+        return stored(connection)
+
+    assert await world.bot.runtime.database.run(stored) == await world.bot.runtime.database.run(rebuilt)
+
+
+@pytest.mark.long
+async def test_observe_mode_counts_what_it_would_have_blocked_and_no_noise(world, maya):
+    await world.set_policy("mode: observe\n")
+    await (await world.green(SCOPED)).merge()
+    stray = await world.green(SCOPED, {STRAY: "x"})
+    await world.wait(hours=1)
+    await stray.merge()
+    page = await maya.get("/insights")
+    assert "would have blocked 1 of 2 tasks" in words(page, "answer")
+    assert "No enforced rule found anything" in words(page) and "No task waited" in words(page)
+    assert await found(maya, "blocked_by=scope") == [stray.number]
+
+
+@pytest.mark.long
+async def test_a_dispatch_that_expires_is_closed_or_loses_its_pull_request_stays_listed(world, maya):
+    expired = await world.dispatch()
+    await world.wait(hours=3)
+    assert await found(maya, "state=expired") == [expired.number]
+    pull = await world.agent_starts()
+    first, second = world.issue, await world.dispatch()
+    await pull.comment(f"/checkpoint link #{second.number}")
+    assert set(await found(maya, "state=open")) == {pull.number, first.number}
+
+
+@on_both
+async def test_every_number_leads_to_exactly_its_tasks(world, maya):
+    await with_many_tasks(world, 150)
+    page = await maya.get("/insights?agent=claude")
+    links = set(re.findall(r'<a href="\./(.*?)" data-tasks="(\d+)"', page.text))
+    assert sum(tasks != "0" for _, tasks in links) > 40
+    for link, tasks in links:
+        answer = await maya.get(html.unescape(link))
+        assert (len(listed(answer)), "alert" in answer.text) == (int(tasks), False), link
+
+    rows = spreadsheet(await maya.get("/tasks.csv"))
+    waits = sorted(seconds for row in rows if (seconds := int(row["seconds_waiting"])))
+    figures = {
+        (row["group"], row["measure"]): int(row["value"]) for row in spreadsheet(await maya.get("/insights.csv?from="))
+    }
+    assert figures["all", "Tasks"] == len(rows) == 151
+    assert figures["waiting", "Median seconds"] == pytest.approx(median(waits), abs=1)
+    assert figures["waiting", "Total seconds"] == pytest.approx(sum(waits), abs=len(waits))
+
+
+@on_both
+async def test_pages_keep_the_filters_and_a_wrong_filter_keeps_the_rest(world, maya):
+    await with_many_tasks(world, 150)
+    page, seen = await maya.get("/tasks?state=merged"), []
+    while older := re.search(r'rel="next" href="\./(.*?)"', page.text):
+        seen += listed(page)
+        page = await maya.get(html.unescape(older[1]))
+    merged = spreadsheet(await maya.get("/tasks.csv?state=merged"))
+    assert len(seen) >= 50 and [*seen, *listed(page)] == [f"acme/shop#{row['number']}" for row in merged]
+
+    claudes = await found(maya, "agent=Claude")
+    for wrong, message in {
+        "from=2026-02-30": "It is not a date",
+        "to=0001-01-01": "Give a year from 2000",
+        "from=2000-01-02&to=2000-01-01": "before the first day",
+        "state=<b>": "state=<b>. Choose from open,",
+        "person=a b": "one GitHub login",
+        "repository=acme/none": "No repository of that name",
+        "page=0": "page's number",
+        "page=7": "The last page is 1",
+        "colour=red": "no such filter",
+        "q=" + "x" * 201: "longer than 200",
+    }.items():
+        assert message in words(await maya.get(f"/tasks?agent=Claude&{wrong}")), wrong
+        assert await found(maya, f"agent=Claude&{wrong}") == claudes, wrong
+    page = await maya.get("/insights?agent=Claude&from=soon")
+    assert "It is not a date" in words(page) and f"of {len(claudes)} tasks" in words(page)
+    assert (await maya.get("/insights?from=2000-01-01&to=2999-12-31")).status_code == 200
+    refused = await maya.get("/tasks.csv?from=soon")
+    assert (refused.status_code, "It is not a date" in words(refused)) == (400, True)
+
+
+async def test_a_title_stays_text_in_a_spreadsheet(world, maya):
+    issue = await world.dispatch()
+    for title in ("=1+1", " @SUM(A1)", "-2", "007", "\uff1d1+1"):
+        await issue.retitle(title)
+        assert (await row_of(maya, issue))["title"] == f"'{title}"
+    await issue.retitle('Say "é",=1+1 <b>')
+    assert (await row_of(maya, issue))["title"] == 'Say "é",=1+1 <b>'
+    assert "<b>" not in (await maya.get("/tasks")).text
+
+
+async def test_nothing_shows_of_a_repository_that_the_visitor_cannot_read(world, maya):
+    vault = world.github.add_repo("acme/vault", files=FILES, private=True)
+    issue = await vault.open_issue(SCOPED, title="The hush title")
+    await issue.assign(by="lee")
+    await vault.open_pull(FIX, by="cursor[bot]", title="A hush change")
+    pull = await world.repo.open_pull(FIX, body=f"Fixes {issue.reference}", labels=["agent-task"])
+    assert "hush change" in words(await maya.get("/tasks"))
+
+    await maya.sign_in("otto")
+    for path in PAGES:
+        text = (await maya.get(path)).text
+        assert not [secret for secret in ("hush", "vault", "Cursor", "Copilot", "lee") if secret in text], path
+    assert await found(maya) == [pull.number] and "none of 1 task" in words(await maya.get("/insights"))
+    for query in ("q=hush", "person=lee", "agent=Cursor", f"q=acme/vault%23{issue.number}"):
+        assert await found(maya, query) == []
+    hidden, absent = [(await maya.get(f"/tasks?repository=acme/{name}")).text for name in ("vault", "absent")]
+    assert hidden.replace("vault", "absent") == absent
+    async with Visitor(world.url) as stranger:
+        assert {(await stranger.get(path, follow_redirects=False)).status_code for path in PAGES} == {303}
+
+
+@pytest.mark.long
+async def test_a_repository_that_hangs_is_left_out_with_a_warning(world, maya, monkeypatch):
+    monkeypatch.setattr(readable, "SECONDS_FOR_GITHUB", 1)
+    issue, slow = await world.dispatch(), world.github.add_repo("acme/slow")
+    await (await slow.open_issue()).assign()
+    fault = world.github.faults.hang(path=slow.api_paths)
+    page = await maya.get("/tasks")
+    assert listed(page) == [f"acme/shop#{issue.number}"] and "some tasks may be missing" in words(page)
+    assert (await maya.get("/tasks.csv")).status_code == 503
+    fault.clear()
