@@ -9,7 +9,9 @@ from typing import Self
 from bot.contract.model import Checkpoint, Reading
 from bot.contract.ordered import union
 from bot.contract.policy import Policy, PolicyReading, SurfacePolicy
-from bot.gate.ci.checks import Check, Tally, current_checks, required_of, tally
+from bot.gate.ci.checks import Check, Tally, current_checks
+from bot.gate.ci.deciding import tally
+from bot.gate.ci.owed import with_owed
 from bot.gate.entries import FIRST_RUN, Decided, Entry, Retargeted, Transition
 from bot.gate.facts import Ci, Diff, Pull, Target
 from bot.gate.record import Record, Task
@@ -98,9 +100,9 @@ class Case:
 
     @cached_property
     def tally(self) -> Tally:
-        return tally(
-            self.checks, self.terms.checks or required_of(self.target), self.terms.every("checks"), self.policy
-        )
+        found = tally(self.checks, self.policy, self.terms.checks, self.target.required, self.terms.every("checks"))
+        is_read = self.ci and self.ci.is_read
+        return with_owed(found, self.record, self.checks, self.pull.head, self.policy) if is_read else found
 
     @cached_property
     def checkpoints(self) -> list[Checkpoint]:

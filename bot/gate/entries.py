@@ -102,12 +102,29 @@ class Candidate(Stamped):
     folders: tuple[str, ...] = ()  # the words of "Allowed: billing" that were folders on the target
 
 
+@dataclass(frozen=True)
+class Failure:
+    name: str
+    source: str  # the check's workflow, or its App
+    sha: str
+
+
 class CiSeen(Stamped):
     kind: Literal["ci"] = "ci"
     sha: str
-    failed: bool
+    failed: bool  # in a way that earns a strike
     checks: tuple[tuple[str, str, str], ...]  # name, result, link
     runs: int
+    owed: tuple[Failure, ...] = ()  # on this commit or an earlier one, with no pass since
+
+
+class GroupSeen(Stamped):
+    """The checks that kept a merge group with this commit from passing. With none, that trouble is over."""
+
+    kind: Literal["group"] = "group"
+    sha: str
+    not_run: tuple[str, ...]  # an empty name stands for CI as a whole
+    failed: tuple[str, ...]
 
 
 class EvidenceSeen(Stamped):

@@ -159,10 +159,12 @@ class Job:
     listed_as: str = ""  # where `name` was expanded from another run
     # Known only once its workflow has been read, so it is no part of the fingerprint that the sweep compares.
     scripts: tuple[tuple[Step, Result], ...] = field(default=(), repr=False)
+    written_steps: frozenset[str] = field(default=frozenset(), repr=False)  # those that its workflow speaks of
+    is_waiting: bool = False  # for an environment's protection rules
 
     @property
     def has_failed(self) -> bool:
-        """A failure with no steps is any workflow's to post."""
+        """One with no steps never began."""
         return self.result == "failure" and bool(self.steps)
 
 
@@ -180,6 +182,12 @@ class WorkflowRun:
     jobs: tuple[Job, ...] = ()
     may_skip_drafts: bool = True  # False only once its workflow's text has been read
     failed_before: tuple[str, ...] = ()  # jobs that earlier attempts failed; read only where a twin could hide them
+    is_blind_to_drafts: bool = False  # its workflow was read, and nothing in it tells a draft from any other
+    has_jobs_to_come: bool = field(default=False, repr=False)  # read only where all that still runs is ignored
+
+    @property
+    def unfinished(self) -> list[Job]:
+        return [job for job in self.jobs if job.result == "running"]
 
     @property
     def file(self) -> str:
@@ -200,7 +208,7 @@ class WorkflowRun:
 
 @dataclass(frozen=True)
 class Posted:
-    """A check run from an App other than Actions, or a commit status."""
+    """A check run that is no workflow's job, or a commit status."""
 
     id: int
     name: str
@@ -210,6 +218,7 @@ class Posted:
     app_id: int | None = None
     creator: Actor | None = None
     started_at: datetime | None = None
+    asks_for_action: bool = False
 
 
 @dataclass(frozen=True)

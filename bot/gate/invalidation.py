@@ -9,6 +9,7 @@ from bot.contract.model import NamedCheck
 from bot.contract.patterns import PatternSet
 from bot.contract.policy import PolicyReading
 from bot.gate.case import Case
+from bot.gate.ci.checks import UNPROVEN, Check, Tally
 from bot.gate.entries import Decided, EvidenceSeen, HeadSeen, Opened, PolicySeen
 from bot.gate.events.deadlines import deadlines, expired_dispatch
 from bot.gate.facts import Ci, Pull, digest, is_coding_path
@@ -18,6 +19,7 @@ from bot.gate.rules.ci import appears_by
 from bot.gate.rules.duplicate import is_active
 from bot.gate.state.attempts import RUNNING, fold_life
 from bot.gate.state.contract_versions import contract_approvals
+from bot.gate.state.groups import excused_by, last_group
 from bot.gate.state.terms import Terms
 from bot.gate.verdict import Verdict
 
@@ -36,6 +38,8 @@ class Watch:
     checks: tuple[NamedCheck, ...] = ()  # what a merge group that holds this pull request must pass
     waived: tuple[str, ...] = ()  # what did not run here by a person's leave, and so need not run there
     ignores_ci: bool = False
+    waives_all: bool = False  # nothing need run in a merge group
+    is_troubled: bool = False  # its comment speaks of a merge group's CI
 
     def after(self, seen: Sequence[Observation]) -> Self | None:
         """The watch once these have happened, or None if it is time to reconcile again."""
@@ -54,7 +58,7 @@ class Watch:
             # The agent's own run sends the only webhooks that may mark the start or the end of an attempt.
             return self.ignores_ci and report.result == "running"
         if self.ignores_ci:
-            return True
+            return report.result != "failure"  # the next push may not run it again
         if report.name in self.finished and report.name not in self.awaited:
             return self.finished[report.name] == report.result
         return bool(self.awaited) and report.result in ("running", "success", "skipped")
@@ -122,14 +126,25 @@ def basis_of(case: Case, tip: str) -> Basis:
     return Basis(case.pull.updated_at, tip, fingerprint(case.policy_file), ci, rules)
 
 
+def _awaited(tally: Tally) -> list[Check]:
+    """A workflow's run stands for its jobs, unless a job is named or one that has no say could outlast the rest."""
+    running = tally.in_state("running")
+    if tally.is_named:
+        return running
+    jobs = [check for check in running if check.run and check.is_job]
+    wholes = [check for check in running if check not in jobs]
+    mixed = [c.run for c in wholes if c.run and 0 < sum(job.run == c.run for job in jobs) < len(c.run.unfinished)]
+    return [*(check for check in wholes if check.run not in mixed), *(job for job in jobs if job.run in mixed)]
+
+
 def watch_for(case: Case, verdict: Verdict) -> Watch:
-    # A workflow's run stands for its jobs, unless a job is named.
-    running = [
-        check for check in case.tally.in_state("running") if case.tally.is_named or not (check.run and check.is_job)
-    ]
+    running = _awaited(case.tally)
     # While anything is awaited, a new check is routine. With none named, a new check shuts a green gate.
-    if not running and (case.tally.is_named or not verdict.is_green):
+    # Nor is one routine that would fill a gap: what still runs may be another gate, waiting for this one.
+    if not (running or case.tally.in_state(*UNPROVEN)) and (case.tally.is_named or not verdict.is_green):
         running = [check for check in case.checks if check.state == "running" and not (check.run and check.is_job)]
+    if any(check.awaits_environment for check in case.tally.deciding):
+        running = []  # a reviewer's leave shows only as a job that runs
     results: dict[str, set[str]] = {}
     for name, result in [
         *((check.name, check.state) for check in case.checks if check.is_job),
@@ -140,7 +155,8 @@ def watch_for(case: Case, verdict: Verdict) -> Watch:
     finished = {name: "/".join(sorted(states)) for name, states in results.items() if states != {"running"}}
     # Even where overlap never blocks, it may be the merge of a branch that this one was stacked on.
     overlap_matters = any(finding.code in ("base.untested", "base.queued") for finding in verdict.findings)
-    not_run = {check.name for check in case.tally.all if check.state in ("skipped", "absent")}
+    not_run = {check.name for check in case.tally.all if check.state in ("skipped", "absent", "unbacked")}
+    approval, group = case.for_this_commit("approve", "ci"), last_group(case.record, case.pull.head)
     return Watch(
         awaited=tuple(sorted({check.name for check in running})),
         finished=finished,
@@ -148,8 +164,10 @@ def watch_for(case: Case, verdict: Verdict) -> Watch:
         paths=tuple(case.diff.blobs) if overlap_matters else (),
         patterns=case.terms.allowed if overlap_matters else (),
         checks=case.terms.checks,
-        waived=tuple(sorted(not_run)) if verdict.override or case.for_this_commit("approve", "ci") else (),
+        waived=tuple(sorted(not_run | excused_by(approval, case.record))) if approval else (),
         ignores_ci=bool(case.ci and not case.ci.is_read),
+        waives_all=verdict.override is not None,
+        is_troubled=bool(group and (group.not_run or group.failed)),
     )
 
 
@@ -163,6 +181,12 @@ def next_reconcile(case: Case, verdict: Verdict) -> datetime | None:
         times += [case.now + POLL_WHILE_RUNNING, *(due.at for due in deadlines(case))]
     if "ci.expected" in codes:
         times.append(appears_by(case))
-    if codes & {"ci.running", "evidence.run_awaits_ci", "contract.unlinked"}:
+    if codes & {
+        "ci.running",
+        "ci.may_be_waiting",
+        "ci.awaits_environment",
+        "evidence.run_awaits_ci",
+        "contract.unlinked",
+    }:
         times.append(case.now + POLL_WHILE_WAITING)
     return min((at for at in times if at > case.now), default=None)

@@ -7,7 +7,8 @@ from datetime import datetime
 from bot.contract.model import NamedCheck
 from bot.contract.ordered import union
 from bot.contract.policy import Policy
-from bot.gate.ci.checks import Check, Tally, current_checks, required_of, tally
+from bot.gate.ci.checks import UNPROVEN, Check, Tally, current_checks
+from bot.gate.ci.deciding import tally
 from bot.gate.facts import Ci, Target
 from bot.gate.findings import Finding, blocked, met, waiting
 from bot.gate.rules.ci import TIME_TO_APPEAR, names_of, unfinished_or_failed
@@ -22,6 +23,7 @@ class Member:
     outcome: Outcome | None  # None until it has been judged
     checks: tuple[NamedCheck, ...]
     waived: tuple[str, ...]
+    waives_all: bool = False
 
 
 def judge_group(
@@ -39,7 +41,7 @@ def judge_group(
     deciding = union(_needed_by(member, checks, target, policy, is_early) for member in members)
     counted = Tally(deciding, (), all(member.checks for member in members))
     findings += unfinished_or_failed(counted)
-    absent, skipped = counted.in_state("absent"), counted.in_state("skipped")
+    absent, skipped = counted.in_state("absent", "unbacked"), counted.in_state("skipped")
     if (absent or skipped) and is_early:
         findings.append(waiting("ci.expected", names=names_of([*absent, *skipped])))
     elif absent:
@@ -53,7 +55,26 @@ def judge_group(
     return Verdict(tuple(findings or [passed]), is_observed=policy.observes)
 
 
+def troubles_of(
+    member: Member, ci: Ci, target: Target, policy: Policy, queued_at: datetime, now: datetime
+) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+    """For its own comment: the checks that did not run on the group, and those that failed. None until known."""
+    is_early = now < queued_at + TIME_TO_APPEAR
+    needed = Tally(tuple(_needed_by(member, current_checks(ci, policy), target, policy, is_early)), (), False)
+    not_run = () if is_early else tuple(sorted({check.name for check in needed.in_state(*UNPROVEN)}))
+    failed = tuple(names_of(needed.in_state("failure")))
+    have_passed = all(check.state == "success" for check in needed.deciding)
+    return (not_run, failed) if not_run or failed or have_passed else None
+
+
 def _needed_by(member: Member, checks: Sequence[Check], target: Target, policy: Policy, is_early: bool) -> list[Check]:
-    deciding = tally(checks, member.checks or required_of(target), (), policy).deciding
-    waived = () if is_early else member.waived
-    return [check for check in deciding if not (check.state in ("skipped", "absent") and check.name in waived)]
+    deciding = tally(checks, policy, member.checks, target.required).deciding
+    is_tested = any(check.state == "success" and check.may_be_ci for check in deciding)
+
+    def is_excused(check: Check) -> bool:
+        # It has had its say on the pull request, and a group has no title, author or review.
+        is_for_pulls = check.state == "skipped" and check.role in ("people", "scanner", "gate") and not member.checks
+        is_waived = check.state in UNPROVEN and (member.waives_all or check.name in member.waived)
+        return (is_for_pulls and is_tested) or (is_waived and not is_early)
+
+    return [check for check in deciding if not is_excused(check)]

@@ -105,6 +105,18 @@ class Queued(Stored):
     active: bool
 
 
+@dataclass(frozen=True, kw_only=True)
+class GroupTested:
+    """How CI went for a pull request in a merge group. GitHub soon dissolves a group that fails."""
+
+    kind: Literal["group_tested"] = "group_tested"
+    at: datetime
+    head: str  # the pull request's
+    group: str
+    not_run: tuple[str, ...]
+    failed: tuple[str, ...]
+
+
 Observation = (
     Assigned
     | Wrote
@@ -118,6 +130,7 @@ Observation = (
     | CiReported
     | BranchMoved
     | Queued
+    | GroupTested
 )
 
 

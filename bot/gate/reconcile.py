@@ -14,7 +14,7 @@ from bot.gate.events.decisions import decide
 from bot.gate.facts import Ci, Pull
 from bot.gate.findings import blocked, met
 from bot.gate.invalidation import Wake, can_do_without_ci, next_reconcile, whom_to_wake
-from bot.gate.observations import Observation, Reviewed, TimelineEvent, Wrote
+from bot.gate.observations import CiReported, Observation, Reviewed, TimelineEvent, Wrote
 from bot.gate.record import Record, Task
 from bot.gate.rules.contract import proposal, proposed_policy
 from bot.gate.snapshot import Need, Snapshot, or_need
@@ -82,7 +82,8 @@ class _Step:
         if not is_gated:
             return self._persons(record, same_commit)
         expects_an_ending = any(isinstance(each, TimelineEvent) for each in self.events)
-        case = self._agents(record, with_ci=expects_an_ending or fold_life(record).state is not RUNNING)
+        has_failed = any(isinstance(each, CiReported) and each.result == "failure" for each in self.events)
+        case = self._agents(record, with_ci=expects_an_ending or has_failed or fold_life(record).state is not RUNNING)
         return self._judged(case, same_commit)
 
     def _closed(self, record: Record, is_gated: bool) -> Result:
@@ -180,7 +181,7 @@ class _Step:
             ci = Ci(self.snapshot[reads.WorkflowRuns(self.pull.head)])
         for sha in filter(None, (timeline.head_to_check(record, each) for each in weighed)):
             ci = replace(ci, runs=(*ci.runs, *self.snapshot[reads.WorkflowRuns(sha)]))
-        record = bodies.note_pull(record, self.pull, seen, people)
+        record = bodies.note_pull(scene.note_groups(record, seen), self.pull, seen, people)
         return timeline.note_timeline(record, self.pull, events, ci, people, self.now)
 
     def _obey(self, case: Case, commands: Sequence[GivenCommand]) -> Case:

@@ -16,25 +16,35 @@ from bot.github.repository import RepositoryApi, read_file
 
 _ACTIONS_APP_ID = 15368  # on github.com
 _RUN_LINK = re.compile(r"/(?:actions/runs/(?P<run>\d{1,18})|runs/(?P<check>\d{1,18}))(?:[/?#]\S*)?", re.IGNORECASE)
+_JOB_LINK = re.compile(r"/actions/runs/(?P<run>\d{1,18})/jobs?/(?P<job>\d{1,18})")
 _MOST_ATTEMPTS = 10
 # A workflow that it calls could hold the condition.
-_MAY_TEST_FOR_A_DRAFT = re.compile(r"draft|uses: *\S*\.github/workflows/", re.IGNORECASE)
+_MAY_TEST_FOR_A_DRAFT = re.compile(
+    r"draft|action *[=!]= *.ready_for_review|uses: *\S*\.github/workflows/", re.IGNORECASE
+)
 
 Failure = Literal["failed", "never_failed", "missing"]
 
 
 async def read_ci(api: RepositoryApi, sha: str) -> Ci:
-    runs, checks, statuses = await asyncio.gather(
-        _runs(api, sha),
+    listed, checks, statuses = await asyncio.gather(
+        list_runs(api, sha),
         api.get_all(f"commits/{sha}/check-runs", within="check_runs"),
         # The combined status would not say who posted each.
         api.get_all(f"commits/{sha}/statuses"),
     )
-    apps = [(raw, raw.get("app") or {}) for raw in checks]
-    # Actions is read through its jobs, which have steps. A check run in its name could be any workflow's forgery.
-    foreign = [raw for raw, app in apps if app.get("slug") != ACTIONS and app.get("id") != api.installation.app.id]
-    posted = [*map(shapes.check_run, foreign), *map(shapes.status, statuses)]
-    actions = next((app["id"] for _, app in apps if app.get("slug") == ACTIONS), _ACTIONS_APP_ID)
+    checks = [raw for raw in checks if (raw.get("app") or {}).get("id") != api.installation.app.id]
+    # The list of runs is a search, which can lack one. Its jobs' checks still lead to it.
+    omitted = {run for raw in checks if (run := _run_of(raw))} - {run.id for run in listed}
+    found = await asyncio.gather(*(_run(api, run, sha) for run in omitted))
+    bare = sorted([*listed, *filter(None, found)], key=lambda run: run.id, reverse=True)
+    # Jobs are read with their steps. What a job posted is listed as one too, in whichever run is the oldest.
+    known = {run.id for run in bare}
+    others = [raw for raw in checks if _run_of(raw) not in known]
+    runs = await asyncio.gather(*(_with_jobs(api, run, sha, bare, {raw["id"] for raw in others}) for run in bare))
+    jobs = {job.url.rpartition("/")[2] for run in runs for job in run.jobs}
+    posted = [*(shapes.check_run(raw) for raw in others if str(raw["id"]) not in jobs), *map(shapes.status, statuses)]
+    actions = next((raw["app"]["id"] for raw in checks if _is_from_actions(raw)), _ACTIONS_APP_ID)
     return Ci(tuple(runs), tuple(posted), actions)
 
 
@@ -43,26 +53,46 @@ async def list_runs(api: RepositoryApi, sha: str) -> tuple[WorkflowRun, ...]:
     return tuple(map(shapes.workflow_run, await api.get_all("actions/runs", {"head_sha": sha}, within="workflow_runs")))
 
 
-async def _runs(api: RepositoryApi, sha: str) -> list[WorkflowRun]:
-    runs = await list_runs(api, sha)
-    return await asyncio.gather(*(_with_jobs(api, run, sha, runs) for run in runs))
+def _is_from_actions(check: shapes.Json) -> bool:
+    return (check.get("app") or {}).get("slug") == ACTIONS
 
 
-async def _with_jobs(api: RepositoryApi, run: WorkflowRun, sha: str, runs: Sequence[WorkflowRun]) -> WorkflowRun:
+def _run_of(check: shapes.Json) -> int | None:
+    """The run whose job this check is. A job's check links to its own page there."""
+    link = _JOB_LINK.search(check.get("details_url") or "") if _is_from_actions(check) else None
+    return int(link["run"]) if link and int(link["job"]) == check["id"] else None
+
+
+async def _run(api: RepositoryApi, run: int, sha: str) -> WorkflowRun | None:
+    try:
+        raw = await api.get(f"actions/runs/{run}")
+    except NotFoundError:
+        return None
+    return shapes.workflow_run(raw) if raw["head_sha"] == sha else None
+
+
+async def _with_jobs(
+    api: RepositoryApi, run: WorkflowRun, sha: str, runs: Sequence[WorkflowRun], posted: set[int]
+) -> WorkflowRun:
     if run.is_an_agents or run.result == "held":
         return run
-    jobs = await _jobs(api, run)
+    jobs = await _jobs(api, run, posted)
     has_twin = any(each.path == run.path and each.event != run.event for each in runs)
     if has_twin and run.attempt > 1 and {"cancelled", "skipped"} & {run.result, *(job.result for job in jobs)}:
-        failed = {job.name for job in await _jobs(api, run, {"filter": "all"}) if job.has_failed}
+        failed = {job.name for job in await _jobs(api, run, posted, {"filter": "all"}) if job.has_failed}
         run = replace(run, failed_before=tuple(sorted(failed)))
     is_in_doubt = run.event == "pull_request" and any(job.result == "skipped" for job in jobs)
     text = await read_file(api.installation, api.repository.name, run.path, sha) if is_in_doubt else None
-    return replace(run, jobs=jobs, may_skip_drafts=text is None or _MAY_TEST_FOR_A_DRAFT.search(text) is not None)
+    if text is None or _MAY_TEST_FOR_A_DRAFT.search(text):
+        return replace(run, jobs=jobs)
+    return replace(run, jobs=jobs, may_skip_drafts=False, is_blind_to_drafts="jobs" in text)
 
 
-async def _jobs(api: RepositoryApi, run: WorkflowRun, params: Params | None = None) -> tuple[Job, ...]:
-    return tuple(map(shapes.job, await api.get_all(f"actions/runs/{run.id}/jobs", params, within="jobs")))
+async def _jobs(
+    api: RepositoryApi, run: WorkflowRun, posted: set[int], params: Params | None = None
+) -> tuple[Job, ...]:
+    listed = await api.get_all(f"actions/runs/{run.id}/jobs", params, within="jobs")
+    return tuple(shapes.job(raw) for raw in listed if raw.get("steps") or raw["id"] not in posted)
 
 
 async def check_failure(api: RepositoryApi, url: str) -> Failure | None:

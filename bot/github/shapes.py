@@ -157,13 +157,14 @@ def job(raw: Json) -> Job:
     steps = tuple((step["name"], result(step)) for step in raw.get("steps") or ())
     began_at, ended_at = (moment(raw[key]) if raw.get(key) else None for key in ("started_at", "completed_at"))
     url, attempt = raw.get("html_url") or "", raw.get("run_attempt", 1)
-    return Job(raw["name"], result(raw), url, attempt, steps, began_at, ended_at)
+    return Job(raw["name"], result(raw), url, attempt, steps, began_at, ended_at, is_waiting=raw["status"] == "waiting")
 
 
 def check_run(raw: Json) -> Posted:
     app, url = raw.get("app") or {}, raw.get("html_url") or ""
     started_at = moment(raw["started_at"]) if raw.get("started_at") else None
-    return Posted(raw["id"], raw["name"], result(raw), url, app.get("slug"), app.get("id"), started_at=started_at)
+    asks = raw.get("conclusion") == "action_required"
+    return Posted(raw["id"], raw["name"], result(raw), url, app.get("slug"), app.get("id"), None, started_at, asks)
 
 
 def status(raw: Json) -> Posted:

@@ -59,7 +59,7 @@ class SubjectRow:
         if self.subject.kind != "pull" or not self.is_open or not (self.is_gated or self.outcome is None):
             return None
         watch = self.cached.watch or Watch()
-        return Member(self.subject.number, self.outcome, watch.checks, watch.waived)
+        return Member(self.subject.number, self.outcome, watch.checks, watch.waived, watch.waives_all)
 
 
 def save(connection: Connection, row: SubjectRow) -> None:

@@ -1,6 +1,7 @@
 """What a job's steps run. GitHub reports a step's name and result, and only the workflow file has its script."""
 
 import glob
+import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ class Step:
     calls: tuple[Call, ...]  # what passed if the step did
     is_one_call: bool  # so its failure is that call's
     is_conditional: bool
+    whole: tuple[str, str] | None = None  # its folder and its script, if its pass is that script's on this commit
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,14 @@ def steps_of(job: Node, workflow: Node, context: Node) -> Iterator[Step]:
             _SELECTS_TESTS.search(str(key)) for each in (workflow, job, step) for key in mapping(each.get("env"))
         )
         may_fail = fill_in(as_text(step.get("continue-on-error", False)) or "", context) != "false"
-        calls = tuple(_calls(step, runner, context)) if is_this_commit and not (is_narrowed or may_fail) else ()
+        is_proof = is_this_commit and not (is_narrowed or may_fail)
+        calls = tuple(_calls(step, runner, context)) if is_proof else ()
+        directory = fill_in(as_text(step.get("working-directory", ".")) or "", context)
+        script = (fill_in(written, context) or "").strip()
+        whole = (posixpath.normpath(directory), script) if is_proof and directory else None
         first_line = written.strip().partition("\n")[0].strip()
         name = as_text(step.get("name")) or f"Run {first_line or as_text(step.get('uses'))}"
-        yield Step(_pattern(name, context), calls, len(calls) == len(lines_of(written)) == 1, "if" in step)
+        yield Step(_pattern(name, context), calls, len(calls) == len(lines_of(written)) == 1, "if" in step, whole)
 
 
 def _calls(step: Node, runner: str, context: Node) -> Iterator[Call]:
@@ -106,10 +112,15 @@ def planned_jobs(path: str, workflows: Mapping[str, Node], inputs: Node, depth: 
                 yield PlannedJob(name, tuple(steps_of(job, workflow, leg.context)))
 
 
+def candidates(job: str, step: str, plan: Sequence[PlannedJob]) -> set[Step]:
+    """The steps in the file that GitHub could list under this name."""
+    jobs = (each for each in plan if fnmatchcase(job, each.name))
+    return {written for each in jobs for written in each.steps if fnmatchcase(step, written.name)}
+
+
 def identify(job: str, steps: Sequence[str], plan: Sequence[PlannedJob]) -> list[Step | None]:
     """The step in the file for each one that GitHub lists. None where a name could mean two different things."""
-    written = {step for each in plan if fnmatchcase(job, each.name) for step in each.steps}
-    fitting = ([step for step in written if fnmatchcase(name, step.name)] for name in steps)
+    fitting = (list(candidates(job, name, plan)) for name in steps)
     return [
         found[0] if len(found) == steps.count(name) == 1 else None for name, found in zip(steps, fitting, strict=True)
     ]

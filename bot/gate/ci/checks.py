@@ -1,4 +1,4 @@
-"""Which of a commit's CI results count, and what they add up to."""
+"""How each check on a commit stands."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +9,8 @@ from typing import Literal
 from bot.contract.model import NamedCheck
 from bot.contract.policy import Policy
 from bot.gate.ci.jobs import expands_to, with_corrected_jobs
-from bot.gate.facts import Ci, Job, Posted, Result, Target, WorkflowRun
+from bot.gate.ci.roles import Role, guess_role, is_known_gate
+from bot.gate.facts import Ci, Job, Posted, Result, WorkflowRun
 from bot.gate.people import is_agent, is_agent_app
 
 CHECK_NAME = "checkpoint"
@@ -17,7 +18,9 @@ ACTIONS = "github-actions"
 TESTING_EVENTS = ("push", "pull_request", "merge_group")
 TIME_TO_GIVE_WAY = timedelta(minutes=2)
 
-State = Result | Literal["stale", "absent"]
+# `owed` failed on another commit and has not run on this one. `unbacked` is a pass that no job stands behind.
+State = Result | Literal["stale", "absent", "owed", "unbacked"]
+UNPROVEN: tuple[State, ...] = ("absent", "skipped", "stale", "owed", "unbacked")  # what `approve ci` stands in for
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,44 @@ class Check:
     run: WorkflowRun | None = None
     job: Job | None = None
     posted_at: datetime | None = None  # when a check that is no workflow's began
+    asks_for_action: bool = False
+    failed_on: str | None = None  # the commit, where only the ledger remembers it
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.state, self.url))
+
+    @property
+    def source(self) -> str:
+        """Its workflow's path, or its App."""
+        return self.run.path if self.run else next(iter(self.apps), "")
+
+    @property
+    def role(self) -> Role:
+        return guess_role(*self.clues, has_siblings=bool(self.run and len(self.run.jobs) > 1))
+
+    @property
+    def clues(self) -> tuple[str, str, tuple[str, ...]]:
+        source = self.run.file if self.run else "" if self.is_stepless else self.source
+        return self.name if self.is_job else "", source, tuple(name for name, _ in self.steps)
+
+    @property
+    def is_stepless(self) -> bool:
+        """Posted with a workflow's token, as test reporters do."""
+        return self.run is None and self.source == ACTIONS
+
+    @property
+    def may_be_ci(self) -> bool:
+        """A job that runs on the commit is CI unless it looks like something else. Another App's check must look it."""
+        return not self.is_stepless and (self.role in ("tests", "build") or (self.role == "unknown" and bool(self.run)))
+
+    @property
+    def is_for_people(self) -> bool:
+        return self.asks_for_action or self.role in ("people", "gate")
+
+    @property
+    def awaits_environment(self) -> bool:
+        jobs = [self.job] if self.job else self.run.unfinished if self.run else []
+        return self.state == "running" and bool(jobs) and all(job.is_waiting for job in jobs)
 
     @property
     def is_job(self) -> bool:
@@ -45,7 +86,7 @@ class Check:
 
     @property
     def never_started(self) -> bool:
-        return self.run is not None and not self.run.jobs
+        return self.run is not None and not (self.job.steps if self.job else self.run.jobs)
 
     @property
     def tests_the_commit(self) -> bool:
@@ -161,8 +202,8 @@ def _precedence(run: WorkflowRun, runs: Sequence[WorkflowRun]) -> tuple[bool, da
 def _jobs_by_name(run: WorkflowRun, newest: WorkflowRun) -> dict[str, list[Check]]:
     found = defaultdict(list)
     for job in run.jobs:
-        # Any workflow's token can post a "job" of any name. A real one has steps.
-        if job.steps or job.result not in ("success", "failure"):
+        # Any workflow's token can post a "job" of any name. A real one has steps, or failed its run before it began.
+        if job.steps or job.result not in ("success", "failure") or (job.result == run.result == "failure"):
             superseded = newest.result in ("running", "held") and (run is not newest or job.attempt < run.attempt)
             state = newest.result if superseded else job.result
             found[job.name].append(Check(job.name, state, job.url, run=run, job=job))
@@ -176,7 +217,8 @@ def _posted_checks(posted: Iterable[Posted], policy: Policy) -> list[Check]:
         if not is_agent_app(each.app, policy) and not (each.creator and is_agent(each.creator, policy))
     }
     return [
-        Check(each.name, each.result, each.url, _apps_of(each), posted_at=each.started_at) for each in newest.values()
+        Check(each.name, each.result, each.url, _apps_of(each), None, None, each.started_at, each.asks_for_action)
+        for each in newest.values()
     ]
 
 
@@ -186,36 +228,21 @@ def _apps_of(posted: Posted) -> tuple[str, ...]:
     return (posted.app, str(posted.app_id)) if posted.app else ()
 
 
-def tally(checks: Sequence[Check], named: Sequence[NamedCheck], extra: Sequence[NamedCheck], policy: Policy) -> Tally:
-    """`named` checks replace the rule "everything reported must pass"; `extra` ones only add to what decides."""
-    heard = [check for check in checks if check.tests_the_commit and not _is_ignored(check, policy)]
-    deciding = [] if named else _unnamed(heard)
-    for each in (*named, *extra):
-        deciding += [check for check in _standing_for(each, checks, heard) if check not in deciding]
-    others = [check for check in heard if check not in deciding and check.is_job]
-    return Tally(tuple(deciding), tuple(others), bool(named))
+def is_heard(check: Check, policy: Policy, gates: Sequence[NamedCheck] = ()) -> bool:
+    """Whether it has a say without being named. Other gates have none, since they wait for this one."""
+    run = check.run
+    if not check.tests_the_commit or policy.ignores(check.name) or (run and policy.ignores_workflow(run.file)):
+        return False
+    if check.is_job or run is None:
+        return not (is_known_gate(*check.clues) or any(map(check.is_named, gates)))
+    if check.state == "failure":
+        return not any(policy.ignores(job.name) for job in run.jobs if job.result == "failure")
+    jobs = [replace(check, name=job.name, job=job) for job in run.unfinished]
+    is_only_that = check.state == "running" and jobs and not any(is_heard(job, policy, gates) for job in jobs)
+    return run.has_jobs_to_come or not is_only_that
 
 
-def required_of(target: Target) -> list[NamedCheck]:
-    """The branch's other required checks, which stand in where none is named."""
-    return [check for check in target.required if check.name != CHECK_NAME]
-
-
-def _is_ignored(check: Check, policy: Policy) -> bool:
-    if check.run and policy.ignores_workflow(check.run.file):
-        return True
-    if check.is_job or check.run is None:
-        return policy.ignores(check.name)
-    failed = [job.name for job in check.run.jobs if job.result == "failure"]
-    return policy.ignores(check.name) or (check.state == "failure" and any(map(policy.ignores, failed)))
-
-
-def _unnamed(heard: Sequence[Check]) -> list[Check]:
-    ran = [check for check in heard if check.state != "skipped"]
-    return ran or list(heard) or [Check("", "absent")]
-
-
-def _standing_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Check]) -> list[Check]:
+def standing_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Check]) -> list[Check]:
     matches = [check for check in checks if check.is_named(named)]
     # A same-named job that did not test this commit cannot stand in for one that should have.
     matches = [check for check in matches if check.tests_the_commit] or matches

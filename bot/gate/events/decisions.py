@@ -9,6 +9,7 @@ from bot.contract.ordered import union
 from bot.contract.patterns import PatternSet
 from bot.contract.redact import redact
 from bot.gate.case import Case
+from bot.gate.ci.checks import UNPROVEN
 from bot.gate.entries import Decided, Entry, Linked, Refused
 from bot.gate.events.commands import GivenCommand
 from bot.gate.facts import SHA_DIGITS
@@ -182,9 +183,7 @@ def _approve(case: Case, command: Command, decision: Decided) -> Decided:
     if command.subject == "ci":
         if case.tally.in_state("failure"):
             raise RefusalError("ci_failed")
-        if case.tally.in_state("running", "held", "cancelled") and not case.tally.in_state(
-            "absent", "skipped", "stale"
-        ):
+        if case.tally.in_state("running", "held", "cancelled") and not case.tally.in_state(*UNPROVEN):
             raise RefusalError("ci_unfinished")
         return replace(decision, subject="ci")
     open_ = [checkpoint for checkpoint in case.checkpoints if "approve" in checkpoints.needs(checkpoint)]

@@ -1,6 +1,6 @@
 """The entries that preserve the scene: each candidate, how its CI went, and how the pull request ended."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Literal
@@ -9,8 +9,11 @@ from bot.contract.policy import Policy
 from bot.contract.redact import redact
 from bot.gate.case import Case
 from bot.gate.ci.checks import TESTING_EVENTS
-from bot.gate.entries import Candidate, CiSeen, Closed, Entry, Judged, Reopened
-from bot.gate.facts import ChangedFile, Diff, Pull
+from bot.gate.ci.deciding import earns_a_strike
+from bot.gate.ci.owed import still_owed
+from bot.gate.entries import Candidate, CiSeen, Closed, Entry, GroupSeen, Judged, Reopened
+from bot.gate.facts import ChangedFile, Diff, Pull, digest
+from bot.gate.observations import GroupTested, Observation
 from bot.gate.reads import OwnGreenCheck
 from bot.gate.record import Record
 from bot.gate.snapshot import Snapshot
@@ -47,15 +50,24 @@ def _bounded(diff: Diff) -> Iterator[ChangedFile]:
 
 
 def _ci(case: Case) -> Iterator[Entry]:
-    failed = any(not check.never_started for check in case.tally.in_state("failure"))
+    failed = earns_a_strike(case.tally, case.terms.checks)
+    owed, latest = still_owed(case.record, case.checks, case.tally, case.pull.head), case.record.last(CiSeen)
     last = next((seen for seen in reversed(case.record.all(CiSeen)) if seen.sha == case.pull.head), None)
     is_settled = not case.tally.in_state("running", "held", "absent")
     checks = tuple((check.name, str(check.state), redact(check.url)) for check in case.tally.deciding if check.is_job)
     runs = sum(run.attempt for run in (case.ci.runs if case.ci else ()) if run.event in TESTING_EVENTS and run.jobs)
-    if failed != bool(last and last.failed) or (
-        is_settled and (not last or (last.checks, last.runs) != (checks, runs))
-    ):
-        yield CiSeen(at=case.now, sha=case.pull.head, failed=failed, checks=checks, runs=runs)
+    has_turned = failed != bool(last and last.failed) or owed != (latest.owed if latest else ())
+    if has_turned or (is_settled and (not last or (last.checks, last.runs) != (checks, runs))):
+        yield CiSeen(at=case.now, sha=case.pull.head, failed=failed, checks=checks, runs=runs, owed=owed)
+
+
+def note_groups(record: Record, seen: Sequence[Observation]) -> Record:
+    for each in seen:
+        if isinstance(each, GroupTested):
+            source = f"group:{digest([each.group, each.not_run, each.failed])[:16]}"
+            entry = GroupSeen(at=each.at, source=source, sha=each.head, not_run=each.not_run, failed=each.failed)
+            record = record.plus([entry])
+    return record
 
 
 def note_closing(record: Record, snapshot: Snapshot[Pull], now: datetime, *, is_gated: bool) -> Record:

@@ -1,18 +1,27 @@
 """CI passed on the candidate."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
 from typing import Any
 
 from bot.contract.surfaces import is_workflow
 from bot.gate.case import Case
-from bot.gate.ci.checks import Check, Tally
+from bot.gate.ci.checks import TESTING_EVENTS, Check, Tally
+from bot.gate.ci.jobs import expands_to
 from bot.gate.entries import CiSeen, HeadSeen, Retargeted, Transition
-from bot.gate.facts import WorkflowRun
+from bot.gate.facts import Pull, WorkflowRun
 from bot.gate.findings import Finding, blocked, met, note, waiting
+from bot.gate.reads import File
 from bot.gate.rules import Rule
+from bot.gate.snapshot import Snapshot
+from bot.gate.state.groups import excused_by, last_group
+from bot.workflows.document import load_workflow
+from bot.workflows.steps import planned_jobs
 
 TIME_TO_APPEAR = timedelta(minutes=2)
+TIME_TO_WONDER = timedelta(minutes=10)
 TIME_TO_FINISH = timedelta(hours=6)
 
 
@@ -26,7 +35,8 @@ def check(case: Case) -> Iterator[Finding]:
     tally = case.tally
     is_late = is_overdue(case, tally.deciding)
     is_excused = all(_was_skipped_since(case, check) for check in tally.in_state("failure"))
-    faults = list(unfinished_or_failed(tally, _about_the_commit(case), is_late=is_late, was_skipped_since=is_excused))
+    about = {**_about_the_commit(case), "is_listed": bool(case.terms.checks), "is_last": _has_outlasted_the_rest(case)}
+    faults = list(unfinished_or_failed(tally, about, is_late=is_late, was_skipped_since=is_excused))
     gap = _gap(case, others_pending=bool(faults))
     stand_in = case.for_this_commit("approve", "ci")
     yield from faults
@@ -36,10 +46,28 @@ def check(case: Case) -> Iterator[Finding]:
         yield gap
     if not faults and (stand_in or not gap) and (passed := tally.in_state("success")):
         yield met("ci.passed", proof="verified", names=names_of(passed), is_named=tally.is_named)
+    yield from _in_the_queue(case)
     if failing := [check for check in tally.others if check.state == "failure"]:
         yield note("ci.optional_failed", names=names_of(failing))
     if not gap and (skipped := [check for check in tally.others if check.state == "skipped"]):
         yield note("ci.also_skipped", names=names_of(skipped))
+
+
+def _in_the_queue(case: Case) -> Iterator[Finding]:
+    """A merge group's own check is out of sight once GitHub has dissolved it."""
+    group, tally = last_group(case.record, case.pull.head), case.tally
+    if group is None or not case.target.has_queue:
+        return
+    if group.failed:
+        yield note("ci.failed_in_queue", names=list(group.failed))
+    approval = case.for_this_commit("approve", "ci")
+    deciding = names_of(tally.deciding)
+    needed = [name for name in group.not_run if name in deciding or not (tally.is_named or case.policy.ignores(name))]
+    excused = excused_by(approval, case.record)
+    if missing := [name for name in needed if name not in excused]:
+        yield blocked("ci.not_in_queue", names=list(filter(None, missing)), is_listed=bool(case.terms.checks))
+    elif approval and excused:
+        yield met("ci.excused_in_queue", proof="attested", by=approval.by.login, names=sorted(filter(None, excused)))
 
 
 def unfinished_or_failed(
@@ -47,21 +75,56 @@ def unfinished_or_failed(
 ) -> Iterator[Finding]:
     """What no approval can stand in for."""
     about = about or {}
-    if failed := tally.in_state("failure"):
-        code = "ci.never_started" if all(check.never_started for check in failed) else "ci.failed"
-        yield blocked(code, fails=True, names=names_of(failed), url=failed[0].url, was_skipped_since=was_skipped_since)
+    failed = tally.in_state("failure")
+    refused = [check for check in failed if check.is_for_people and not check.never_started]
+    if broken := [check for check in failed if check not in refused]:
+        code = "ci.never_started" if all(check.never_started for check in broken) else "ci.failed"
+        yield blocked(
+            code,
+            fails=True,
+            names=names_of(broken),
+            url=broken[0].url,
+            was_skipped_since=was_skipped_since,
+            may_be_no_test=not any(check.role in ("tests", "build") or check.failed_on for check in broken),
+            **about,
+        )
+    if refused:
+        yield blocked(
+            "ci.refused", names=names_of(refused), url=refused[0].url, was_skipped_since=was_skipped_since, **about
+        )
     if tally.in_state("held"):
         yield blocked("ci.held", **about)
     if cancelled := tally.in_state("cancelled"):
-        yield blocked("ci.cancelled", names=names_of(cancelled), url=cancelled[0].url)
-    # A workflow stands for its jobs, whose names would change the text each time one of them finished.
-    if (running := tally.in_state("running")) and not failed:
-        names = sorted({check.run.file if check.run else check.name for check in running})
-        yield (
-            blocked("ci.stuck", names=names, url=running[0].url)
-            if is_late
-            else waiting("ci.running", names=names, **about)
+        may_be_no_test = not any(check.role in ("tests", "build") for check in cancelled)
+        yield blocked(
+            "ci.cancelled", names=names_of(cancelled), url=cancelled[0].url, may_be_no_test=may_be_no_test, **about
         )
+    if (running := tally.in_state("running")) and not failed:
+        yield _unfinished(running, about, is_late=is_late)
+
+
+def _unfinished(running: Sequence[Check], about: Mapping[str, Any], *, is_late: bool) -> Finding:
+    if paused := [check for check in running if check.awaits_environment]:
+        jobs = [check for check in paused if check.is_job]
+        return blocked("ci.awaits_environment", names=names_of(jobs) or _workflows(paused), url=paused[0].url, **about)
+    if is_late:
+        return blocked("ci.stuck", names=_workflows(running), url=running[0].url, **about)
+    jobs = [check for check in running if check.is_job]
+    if jobs and all(check.role == "gate" or (check.role == "people" and not check.run) for check in jobs):
+        return waiting("ci.may_be_waiting", names=names_of(jobs), url=jobs[0].url, **about)
+    return waiting("ci.running", names=_workflows(running), **about)
+
+
+def _workflows(checks: Sequence[Check]) -> list[str]:
+    """A workflow stands for its jobs, whose names would change the text each time one of them finished."""
+    return sorted({check.run.file if check.run else check.name for check in checks})
+
+
+def _has_outlasted_the_rest(case: Case) -> bool:
+    """A job that waits for all other checks waits for this one too, and may have any name."""
+    running = case.tally.in_state("running")
+    is_alone = len(_workflows(running)) == 1 and any(check.state == "success" for check in case.tally.all)
+    return is_alone and all(check.role != "tests" for check in running) and is_overdue(case, running, TIME_TO_WONDER)
 
 
 def held(case: Case) -> Finding:
@@ -98,20 +161,26 @@ def _gap(case: Case, *, others_pending: bool) -> Finding | None:
             return waiting("ci.expected", names=names_of(drafted), earlier=None)
         if in_doubt := [check for check in drafted if check.run and check.run.may_skip_drafts]:
             return blocked("ci.not_since_draft", names=names_of(in_doubt))
-    if absent := tally.in_state("absent"):
-        names, earlier = names_of(absent), _passed_earlier(case)
+    absent, owed = tally.in_state("absent"), tally.in_state("owed")
+    if absent or owed:
+        names, earlier = names_of([*absent, *owed]), _passed_earlier(case)
         if others_pending and not tally.is_named:
             return None
-        return (waiting if in_grace else blocked)(
-            "ci.expected" if in_grace else "ci.absent", names=names, earlier=earlier
-        )
+        if in_grace:
+            return waiting("ci.expected", names=names, earlier=None if owed else earlier)
+        if owed:
+            return blocked("ci.owed", names=names_of(owed), failed_on=owed[0].failed_on)
+        passed = [] if names else [check for check in tally.in_state("success") if not check.is_stepless]
+        return blocked("ci.absent", names=names, earlier=earlier, passed=names_of(passed))
+    if unbacked := tally.in_state("unbacked"):
+        return blocked("ci.unbacked", names=names_of(unbacked))
     return blocked("ci.skipped", names=names_of(skipped)) if skipped else None
 
 
 def _is_from_the_draft(case: Case, run: WorkflowRun) -> bool:
     """Whether its workflow has seen this commit only as a draft. A `push` run cannot tell a draft from any other."""
     ready_at = _marked_ready(case)
-    if run.event != "pull_request":
+    if run.event != "pull_request" or run.is_blind_to_drafts:
         return False
     if case.pull.draft or ready_at is None:
         return case.pull.draft
@@ -120,10 +189,10 @@ def _is_from_the_draft(case: Case, run: WorkflowRun) -> bool:
     return all(each.created_at < ready_at for each in runs)
 
 
-def is_overdue(case: Case, checks: Sequence[Check]) -> bool:
+def is_overdue(case: Case, checks: Sequence[Check], limit: timedelta = TIME_TO_FINISH) -> bool:
     """Whether any of these that is still running should be given up on."""
     began = max([appears_by(case), *(check.started_at for check in checks if check.started_at)])
-    return case.now > began + TIME_TO_FINISH
+    return case.now > began + limit
 
 
 def appears_by(case: Case) -> datetime:
@@ -151,4 +220,25 @@ def names_of(checks: Sequence[Check]) -> list[str]:
     return sorted({check.name for check in checks if check.name})
 
 
-RULE = Rule("ci", check, order=120, stage="CI", waits_for_agent=True)
+def _with_jobs_to_come(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    """A run is not waited for once only ignored jobs are left. But GitHub lists no job that still needs another."""
+    idle = [c.run for c in case.checks if c.run and not c.is_job and c.state == "running" and c not in case.tally.all]
+    idle = [run for run in idle if run.event in TESTING_EVENTS and run.unfinished and not case.tally.is_named]
+    unlisted = {run.id for run in idle if _has_unlisted_jobs(case, run, snapshot[File(run.path, case.pull.head)])}
+    if not (case.ci and unlisted):
+        return case
+    runs = tuple(replace(run, has_jobs_to_come=run.id in unlisted) for run in case.ci.runs)
+    return replace(case, ci=replace(case.ci, runs=runs))
+
+
+def _has_unlisted_jobs(case: Case, run: WorkflowRun, text: str | None) -> bool:
+    workflow = load_workflow(text or "")
+    names = [job.name for job in planned_jobs(run.path, {run.path: workflow}, {})] if workflow else []
+    listed = [job.name for job in run.jobs]
+    return any(
+        not case.policy.ignores(name) and not any(fnmatchcase(each, name) or expands_to(each, name) for each in listed)
+        for name in names
+    )
+
+
+RULE = Rule("ci", check, order=120, stage="CI", waits_for_agent=True, rests_on=_with_jobs_to_come)

@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.gate.facts import Ci, Target
-from bot.gate.merge_queue import judge_group
-from bot.gate.observations import Queued
+from bot.gate.merge_queue import judge_group, troubles_of
+from bot.gate.observations import GroupTested, Queued
 from bot.gate.record import Subject
 from bot.gate.rules.ci import TIME_TO_APPEAR
 from bot.gate.verdict import Verdict
@@ -80,6 +80,11 @@ async def _judge(runtime: Runtime, job: InboxJob, queued: Queued) -> datetime | 
     await database.run(_save, job, row, queued, commits, members, now)
     unjudged = [job.subject.pull(each.number) for each in gated if each.outcome is None]
     await database.run(inbox.wake, unjudged, job.repository.installation, now)
+    for each in members:
+        troubles = each.as_a_member and troubles_of(each.as_a_member, ci, target, policy, queued.at, now)
+        if troubles and each.head and each.cached.watch and (any(troubles) or each.cached.watch.is_troubled):
+            news = GroupTested(at=now, head=each.head, group=sha, not_run=troubles[0], failed=troubles[1])
+            await database.run(inbox.wake, [each.subject], job.repository.installation, now, (news,))
     await publish_check(runtime, api, sha)
     runtime.metrics.note_verdict(job, runtime.now())
     return now + TIME_TO_APPEAR if verdict.outcome == "waiting" else None

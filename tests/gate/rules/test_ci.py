@@ -1,6 +1,6 @@
 import pytest
 
-from bot.gate.facts import Ci
+from bot.gate.facts import Ci, Posted
 from tests.gate.cases import HEAD, Scene, ci
 
 TABLE = {
@@ -19,6 +19,12 @@ TABLE = {
     "a failure that a person vouches for": (
         Scene(ci=ci("failure"), comments=(f"/checkpoint approve ci {HEAD}",)),
         ["failed: blocked"],
+    ),
+    "a licence job failed": (Scene(ci=ci(cla="failure")), ["refused: blocked"]),
+    "a scanner alone": (Scene(ci=Ci(posted=(Posted(1, "Snyk", "success", "", "snyk"),))), ["absent: blocked"]),
+    "a licence is not signed": (
+        Scene(ci=Ci(ci().runs, (Posted(1, "license/cla", "running", ""),))),
+        ["may_be_waiting: waiting"],
     ),
     "in mid-run": (Scene(ci=ci("failure"), ending=None), ["later: waiting"]),
 }

@@ -25,6 +25,7 @@ class Play:
         self.files, self.counter = {}, 0
         # What really happened, by commit.
         self.ci, self.vouched, self.overridden = {}, set(), set()
+        self.runs = []
         # What people really granted.
         self.allowed, self.accepted = set(), []
 
@@ -66,12 +67,31 @@ class Play:
     async def ci_reports(self, conclusion=None):
         conclusion = conclusion or self.random.choice(["success", "success", "success", "failure", "cancelled"])
         self.ci[self.pr.head] = conclusion
-        await self.pr.ci({"test": conclusion})
+        self.runs.append(await self.pr.ci({"test": conclusion}))
 
     async def ci_reports_on_an_old_commit(self):
         sha = self.random.choice(self.heads)
         self.ci[sha] = "success"
         await self.pr.ci_passes(sha=sha)
+
+    async def another_check_passes(self):
+        if self.random.random() < 0.5:
+            await self.pr.post_check(
+                *self.random.choice([("license/cla", "success", "cla"), ("Acme", "success", "acme")])
+            )
+        else:
+            await self.pr.post_stepless_job(self.random.choice(["test", "JUnit report"]))
+
+    async def a_push_drops_the_failed_test(self):
+        await self.ci_reports("failure")
+        await self.agent_pushes()
+        if self.pr.head not in self.ci:
+            await self.pr.ci_passes("lint", path=".github/workflows/lint.yml")
+
+    async def the_search_omits_a_run(self):
+        for run in self.runs[-1:]:
+            run.omit_from_search()
+        await self.pr.comment("/checkpoint recheck")
 
     async def target_moves(self):
         self.counter += 1
@@ -150,6 +170,9 @@ WEIGHTS = {
     Play.agent_starts_again: 1,
     Play.ci_reports: 5,
     Play.ci_reports_on_an_old_commit: 1,
+    Play.another_check_passes: 2,
+    Play.a_push_drops_the_failed_test: 1,
+    Play.the_search_omits_a_run: 1,
     Play.target_moves: 1,
     Play.branch_is_updated: 2,
     Play.time_passes: 1,

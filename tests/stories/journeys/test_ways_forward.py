@@ -286,6 +286,60 @@ async def ignore_what_is_no_test(world, block):
     return pr
 
 
+@way("ci.refused")
+async def do_what_the_other_check_asks(world, block):
+    pr = await world.agent_finishes()
+    await pr.post_check("license/cla", "failure", app="cla-assistant")
+    await pr.ci_passes()
+    await block.at(pr, "do what it asks")
+    await pr.post_check("license/cla", app="cla-assistant")
+    return pr
+
+
+@way("ci.awaits_environment")
+async def review_the_deployment(world, block):
+    world.repo.add_environment("staging", reviewers=["lee"])
+    pr = await world.agent_finishes()
+    run = await pr.start_workflow(["test", "e2e"], environments={"e2e": "staging"})
+    await run.finish(job="test")
+    await block.at(pr, "press **Review deployments**")
+    await run.review_deployment("approved", by="lee")
+    await run.finish()
+    return pr
+
+
+@way("ci.owed")
+async def vouch_for_what_did_not_run_again(world, block):
+    pr = await world.agent_finishes()
+    await pr.ci_fails()
+    await world.another_run(pr, {"README.md": "# The shop\n"})
+    await pr.ci_passes("lint", path=".github/workflows/lint.yml")
+    await world.wait(minutes=3)
+    return await paste(await block.at(pr, "has not passed since"))
+
+
+@way("ci.unbacked")
+async def name_the_job_instead(world, block):
+    await world.set_policy("checks: [e2e]\nbase_moved: ignore")
+    pr = await world.agent_finishes()
+    await pr.ci_passes()
+    await pr.post_stepless_job("e2e")
+    await block.at(pr, "name the job that runs the tests")
+    await world.set_policy("checks: [test]\nbase_moved: ignore")
+    return pr
+
+
+@way("ci.not_in_queue")
+async def excuse_it_from_the_queue(world, block):
+    world.repo.enable_merge_queue()
+    pr = await world.green()
+    group = await world.repo.enqueue(pr)
+    await world.wait(minutes=3)
+    await paste(await block.at(pr))
+    assert await group.can_merge()
+    return pr
+
+
 @way("ci.absent")
 async def vouch_for_it(world, block):
     await world.set_policy("checks: [test, e2e]")

@@ -7,21 +7,55 @@ from tests.world import FIX, SCOPED, headline, pastes
 pytestmark = pytest.mark.long
 
 
-async def test_a_group_has_a_way_past_a_required_check_that_is_for_pull_requests_only(world):
+async def queued(world, other, result="skipped"):
+    """A pull request on which `test` and another required check passed, and its group."""
     world.repo.enable_merge_queue()
-    world.repo.require_checks("test", "title")
+    world.repo.require_checks("test", other)
     pr = await world.agent_finishes()
-    await pr.ci_passes("test", "title")
+    await pr.ci_passes("test", other)
     group = await world.repo.enqueue(pr)
-    await group.ci({"test": "success", "title": "skipped"})
+    await group.ci({"test": "success", other: result})
     await world.wait(minutes=3)
-    assert not await group.can_merge()
-    assert "list just the tests under `checks`" in group.check.summary
+    return pr, group
 
-    await world.set_policy("checks: [test]")
-    group = await world.repo.enqueue(pr)
-    await group.ci({"test": "success", "title": "skipped"})
+
+async def test_a_required_check_on_the_title_need_not_run_on_a_group(world):
+    _, group = await queued(world, "title")
     assert await group.can_merge()
+
+
+@pytest.mark.parametrize("way", ["approve ci", "override", "ignore_checks: [docs]", "checks: [test]"])
+async def test_a_pull_request_says_what_its_group_skipped_and_each_way_past_works(world, way):
+    pr, group = await queued(world, "docs")
+    assert not await group.can_merge()
+    assert "`docs` did not run in the merge queue" in headline(pr)
+    await group.dequeue()
+
+    if ":" in way:
+        await world.set_policy(way)
+    else:
+        await pr.comment(f"/checkpoint {way} {pr.head} It is for pull requests", by="adam")
+    assert await pr.can_merge(), pr.bot_comment
+    group = await world.repo.enqueue(pr)
+    await group.ci({"test": "success", "docs": "skipped"})
+    await world.wait(minutes=3)
+    assert await group.can_merge() and await pr.can_merge()
+
+
+async def test_ci_that_comes_late_to_a_group_frees_its_pull_request(world):
+    world.repo.enable_merge_queue()
+    pr = await world.green()
+    group = await world.repo.enqueue(pr)
+    await world.wait(minutes=3)
+    assert "no CI ran in the merge queue" in headline(pr)
+    await group.ci_passes()
+    assert await group.can_merge() and await pr.can_merge()
+
+
+async def test_a_failure_in_the_queue_is_told_on_the_pull_request_which_may_queue_again(world):
+    pr, group = await queued(world, "e2e", "failure")
+    assert "`e2e` failed in the merge queue" in pr.bot_comment
+    assert await pr.can_merge() and not await group.can_merge()
 
 
 @pytest.mark.parametrize(

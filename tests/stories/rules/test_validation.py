@@ -160,8 +160,27 @@ async def test_a_step_that_the_target_has_since_changed_proves_no_command(world)
     assert not await pr.can_merge()
 
 
-@pytest.mark.parametrize(("step", "reads"), [("Unit", 1), ("Run npm test -- checkout", 0)])
-async def test_the_workflow_is_read_once_and_only_if_needed(world, step, reads):
+@pytest.mark.parametrize(
+    ("step", "proves"),
+    [
+        ("run: npm test -- checkout", True),
+        ("run: npm test -- checkout, working-directory: ./", True),
+        ("run: npm test -- checkout, working-directory: docs", False),
+        ("run: npm test -- checkout, continue-on-error: true", False),
+        ("run: 'true', name: Run npm test -- checkout", False),
+    ],
+)
+async def test_a_step_listed_by_its_command_proves_only_what_its_workflow_says(world, step, proves):
+    await world.repo.push({CI: workflow(step).replace("name: Unit, ", "")})
+    pr = await world.agent_finishes(READMES)
+    await pr.ci_passes(steps=["Run npm test -- checkout"])
+    assert await pr.can_merge() == proves, pr.bot_comment
+
+
+@pytest.mark.parametrize(("policy", "reads"), [("", 1), ("commands: {'npm test*': test}", 0)])
+async def test_the_workflow_is_read_once_and_only_if_needed(world, policy, reads):
+    step = "Unit"
+    await world.set_policy(policy)
     await world.repo.push({CI: workflow()})
     pr = await world.agent_finishes(READMES)
     await pr.ci_passes(steps=[step])

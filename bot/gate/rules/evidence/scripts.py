@@ -1,4 +1,4 @@
-"""Learns from the workflow files what the steps of a commit's CI ran, when a validation command has no other proof."""
+"""Learns from the workflow files what the steps of a commit's CI ran, when the policy ties no check to a command."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -10,7 +10,7 @@ from bot.gate.reads import File
 from bot.gate.rules.evidence import validation
 from bot.gate.snapshot import Snapshot
 from bot.workflows.document import load_workflow, mapping
-from bot.workflows.steps import PlannedJob, called_path, identify, planned_jobs
+from bot.workflows.steps import PlannedJob, called_path, candidates, identify, planned_jobs
 
 MAX_FILES = 20  # one workflow and those that it calls
 
@@ -34,18 +34,20 @@ def _with_scripts(case: Case, snapshot: Snapshot[Pull], run: WorkflowRun) -> Wor
     if case.target.behind and run.event == "pull_request" and any(validation.bears_on(case, job) for job in jobs):
         # The run used the target's file as it then was, so only what both versions say is sure.
         later = _plan(case, snapshot, run.path, snapshot.target_tip)
-        jobs = [
-            replace(job, scripts=tuple(each for each in job.scripts if each in _known(job, later).scripts))
-            for job in jobs
-        ]
+        jobs = [_agreed(job, _known(job, later)) for job in jobs]
     return replace(run, jobs=tuple(jobs))
 
 
 def _known(job: Job, plan: tuple[PlannedJob, ...]) -> Job:
     steps = identify(job.name, [name for name, _ in job.steps], plan)
-    return replace(
-        job, scripts=tuple((step, result) for step, (_, result) in zip(steps, job.steps, strict=True) if step)
-    )
+    scripts = tuple((step, result) for step, (_, result) in zip(steps, job.steps, strict=True) if step)
+    written = frozenset(name for name, _ in job.steps if candidates(job.name, name, plan))
+    return replace(job, scripts=scripts, written_steps=written)
+
+
+def _agreed(job: Job, later: Job) -> Job:
+    scripts = tuple(each for each in job.scripts if each in later.scripts)
+    return replace(job, scripts=scripts, written_steps=job.written_steps | later.written_steps)
 
 
 def _plan(case: Case, snapshot: Snapshot[Pull], path: str, sha: str) -> tuple[PlannedJob, ...]:

@@ -1,13 +1,15 @@
 """The part of the `evidence` rule that concerns the commands a contract wants run."""
 
 from collections.abc import Iterator, Sequence
+from posixpath import normpath
 
 from bot.contract.model import NamedCheck
 from bot.contract.redact import redact
 from bot.contract.surfaces import is_workflow
 from bot.gate.case import Case
-from bot.gate.ci.checks import Check, State, tally
-from bot.gate.facts import Job
+from bot.gate.ci.checks import Check, State
+from bot.gate.ci.deciding import tally_of_named
+from bot.gate.facts import Job, Result
 from bot.gate.findings import Finding, blocked, met, note, waiting
 from bot.gate.rules import ci
 from bot.gate.rules.evidence.notes import ReportedRun, one_line, reported_runs
@@ -70,28 +72,31 @@ def ci_may_yet_prove(case: Case) -> bool:
 
 
 def needs_scripts(case: Case) -> bool:
-    """Whether a command is left that neither the policy nor a step's name ties to CI."""
-    commands = map(one_line, case.terms.every("validation"))
-    return any(_calls_of(case, command) and not _results_in_ci(case, command)[0] for command in commands)
+    """Whether a command is left that the policy does not tie to CI, and that a step may have run."""
+    commands = [each for each in map(one_line, case.terms.every("validation")) if not case.policy.check_for(each)]
+    jobs = [check.job for check in case.checks if check.job]
+    return any(_calls_of(case, command) or any(_named_for(command, job) for job in jobs) for command in commands)
 
 
 def bears_on(case: Case, job: Job) -> bool:
-    wanted = [call for command in case.terms.every("validation") for call in _calls_of(case, command)]
-    return any(covers(ran, call) for step, _ in job.scripts for ran in step.calls for call in wanted)
+    commands = [one_line(command) for command in case.terms.every("validation")]
+    wanted = [call for command in commands for call in _calls_of(case, command)]
+    is_covered = any(covers(ran, call) for step, _ in job.scripts for ran in step.calls for call in wanted)
+    return is_covered or any(_named_for(command, job) for command in commands)
 
 
 def _results_in_ci(case: Case, command: str) -> tuple[dict[State, str], str | None]:
     """How CI's own runs of the command went, each with the name of a check, and any broader command that passed."""
     if mapped := case.policy.check_for(command):
         pins = [named for named in case.terms.checks if named.name == mapped] or [NamedCheck(mapped)]
-        return {check.state: check.name for check in tally(case.checks, pins, (), case.policy).deciding}, None
+        return {check.state: check.name for check in tally_of_named(case.checks, case.policy, pins)}, None
     # An optional job that runs it too, on a nightly toolchain say, has no say over those that must pass.
     groups = [
         [check for check in group if check.state != "stale" and not _is_rewritten(case, check)]
         for group in (case.tally.deciding, case.tally.others)
     ]
     for checks in groups:
-        if results := _results_of_steps(checks, command):
+        if results := _results_of_steps(checks, command, case.terms.confirmed.directory or "."):
             return results, None
         results, covered_by = _results_of_scripts(checks, _calls_of(case, command))
         if results:
@@ -105,12 +110,24 @@ def _is_rewritten(case: Case, check: Check) -> bool:
     return bool(check.run and changed and (check.run.path in changed or " / " in check.name))
 
 
-def _results_of_steps(checks: Sequence[Check], command: str) -> dict[State, str]:
+def _named_for(command: str, job: Job) -> list[tuple[str, Result]]:
+    return [(step, result) for step, result in job.steps if one_line(step) == f"Run {command}"]
+
+
+def _results_of_steps(checks: Sequence[Check], command: str, directory: str) -> dict[State, str]:
+    """GitHub lists a step by the first line of its script. The workflow may show that its pass proves less."""
     results: dict[State, str] = {}
-    for check in checks:
-        for step, result in check.steps:
-            if one_line(step) == f"Run {command}":
-                results["running" if check.state == "running" else result] = check.name
+    for check, job in ((check, check.job) for check in checks if check.job):
+        passed = [step.whole for step, result in job.scripts if step.whole and result == "success"]
+        is_as_written = any(
+            (folder, one_line(script)) == (normpath(directory), command) and "\n" not in script
+            for folder, script in passed
+        )
+        for step, result in _named_for(command, job):
+            if check.state == "running":
+                results["running"] = check.name
+            elif result != "success" or is_as_written or step not in job.written_steps:
+                results[result] = check.name
     return results
 
 

@@ -1,0 +1,89 @@
+"""A failure is never hidden or forgotten."""
+
+import pytest
+
+from tests.world import FIX, headline
+
+pytestmark = pytest.mark.long
+LINT = ".github/workflows/lint.yml"
+DOCS = {"README.md": "# The shop\n"}
+
+
+@pytest.mark.parametrize("policy", ["", "checks: [test]", "checks: [JUnit report]"])
+async def test_a_reporters_failure_counts_though_its_job_passed(world, policy):
+    await world.set_policy(policy)
+    pr = await world.agent_finishes()
+    await pr.ci_passes()
+    await pr.post_stepless_job("JUnit report", "failure")
+    await pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert "`JUnit report` failed" in headline(pr) and not await pr.can_merge()
+
+    await pr.post_stepless_job("JUnit report")
+    assert await pr.can_merge(), pr.bot_comment
+
+
+@pytest.mark.parametrize(("job", "opens"), [("success", True), ("failure", False)])
+async def test_a_required_reporters_pass_is_as_good_as_the_job_behind_it(world, job, opens):
+    world.repo.require_checks("JEST Tests")
+    pr = await world.agent_finishes()
+    await pr.ci({"test": job})
+    await pr.post_stepless_job("JEST Tests")
+    assert await pr.can_merge() == opens, pr.bot_comment
+
+
+async def test_a_job_that_billing_stopped_is_not_absent_and_is_no_strike(world):
+    await world.set_policy("checks: [test]")
+    pr = await world.agent_finishes()
+    run = await pr.ci_stopped_by_billing("test")
+    await world.wait(minutes=3)
+    await pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert "`test` failed before any job began" in headline(pr)
+    assert "billing" in pr.bot_comment and "ended with CI failing" not in pr.bot_comment
+
+    await run.rerun()
+    await run.finish()
+    assert await pr.can_merge()
+
+
+@pytest.mark.parametrize("then", [{"lint": "success"}, {"test": "success"}], ids=["a linter", "a namesake"])
+async def test_a_test_that_failed_in_mid_run_is_owed_a_pass(world, then):
+    pr = await world.agent_starts()
+    await pr.agent_pushes(FIX)
+    await pr.ci_fails()
+    await pr.agent_pushes(DOCS)
+    await pr.agent_finishes()
+    await pr.ci(then, path=LINT)
+    await world.wait(minutes=3)
+    assert "has not passed since" in headline(pr) and not pr.was_ever_green()
+
+    await pr.ci_passes()
+    assert await pr.can_merge()
+    await pr.push({"README.md": "# Our shop\n"})
+    await pr.ci(then, path=LINT)
+    assert await pr.can_merge(), "the debt was paid"
+
+
+async def test_passes_that_are_no_tests_are_not_ci_until_one_is_named(world):
+    pr = await world.agent_finishes()
+    await pr.post_check("license/cla", app="cla-assistant")
+    await pr.post_check("Acme", app="acme")
+    await pr.ci_passes("Analyze", path=".github/workflows/codeql.yml")
+    await world.wait(minutes=3)
+    assert "no CI has reported" in headline(pr) and not pr.was_ever_green()
+    assert "name it under `checks`" in pr.bot_comment
+
+    await world.set_policy("checks: [Acme]\nbase_moved: ignore")
+    assert await pr.can_merge()
+
+
+async def test_a_run_that_the_search_omits_still_counts(world):
+    pr = await world.agent_finishes()
+    run = await pr.ci_fails()
+    await pr.ci_passes("lint", path=LINT)
+    run.omit_from_search()
+    await pr.comment("/checkpoint recheck")
+    assert "`test` failed" in headline(pr) and not pr.was_ever_green()
+
+    await run.rerun()
+    await run.finish()
+    assert await pr.can_merge()
