@@ -21,7 +21,7 @@ from bot.agent.calls import HookCall, Submission
 from bot.service.bot import Bot
 from bot.store import tokens
 from bot.store.database import StoreError
-from bot.web.webhook import read_body
+from bot.web.bodies import read_body
 
 MAX_BODY_BYTES = 128 * 1024
 CALLS_PER_MINUTE = 600

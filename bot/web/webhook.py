@@ -6,6 +6,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs
 
 from pydantic_core import from_json
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
@@ -13,6 +14,7 @@ from bot.github.webhooks import UnreadableDeliveryError, is_signed
 from bot.service import logs
 from bot.service.bot import Bot
 from bot.store.database import StoreError
+from bot.web.bodies import read_body
 from bot.web.operations import NOT_SET_UP
 
 MAX_BODY_BYTES = 25 * 1024 * 1024
@@ -38,6 +40,8 @@ async def _receive(bot: Bot, request: Request) -> tuple[str, Response]:
         body = await read_body(request, MAX_BODY_BYTES)
     except ClientDisconnect:
         return "refused", PlainTextResponse("The body was cut short.", 400)
+    except HTTPException as error:
+        return "refused", PlainTextResponse(error.detail, error.status_code, error.headers)
     if body is None:
         return "refused", PlainTextResponse("The body is over 25 MB.", 413)
     if not is_signed(body, request.headers.get("x-hub-signature-256", ""), bot.runtime.settings.webhook_secrets):
@@ -52,19 +56,6 @@ async def _receive(bot: Bot, request: Request) -> tuple[str, Response]:
         log.error("A delivery could not be stored: %s", error)
         return "failed", PlainTextResponse("The delivery could not be stored.", 503)
     return "stored" if is_stored else "ignored", PlainTextResponse("Stored." if is_stored else "Ignored.", 202)
-
-
-async def read_body(request: Request, limit: int) -> bytes | None:
-    """None if it is over the limit, whatever `Content-Length` claims."""
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > limit:
-        return None
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            return None
-    return bytes(body)
 
 
 def _payload(body: bytes) -> object:

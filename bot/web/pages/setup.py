@@ -12,8 +12,8 @@ from bot.service.manifest import read_manifest
 from bot.service.settings import SettingsError
 from bot.service.setup import Setup, SetupError, is_local
 from bot.store.credentials import CREDENTIALS_FILE
+from bot.web.bodies import read_body
 from bot.web.pages.rendering import notice, redirect, render
-from bot.web.webhook import read_body
 
 RETURN_PATH = "/setup/callback"
 TICKET = "checkpoint_setup"
