@@ -14,7 +14,7 @@ from bot.contract.model import Evidence
 from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
 from bot.gate.entries import Candidate, Dispatched, Entry, EvidenceSeen, Progressed, Refused, Transition, Uncommitted
-from bot.gate.record import Record, Subject, Task
+from bot.gate.record import MAX_RECORD_BYTES, Record, Subject, Task
 from bot.gate.rules.duplicate import is_active
 from bot.gate.state.terms import recorded_policy
 from bot.report.agent import Messages
@@ -26,6 +26,9 @@ from bot.store.queue import inbox
 from bot.store.tokens import Token
 
 MAX_ENTRIES = 5000
+# Snapshots must leave room for the evidence that the gate asks for.
+MAX_BYTES_FOR_SNAPSHOTS = MAX_RECORD_BYTES * 3 // 4
+_LIMITS = f"{MAX_ENTRIES:,} entries or {MAX_RECORD_BYTES >> 20} MiB"
 TRIES = 20
 
 T = TypeVar("T")
@@ -115,11 +118,13 @@ def _append(connection: Connection, task: Task, entries: Sequence[Entry], case: 
     shared = [entry for entry in entries if shares and isinstance(entry, EvidenceSeen | Progressed)]
     own = [entry for entry in entries if entry not in shared]
     for record, new in ((task.origin, shared), (task.own, own)):
-        if new and len(record.entries) - len(record.all(Refused)) < MAX_ENTRIES:
+        if record.size >= MAX_BYTES_FOR_SNAPSHOTS and any(isinstance(entry, Progressed) for entry in new):
+            raise BadCallError("This task's record has no room for more snapshots. Go on without saving progress.")
+        if new and len(record.entries) - len(record.all(Refused)) < MAX_ENTRIES and record.size < MAX_RECORD_BYTES:
             ledger.append(connection, record.plus(new))
         # A hook's answer must still be given, so what it merely notes in passing is dropped.
         elif any(not isinstance(entry, Transition | Uncommitted) for entry in new):
-            raise BadCallError(f"This task's record is full, at {MAX_ENTRIES:,} entries. Stop, and tell a person.")
+            raise BadCallError(f"This task's record is full, at {_LIMITS}. Stop, and tell a person.")
     if any(map(_bears_on_the_verdict, entries)):
         inbox.wake(connection, [task.own.subject], case.pull.repository.installation, case.now)
 

@@ -59,9 +59,9 @@ async def resume(api: AgentApi, where: TaskLocator) -> dict[str, object]:
         warnings.append(f"The candidate has moved from {snapshot.candidate[:12]} to {head[:12]}. Read what changed.")
     return {
         "snapshot": snapshot.number,
-        "steps_done": snapshot.steps,
+        "steps_done": dict(snapshot.steps),
         "next_action": snapshot.next_action,
-        "inputs": snapshot.inputs,
+        "inputs": dict(snapshot.inputs),
         "do_not_repeat": found.side_effects,
         "warnings": warnings,
     }

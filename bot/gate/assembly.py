@@ -65,8 +65,9 @@ def recorded_case(
         if judged.sha == head
         for each in judged.findings
     )
-    diff = (
-        Diff(candidate.base, candidate.files, candidate.sha == head and not is_cut_short) if candidate else Diff("", ())
-    )
+    diff = Diff("", ())
+    if candidate:
+        is_whole = candidate.sha == head and not (is_cut_short or candidate.is_cut_short)
+        diff = Diff(candidate.base, tuple(candidate.files), is_whole)
     task, folders = task.plus([HeadSeen(at=now, sha=head)]), candidate.folders if candidate else ()
     return Case(pull, diff, Target(), None, task, PolicyReading(policy), now, folders=folders)

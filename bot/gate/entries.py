@@ -100,6 +100,7 @@ class Candidate(Stamped):
     change: str
     files: tuple[ChangedFile, ...]  # patches are redacted, and dropped past a size limit
     folders: tuple[str, ...] = ()  # the words of "Allowed: billing" that were folders on the target
+    is_cut_short: bool = False  # the record was full, so only the first files are listed
 
 
 @dataclass(frozen=True)

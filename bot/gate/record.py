@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Self, TypeVar, cast
@@ -23,6 +23,8 @@ from bot.gate.entries import (
 from bot.gate.facts import Issue
 
 DISPATCH_WINDOW = timedelta(minutes=75)
+# Past this, a record takes nothing more from an agent's tools, and only an outline of each new commit.
+MAX_RECORD_BYTES = 32 * 1024 * 1024
 
 E = TypeVar("E", bound=Entry)
 Kind = Literal["issue", "pull", "commit", "branch", "group", "repository", "installation", "app", "withdrawal"]
@@ -69,6 +71,7 @@ class Record:
     saved: int = 0  # how many of the entries the ledger holds
     sequence: int = 0  # the number of the ledger's last row
     head: str = ""  # the hash of its last good entry
+    size: int = field(default=0, compare=False)  # of the ledger's rows, in bytes
 
     @property
     def unsaved(self) -> tuple[Entry, ...]:

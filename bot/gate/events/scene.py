@@ -15,16 +15,19 @@ from bot.gate.entries import Candidate, CiSeen, Closed, Entry, GroupSeen, Judged
 from bot.gate.facts import ChangedFile, Diff, Pull, digest
 from bot.gate.observations import GroupTested, Observation
 from bot.gate.reads import OwnGreenCheck
-from bot.gate.record import Record
+from bot.gate.record import MAX_RECORD_BYTES, Record
 from bot.gate.snapshot import Snapshot
 from bot.gate.state.terms import note_policy
 
 MAX_PATCH_CHARACTERS = 64_000
+FILES_IN_AN_OUTLINE = 20
 
 
 def note_scene(case: Case) -> Iterator[Entry]:
     pull, diff, last = case.pull, case.diff, case.record.last(Candidate)
     if last is None or (last.sha, last.target, last.content) != (pull.head, pull.target, diff.content):
+        is_full = case.record.size >= MAX_RECORD_BYTES
+        files = tuple(_outline(diff) if is_full else _bounded(diff))
         yield Candidate(
             at=case.now,
             sha=pull.head,
@@ -33,12 +36,17 @@ def note_scene(case: Case) -> Iterator[Entry]:
             target=pull.target,
             content=diff.content,
             change=diff.change,
-            files=tuple(_bounded(diff)),
+            files=files,
+            is_cut_short=len(files) < len(diff.files),
             folders=case.folders,
         )
     yield from note_policy(case.record, case.policy, case.now)
     if case.ci and case.ci.is_read:
         yield from _ci(case)
+
+
+def _outline(diff: Diff) -> Iterator[ChangedFile]:
+    return (replace(file, patch=None) for file in diff.files[:FILES_IN_AN_OUTLINE])
 
 
 def _bounded(diff: Diff) -> Iterator[ChangedFile]:
