@@ -1,5 +1,6 @@
 """Asks GitHub what `checkpoint doctor` needs to know. One failed read does not stop the others."""
 
+from contextlib import suppress
 from http import HTTPStatus
 
 from bot.admin import diagnoses
@@ -10,9 +11,13 @@ from bot.github.app_settings import Grant
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, NotFoundError
 from bot.github.repository import RepositoryApi, read_file
+from bot.service.databases import name_database
 from bot.service.manifest import read_manifest
 from bot.service.policies import OWNER_REPOSITORY
-from bot.service.settings import Settings
+from bot.service.settings import Settings, SettingsError
+from bot.store.errors import StoreError
+from bot.store.queue import backfill
+from bot.store.sqlite import SqliteDatabase
 
 
 async def examine(settings: Settings, repository: str | None) -> list[Diagnosis]:
@@ -21,9 +26,24 @@ async def examine(settings: Settings, repository: str | None) -> list[Diagnosis]
         return [found("credentials.missing", "problem")]
     github = GitHubApp(settings.app_id, settings.key, settings.api_url, settings.github_api_version)
     try:
-        return await _examine(github, repository)
+        return [*await _examine(github, repository), *_backfill(settings)]
     finally:
         await github.close()
+
+
+def _backfill(settings: Settings) -> list[Diagnosis]:
+    """Says nothing where the server's database is not to hand, as on an admin's own machine."""
+    with suppress(SettingsError, StoreError):
+        database = name_database(settings)
+        try:
+            if isinstance(database, SqliteDatabase) and not database.path.exists():
+                return []
+            with database.snapshot() as connection:
+                waiting = backfill.count_waiting(connection)
+        finally:
+            database.dispose()
+        return [found("backfill.waiting", "note", count=waiting)] if waiting else []
+    return []
 
 
 async def _examine(github: GitHubApp, repository: str | None) -> list[Diagnosis]:

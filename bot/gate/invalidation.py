@@ -40,6 +40,7 @@ class Watch:
     ignores_ci: bool = False
     waives_all: bool = False  # nothing need run in a merge group
     is_troubled: bool = False  # its comment speaks of a merge group's CI
+    has_failed: bool = False  # CI has shut the gate, so further failures can be told together when it ends
 
     def after(self, seen: Sequence[Observation]) -> Self | None:
         """The watch once these have happened, or None if it is time to reconcile again."""
@@ -61,7 +62,7 @@ class Watch:
             return report.result != "failure"  # the next push may not run it again
         if report.name in self.finished and report.name not in self.awaited:
             return self.finished[report.name] == report.result
-        return bool(self.awaited) and report.result in ("running", "success", "skipped")
+        return bool(self.awaited) and (self.has_failed or report.result in ("running", "success", "skipped"))
 
     def _is_moved_by(self, push: BranchMoved) -> bool:
         if push.paths is None or self.target == "any_move":
@@ -168,6 +169,7 @@ def watch_for(case: Case, verdict: Verdict) -> Watch:
         ignores_ci=bool(case.ci and not case.ci.is_read),
         waives_all=verdict.override is not None,
         is_troubled=bool(group and (group.not_run or group.failed)),
+        has_failed=not verdict.is_green and bool(case.tally.in_state("failure")),
     )
 
 

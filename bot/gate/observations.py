@@ -93,6 +93,7 @@ class CiReported(Stored):
 class BranchMoved(Stored):
     kind: Literal["moved"] = "moved"
     paths: tuple[str, ...] | None  # None when the delivery may not list them all
+    between: tuple[str, str] | None = None  # the old tip and the new, where comparing them could give the paths
 
 
 class Queued(Stored):

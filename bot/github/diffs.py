@@ -3,6 +3,7 @@
 import asyncio
 
 from bot.gate.facts import ChangedFile, Commit, Comparison, Diff
+from bot.gate.observations import BranchMoved
 from bot.github import shapes
 from bot.github.errors import GitHubError, NotFoundError
 from bot.github.repository import RepositoryApi
@@ -35,6 +36,13 @@ async def paths_between(api: RepositoryApi, base: str, head: str) -> frozenset[s
     except NotFoundError:
         return None
     return frozenset(diff.blobs) if diff.complete else None
+
+
+async def branch_move(api: RepositoryApi, old: str, new: str) -> BranchMoved:
+    """What the pushes between two tips of a branch come to."""
+    comparison = await compare(api, old, new)
+    is_whole = comparison.diff.complete and not comparison.behind
+    return BranchMoved(paths=tuple(comparison.diff.blobs) if is_whole else None)
 
 
 async def descends(api: RepositoryApi, base: str, head: str) -> bool | None:

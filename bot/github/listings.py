@@ -55,15 +55,22 @@ async def redeliver(app: GitHubApp, attempt: FailedAttempt) -> None:
     await app.request("POST", f"/app/hook/deliveries/{attempt.id}/attempts")
 
 
-async def reachable_repositories(app: GitHubApp, installation: int) -> list[Repository]:
-    """There are none if it is uninstalled or suspended. An archived repository takes no check."""
+async def reachable_repositories(app: GitHubApp, installation: int) -> dict[Repository, str]:
+    """Each with a mark of its activity, which a push changes, and the opening or closing of an issue or pull request.
+
+    There are none if the App is uninstalled or suspended. An archived repository takes no check.
+    """
     try:
         if (await app.request("GET", f"/app/installations/{installation}")).json()["suspended_at"]:
-            return []
+            return {}
     except NotFoundError:
-        return []
+        return {}
     listed = await app.installation(installation).get_all("/installation/repositories", within="repositories")
-    return [shapes.repository(raw, installation) for raw in listed if not (raw.get("archived") or raw.get("disabled"))]
+    return {
+        shapes.repository(raw, installation): f"{raw.get('pushed_at')} {raw.get('open_issues_count')}"
+        for raw in listed
+        if not (raw.get("archived") or raw.get("disabled"))
+    }
 
 
 async def touched_since(api: RepositoryApi, since: datetime) -> list[Touched]:

@@ -186,7 +186,9 @@ def _push(delivery: _Delivery) -> _About:
         path for commit in commits for change in ("added", "modified", "removed") for path in commit.get(change, ())
     }
     is_whole = bool(paths) and len(commits) < _LISTED_COMMITS and len(paths) < 1000 and not push.get("forced")
-    moved = seen.BranchMoved(paths=tuple(sorted(paths)) if is_whole else None)
+    can_compare = not (is_whole or push.get("forced") or push.get("created")) and "before" in push and "after" in push
+    between = (push["before"], push["after"]) if can_compare else None
+    moved = seen.BranchMoved(paths=tuple(sorted(paths)) if is_whole else None, between=between)
     return "branch", push["ref"].removeprefix("refs/heads/"), [moved]
 
 

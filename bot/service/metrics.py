@@ -18,6 +18,7 @@ _BACKLOG = {
     "parked": ("queue_parked_subjects", "Subjects whose repository is out of the App's reach"),
     "paused_installations": ("paused_installations", "Installations that are waiting out a rate limit"),
     "set_aside": ("set_aside_deliveries", "Deliveries that could not be processed, in the last 30 days"),
+    "backfill": ("backfill_waiting_pulls", "Pull requests that were open before the App came, and have no check yet"),
 }
 
 

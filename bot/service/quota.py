@@ -15,12 +15,10 @@ from bot.store.subjects import SubjectRow
 # The share of the quota that each kind of work must leave untouched. Beneath them all lies the reserve.
 # Anyone can open a pull request, so that comes after a look at a task's green check.
 # The sweep is nearly free, and may find a green to withdraw.
-GREEN_AT_STAKE, URGENT, SWEEP, ROUTINE, BACKFILL = RESERVE + 0.01, 0.05, 0.1, 0.2, 0.5
-STRANGERS = BACKFILL
+GREEN_AT_STAKE, URGENT, SWEEP, ROUTINE, BACKFILL, STRANGERS = RESERVE + 0.01, 0.05, 0.1, 0.2, 0.25, 0.5
 
 # GitHub allows 80 content-creating requests a minute, and 500 an hour.
 NEW_CONTENT = Pace("content", burst=60, interval=timedelta(seconds=9))
-BACKFILLING = Pace("backfill", burst=20, interval=timedelta(seconds=12))
 
 
 class NotNowError(Exception):

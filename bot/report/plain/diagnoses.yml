@@ -49,6 +49,11 @@ installation:
   unknown:
     message: The installation could not be read. {{ cause }}
     fix: &again Run this again once that is put right.
+backfill:
+  waiting:
+    message: "Pull requests from before the App was installed that have no check yet: {{ count }}."
+    fix: They are taken newest first, as the quota allows. To put one ahead, comment `/checkpoint recheck` on it.
+
 deliveries:
   ok:
     message: Recent webhooks arrived ({{ total }} looked at).

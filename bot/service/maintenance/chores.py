@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from bot.gate.record import Subject
 from bot.github import app_settings
 from bot.github.errors import GitHubError
-from bot.service.maintenance import redelivery, retention
+from bot.service.maintenance import backfilling, redelivery, retention
 from bot.service.runtime import Runtime
 from bot.store.queue import deliveries, inbox, sweeps
 from bot.store.queue.inbox import InboxJob
@@ -31,7 +31,9 @@ async def schedule_recovery(runtime: Runtime) -> None:
     await runtime.database.run(inbox.schedule, PRUNING, 0, now, now + FIRST_PRUNE_AFTER)
 
 
-async def do_chore(runtime: Runtime, job: InboxJob) -> datetime:
+async def do_chore(runtime: Runtime, job: InboxJob) -> datetime | None:
+    if job.subject.name.startswith(backfilling.NAME):
+        return await backfilling.backfill_some(runtime, job)
     return await (_prune(runtime) if job.subject == PRUNING else _recover(runtime))
 
 

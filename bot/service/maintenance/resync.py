@@ -13,7 +13,6 @@ from bot.contract.policy import PolicyReading
 from bot.gate.events import gating
 from bot.gate.facts import Pull
 from bot.gate.invalidation import fingerprint
-from bot.gate.observations import BranchMoved
 from bot.gate.people import is_agent
 from bot.gate.record import Subject
 from bot.github import diffs
@@ -22,10 +21,11 @@ from bot.github.errors import GitHubError
 from bot.github.listings import Touched, touched_since
 from bot.github.repository import RepositoryApi
 from bot.service import quota
+from bot.service.maintenance import backfilling
 from bot.service.parsing import parsing
 from bot.service.runtime import Runtime
 from bot.store import subjects
-from bot.store.queue import inbox, paces, sweeps
+from bot.store.queue import backfill, inbox, sweeps
 from bot.store.queue.inbox import InboxJob
 from bot.store.subjects import SubjectRow
 
@@ -45,24 +45,24 @@ async def sweep_repository(runtime: Runtime, job: InboxJob) -> None:
         api.open_pulls(), touched_since(api, max(swept_at - OVERLAP, started - LONGEST_LOOK_BACK))
     )
     row, pending = await database.run(_stored, job.repository.id, touched)
-    policy_file = await _policy(runtime, api) if pulls or touched else PolicyReading()
+    policy_file = await _policy(runtime, api) if row or touched else PolicyReading()
     sweep = _Sweep(api, policy_file, row)
 
     listed = {job.subject.pull(pull.number): pull for pull in pulls}
     changed = [each for each in row if each.kind == "pull" and row[each].is_open and each not in listed]
     changed += [_subject_of(each) for each in touched if sweep.needs_a_look(each)]
-    backfill = []
+    dormant = []
     for subject, pull in listed.items():
         if subject not in row and pull.updated_at < reached_at:
             if subject.key not in pending:
-                backfill.append(pull)
+                dormant.append(pull)
         elif pending.get(subject.key, True) and await sweep.has_changed(subject, pull):
             changed.append(subject)
     # One with news or a retry pending will be reconciled anyway.
     changed = [each for each in dict.fromkeys(changed) if pending.get(each.key, True)]
-    await database.run(_save, job, changed, backfill, started, runtime.now())
-    if changed or backfill:
-        log.info("The sweep found %d changed, and %d to backfill.", len(changed), len(backfill))
+    await database.run(_save, job, changed, dormant, started, runtime.now())
+    if changed or dormant:
+        log.info("The sweep found %d changed, and %d to backfill.", len(changed), len(dormant))
 
 
 @dataclass(frozen=True)
@@ -107,15 +107,11 @@ class _Sweep:
         tip, rules = self._targets[key]
         if basis.rules not in (None, rules):
             return True
-        if tip != basis.tip and (watch.target == "any_move" or not watch.after([await self._move(basis.tip, tip)])):
+        if tip != basis.tip and (
+            watch.target == "any_move" or not watch.after([await diffs.branch_move(self.api, basis.tip, tip)])
+        ):
             return True
         return basis.ci is not None and basis.ci != fingerprint(await read_ci(self.api, pull.head))
-
-    async def _move(self, old: str, new: str) -> BranchMoved:
-        """What the pushes between the two tips would have told."""
-        comparison = await diffs.compare(self.api, old, new)
-        is_whole = comparison.diff.complete and not comparison.behind
-        return BranchMoved(paths=tuple(comparison.diff.blobs) if is_whole else None)
 
 
 async def _policy(runtime: Runtime, api: RepositoryApi) -> PolicyReading:
@@ -148,12 +144,14 @@ def _save(
     connection: Connection,
     job: InboxJob,
     changed: list[Subject],
-    backfill: list[Pull],
+    dormant: list[Pull],
     started: datetime,
     now: datetime,
 ) -> None:
     inbox.wake(connection, changed, job.installation, now)
-    for pull in sorted(backfill, key=lambda pull: pull.updated_at, reverse=True):
-        turn = paces.book(connection, job.installation, quota.BACKFILLING, now)
-        inbox.schedule(connection, job.subject.pull(pull.number), job.installation, now, turn)
+    if dormant:
+        backfill.add(connection, {job.subject.pull(pull.number): pull.updated_at for pull in dormant})
     sweeps.note_swept(connection, job.repository.id, started)
+    if dormant or (job.coverage and job.coverage.is_new and backfill.count_waiting(connection, job.installation)):
+        # Not a timer, which could be merged with one that a running job is about to finish.
+        inbox.wake(connection, [backfilling.subject_for(job.installation)], job.installation, now)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from bot.store.queue import deliveries, paces
+from bot.store.queue import backfill, deliveries, paces
 from bot.store.queue.inbox import PARKED
 from bot.store.sql.tables import inbox
 
@@ -22,6 +22,7 @@ class Backlog:
     parked: int
     paused_installations: int
     set_aside: int
+    backfill: int
 
 
 def measure(connection: Connection, now: datetime) -> Backlog:
@@ -39,6 +40,7 @@ def measure(connection: Connection, now: datetime) -> Backlog:
         parked=subjects(inbox.c.due_at == PARKED.timestamp()),
         paused_installations=len(connection.execute(paces.paused(seconds)).all()),
         set_aside=deliveries.count_set_aside(connection),
+        backfill=backfill.count_waiting(connection),
     )
 
 

@@ -1,6 +1,6 @@
 """The schema as it now stands. Each change to it needs a migration. Times are seconds since the epoch."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false
 
 metadata = MetaData()
 RowId = BigInteger().with_variant(Integer, "sqlite")
@@ -120,6 +120,17 @@ sweeps = Table(
     Column("in_reach", Boolean, nullable=False),
     Column("reached_at", Double, nullable=False),
     Column("swept_at", Double, nullable=False),
+    Column("activity", Text),  # what the list of repositories said when a sweep was last called for
+    Column("is_new", Boolean, nullable=False, server_default=false()),  # not swept since it came into reach
+)
+
+# The pull requests that were open before the App came, and have yet to be looked at.
+backfill = Table(
+    "backfill",
+    metadata,
+    Column("subject", Text, primary_key=True),
+    Column("repository", BigInteger, nullable=False),
+    Column("updated_at", Double, nullable=False),
 )
 
 redeliveries = Table(

@@ -4,8 +4,7 @@ import pytest
 
 from bot.gate.entries import Decided, Dispatched
 from bot.gate.record import Subject
-from bot.service import quota
-from bot.service.maintenance import redelivery, retention
+from bot.service.maintenance import backfilling, redelivery, retention
 from tests.world import FIX, SCOPED, headline
 
 pytestmark = pytest.mark.long
@@ -203,7 +202,7 @@ async def test_every_open_pull_request_gets_its_check_and_nobody_is_notified(wor
     await agents[0].comment("/checkpoint nonsense")
     await world.github.install(repo)
     pulls = people + agents
-    assert sum(pr.check is not None for pr in pulls) == quota.BACKFILLING.burst
+    assert sum(pr.check is not None for pr in pulls) == backfilling.AT_ONCE
 
     fresh = await repo.open_pull(FIX, by="lee")
     assert await fresh.can_merge()
