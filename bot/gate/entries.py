@@ -49,7 +49,7 @@ class Retitled(Stamped):
 
 class Opted(Stamped):
     kind: Literal["opted"] = "opted"
-    via: Literal["label", "block"]
+    via: Literal["label", "block", "app", "co_author"]
     gated: bool
 
 

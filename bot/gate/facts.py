@@ -128,6 +128,8 @@ class Commit:
     sha: str
     parents: tuple[str, ...]
     author: Actor
+    signatures: tuple[tuple[str, str], ...] = ()  # the name and address of its author, and of its committer
+    message: str = ""
 
 
 @dataclass(frozen=True)

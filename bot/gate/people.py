@@ -1,5 +1,6 @@
 """Who is an agent, and the one test of who is a person."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -21,6 +22,20 @@ AGENTS = {
 }
 # Their runs and timeline events look like a coding agent's, and they write no code.
 BYSTANDER_APPS = ("copilot-pull-request-reviewer", "github-advanced-security")
+AGENT_BRANCHES = ("copilot/", "claude/", "codex/", "cursor/", "devin/", "jules/")
+
+_NOREPLY = re.compile(r"(?:([0-9]{1,18})\+)?([^@]+)@users\.noreply\.github\.com", re.IGNORECASE)
+_CO_AUTHOR = re.compile(r"^[ \t]*co-authored-by:([^<\n]*)<([^>\n]*)>", re.IGNORECASE | re.MULTILINE)
+# Agents that run under a person's account, and so have none that the gate knows.
+_TOOL_ADDRESSES = (
+    "223556219+copilot@users.noreply.github.com",
+    "copilot@github.com",
+    "copilot@users.noreply.github.com",
+    "noreply@openai.com",
+    "codex@openai.com",
+    "noreply@anthropic.com",
+    "cursoragent@cursor.com",
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,25 @@ def is_agent(actor: Actor, policy: Policy) -> bool:
         or _lists(policy, actor.login)
         or is_agent_app(actor.via_app, policy)
     )
+
+
+def is_agents_signature(name: str, email: str, policy: Policy) -> bool:
+    """For a commit's name and address, which GitHub may tie to no account, or to a workflow's."""
+    account = _NOREPLY.fullmatch(email)
+    number, login = (int(account[1] or 0), account[2]) if account else (0, name)
+    app = next((each.removesuffix("[bot]") for each in (name, login) if each.endswith("[bot]")), None)
+    return email.lower() in _TOOL_ADDRESSES or is_agent(Actor(number, login, via_app=app), policy)
+
+
+def names_agent_co_author(message: str, policy: Policy) -> bool:
+    """A squash gathers the trailers of many commits, so they are looked for in the whole message."""
+    return any(is_agents_signature(name.strip(), email, policy) for name, email in _CO_AUTHOR.findall(message))
+
+
+def looks_like_agents_branch(branch: str, policy: Policy) -> bool:
+    """Only a hint: anyone can name a branch so. Codex may put a few letters first."""
+    listed = (f"{str(agent).lower().removesuffix('[bot]')}/" for agent in policy.agents)
+    return branch.lower().startswith((*AGENT_BRANCHES, *listed)) or "-codex/" in branch
 
 
 def _lists(policy: Policy, login: str) -> bool:
@@ -78,6 +112,7 @@ class People:
 
     policy: Policy
     permissions: Mapping[str, Permission] = field(default_factory=dict)
+    may_grant: bool = True  # False while no readable policy says who may
 
     def permission(self, actor: Actor) -> Permission:
         return self.permissions.get(actor.login, Permission(actor.login))

@@ -163,6 +163,12 @@ class StoredWithTaskId(Read[tuple[Record, ...]]):
     task_id: str
 
 
+class StoredPullsInto(Read[tuple[Record, ...]]):
+    """The newest gated pull requests, open or closed, that target a branch."""
+
+    branch: str
+
+
 class StoredOpenPulls(Read[list[Subject]]):
     """An issue's, wherever they are. With no issue, the repository's."""
 

@@ -11,7 +11,7 @@ from bot.gate.entries import HeadSeen
 from bot.gate.events import assisted, bodies, deadlines, gating, linking, scene, strangers, timeline
 from bot.gate.events.commands import GivenCommand, new_commands, withdrawals
 from bot.gate.events.decisions import decide
-from bot.gate.facts import Ci, Pull
+from bot.gate.facts import Ci, Comparison, Pull
 from bot.gate.findings import blocked, met
 from bot.gate.invalidation import Wake, can_do_without_ci, next_reconcile, whom_to_wake
 from bot.gate.observations import CiReported, Observation, Reviewed, TimelineEvent, Wrote
@@ -73,14 +73,21 @@ class _Step:
 
     def result(self) -> Result:
         people = self.snapshot.people(gating.opting_out(self.events))
-        record = gating.sight(self.history.record, self.pull, self.events, people, self.now)
-        is_gated = gating.is_gated(record, self.snapshot.policy)
+        app = gating.opening_app(self.history.record, self.pull, self.snapshot)
+        record = gating.sight(self.history.record, self.pull, self.events, people, self.now, app)
+        is_gated = gating.is_gated(record, self.pull, self.snapshot.policy)
         record = scene.note_closing(record, self.snapshot, self.now, is_gated=is_gated or self.history.was_gated)
         if self.pull.closed_at:
             return self._closed(record, is_gated)
         same_commit = self._agents_pulls_on_the_same_commit()
         if not is_gated:
-            return self._persons(record, same_commit)
+            # GitHub cannot compare some diffs at all. With no sign of an agent, that is nothing to a person.
+            policy = self.snapshot.policy
+            read = reads.Compare() if assisted.shows_an_agent(record, self.pull, policy) else reads.CompareIfAble()
+            comparison = self.snapshot[read]
+            record = gating.note_co_authors(record, comparison.commits if comparison else (), policy, self.now)
+            if not gating.is_gated(record, self.pull, policy):
+                return self._persons(record, comparison, same_commit)
         expects_an_ending = any(isinstance(each, TimelineEvent) for each in self.events)
         has_failed = any(isinstance(each, CiReported) and each.result == "failure" for each in self.events)
         case = self._agents(record, with_ci=expects_an_ending or has_failed or fold_life(record).state is not RUNNING)
@@ -107,16 +114,19 @@ class _Step:
         others = [
             each for each in self.snapshot[reads.PullsOnCommit(self.pull.head)] if each.number != self.pull.number
         ]
-        return [each for each in others if gating.is_gated_on_sight(each, self.snapshot.policy)]
+        return [
+            each
+            for each in others
+            if gating.is_gated_on_sight(each, self.snapshot.policy)
+            or gating.opening_app(Record(self.history.record.subject.pull(each.number)), each, self.snapshot)
+        ]
 
-    def _persons(self, record: Record, same_commit: Sequence[Pull]) -> Result:
+    def _persons(self, record: Record, comparison: Comparison | None, same_commit: Sequence[Pull]) -> Result:
         """A person's pull request passes, unless an agent changed a protected path in it."""
         snapshot, pull, policy_file = self.snapshot, self.pull, None
-        # GitHub cannot compare some diffs at all. With no sign of an agent, that is nothing to a person.
-        if comparison := snapshot[reads.Compare() if assisted.shows_an_agent(record, pull) else reads.CompareIfAble()]:
-            last = self.history.judged_head
-            record = record.plus(assisted.unseen_pushes(record, pull, comparison.commits, last, snapshot.policy))
-            if diff := assisted.protected_changes(record, comparison.diff, snapshot):
+        if comparison:
+            record = record.plus(assisted.agents_commits(record, pull, comparison.commits, snapshot.policy))
+            if diff := assisted.protected_changes(record, comparison, snapshot):
                 heard, muted = strangers.split_muted(
                     record, snapshot[reads.Comments(pull.number)].others, snapshot.policy
                 )
@@ -126,7 +136,8 @@ class _Step:
                 return self._judged(case.plus(withdrawals(case.record, _reviews_in(seen))), same_commit)
             policy_file = proposed_policy(comparison.diff, snapshot)
         verdict = Verdict((met("gate.not_an_agent"), *proposal(policy_file)))
-        return Result(record, verdict, False, whom_to_wake(Task(record), same_commit))
+        next_at = gating.next_look_for_an_app(pull, self.now)
+        return Result(record, verdict, False, whom_to_wake(Task(record), same_commit), next_at=next_at)
 
     def _agents(self, record: Record, *, with_ci: bool) -> Case:
         """While an attempt runs, CI and reviews are read only if something turns out to rest on them."""

@@ -53,7 +53,7 @@ class Snapshot(Generic[S]):
     def people(self, actors: Iterable[Actor], teams: Sequence[str] = ()) -> People:
         reads = [PermissionOf(each.login, tuple(teams)) for each in actors if could_be_person(each, self.policy)]
         self.require(reads)
-        return People(self.policy, {read.login: self[read] for read in reads})
+        return People(self.policy, {read.login: self[read] for read in reads}, not self.policy_file.is_guessed)
 
 
 def or_need(work: Callable[[], T]) -> T | Need:

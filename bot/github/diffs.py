@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.gate.facts import ChangedFile, Commit, Comparison, Diff
+from bot.gate.facts import ChangedFile, Comparison, Diff
 from bot.gate.observations import BranchMoved
 from bot.github import shapes
 from bot.github.errors import GitHubError, NotFoundError
@@ -22,11 +22,7 @@ async def compare(api: RepositoryApi, base: str, head: str, pull: int | None = N
     if len(diff.files) >= COMPARE_FILES or "files" not in raw:
         whole = await _from_trees(api, diff, head) or (pull and await _from_pull(api, merge_base, head, pull))
         diff = whole or Diff(merge_base, diff.files, complete=False)
-    commits = tuple(
-        Commit(each["sha"], tuple(parent["sha"] for parent in each["parents"]), shapes.actor(each.get("author")))
-        for each in raw["commits"]
-    )
-    return Comparison(diff, raw["behind_by"] > 0, commits)
+    return Comparison(diff, raw["behind_by"] > 0, tuple(map(shapes.commit, raw["commits"])))
 
 
 async def paths_between(api: RepositoryApi, base: str, head: str) -> frozenset[str] | None:

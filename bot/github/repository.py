@@ -171,6 +171,15 @@ class RepositoryApi:
 NOT_TEXT = "(not a text file of under 1 MB)"
 
 
+async def commits_touching(
+    installation: Installation, repository: str, path: str, tip: str | None, most: int
+) -> list[str]:
+    """Newest first, from `tip` or the default branch."""
+    params: Params = {"path": path, "per_page": most, **({"sha": tip} if tip else {})}
+    listed = await installation.get(f"/repos/{repository}/commits", params, immutable=tip is not None)
+    return [raw["sha"] for raw in listed]
+
+
 async def read_file(
     installation: Installation, repository: str, path: str, sha: str | None = None, *, immutable: bool = False
 ) -> str | None:

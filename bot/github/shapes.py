@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.gate.facts import ChangedFile, Issue, Job, Posted, Pull, Repository, Result, WorkflowRun
+from bot.gate.facts import ChangedFile, Commit, Issue, Job, Posted, Pull, Repository, Result, WorkflowRun
 from bot.gate.observations import Commented, Reviewed
 from bot.gate.people import NOBODY, Actor
 
@@ -109,6 +109,13 @@ def review(raw: Json) -> Reviewed:
         commit=raw.get("commit_id"),
         body=raw.get("body") or "",
     )
+
+
+def commit(raw: Json) -> Commit:
+    signers = (raw["commit"].get(role) or {} for role in ("author", "committer"))
+    signatures = tuple((each.get("name") or "", each.get("email") or "") for each in signers)
+    parents = tuple(parent["sha"] for parent in raw["parents"])
+    return Commit(raw["sha"], parents, actor(raw.get("author")), signatures, raw["commit"]["message"])
 
 
 def changed_file(raw: Json) -> ChangedFile:

@@ -43,7 +43,7 @@ def context_of(case: Case, findings: Sequence[Finding]) -> dict[str, Any]:
         "sha": pull.head[:SHA_DIGITS] if case.record.resolve(pull.head[:SHA_DIGITS]) else pull.head,
         "target": pull.target,
         "repository": pull.repository.name,
-        "agent": Markdown(f"@{_HANDLES.get(AGENTS.get(pull.author.id, ''), 'copilot')}"),
+        "agent": _mention(case),
         "is_draft": pull.draft,
         "has_issue": case.task.issue is not None,
         "assisted": case.assisted,
@@ -123,3 +123,8 @@ def masked(value: Any, hidden: frozenset[str]) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **{each.name: masked(getattr(value, each.name), hidden) for each in fields(value)})
     return value
+
+
+def _mention(case: Case) -> Markdown:
+    author = case.record.opened.author
+    return Markdown(f"@{_HANDLES.get(AGENTS.get(author.id) or author.via_app or '', 'copilot')}")

@@ -4,13 +4,16 @@ from datetime import datetime, timedelta
 
 from cachetools import LRUCache
 
-from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
+from bot.contract.policy import POLICY_PATH, Policy, PolicyReading, read_policy
+from bot.contract.policy.fallback import fall_back
 from bot.gate.facts import Repository
-from bot.github.repository import RepositoryApi, read_file
+from bot.github.repository import RepositoryApi, commits_touching, read_file
+from bot.service.parsing import parsing
 
 OWNER_REPOSITORY = ".github"
 # A 404 costs quota each time, and most owners have no such file.
 ABSENCE_HOLDS_FOR = timedelta(minutes=30)
+MOST_VERSIONS = 30
 
 
 class Policies:
@@ -25,12 +28,15 @@ class Policies:
         key = (api.repository.id, tip)
         if key not in self._at_commit:
             self._at_commit[key] = await read_file(api.installation, api.repository.name, POLICY_PATH, tip)
-        text = self._at_commit[key]
-        text = await self._of_owner(api, now) if text is None else text
-        if text not in self._readings:
-            self._readings[text] = read_policy(text)
-        self._last[api.repository.id] = self._readings[text]
-        return self._readings[text]
+        own = self._at_commit[key]
+        text = await self._of_owner(api, now) if own is None else own
+        reading = self._reading(text)
+        if reading.errors:
+            last = None if own is None else await self._last_readable(api, api.repository.name, tip)
+            last = last or await self._owners_last_readable(api, now)
+            reading = await parsing(fall_back, text, last)
+        self._last[api.repository.id] = reading
+        return reading
 
     def last_read(self, repository: Repository) -> PolicyReading | None:
         """For when GitHub cannot be read."""
@@ -39,11 +45,35 @@ class Policies:
     def forget_owner(self, installation: int) -> None:
         self._absent_until.pop(installation, None)
 
+    def _reading(self, text: str) -> PolicyReading:
+        if text not in self._readings:
+            self._readings[text] = read_policy(text)
+        return self._readings[text]
+
+    async def _last_readable(self, api: RepositoryApi, repository: str, tip: str | None = None) -> Policy | None:
+        """From the file's history, so that it is the same after a restart, on every replica and for a new install."""
+        for sha in await commits_touching(api.installation, repository, POLICY_PATH, tip, MOST_VERSIONS):
+            text = await read_file(api.installation, repository, POLICY_PATH, sha, immutable=True)
+            if text is None:
+                break  # What came before a deletion was no longer in force.
+            if not (reading := self._reading(text)).errors:
+                return reading.policy
+        return None
+
+    async def _owners_last_readable(self, api: RepositoryApi, now: datetime) -> Policy | None:
+        if not (text := await self._of_owner(api, now)):
+            return None
+        reading = self._reading(text)
+        return await self._last_readable(api, _owners_repository(api)) if reading.errors else reading.policy
+
     async def _of_owner(self, api: RepositoryApi, now: datetime) -> str:
         if now < self._absent_until.get(api.installation.id, now):
             return ""
-        owner = api.repository.name.partition("/")[0]
-        text = await read_file(api.installation, f"{owner}/{OWNER_REPOSITORY}", POLICY_PATH)
+        text = await read_file(api.installation, _owners_repository(api), POLICY_PATH)
         if text is None:
             self._absent_until[api.installation.id] = now + ABSENCE_HOLDS_FOR
         return text or ""
+
+
+def _owners_repository(api: RepositoryApi) -> str:
+    return f"{api.repository.name.partition('/')[0]}/{OWNER_REPOSITORY}"

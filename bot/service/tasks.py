@@ -10,6 +10,8 @@ from bot.gate.record import Record, Subject, Task
 from bot.store import ledger, subjects
 from bot.store.errors import ConflictError
 
+MOST_INTO_A_BRANCH = 100
+
 
 def load_task(connection: Connection, own: Record, now: datetime) -> Task:
     """As stored. For an issue's record, the siblings are its pull requests."""
@@ -48,6 +50,12 @@ def load_with_task_id(connection: Connection, repository: int, task_id: str, now
     records = (
         ledger.load(connection, each.subject, now) for each in subjects.declaring(connection, repository, task_id)
     )
+    return tuple(record for record in records if record.all(Opened))
+
+
+def load_targeting(connection: Connection, repository: int, branch: str, now: datetime) -> tuple[Record, ...]:
+    newest = subjects.gated_into(connection, repository, branch)[-MOST_INTO_A_BRANCH:]
+    records = (ledger.load(connection, each.subject, now) for each in newest)
     return tuple(record for record in records if record.all(Opened))
 
 

@@ -105,6 +105,11 @@ def declaring(connection: Connection, repository: int, task_id: str) -> list[Sub
     return [each for each in found if each.is_gated and each.cached.task_id == task_id]
 
 
+def gated_into(connection: Connection, repository: int, branch: str) -> list[SubjectRow]:
+    here = (subjects.c.repository == repository, subjects.c.kind == "pull")
+    return _where(connection, *here, subjects.c.is_gated, subjects.c.target == branch)
+
+
 def of_task(connection: Connection, issue: Subject) -> list[SubjectRow]:
     return _where(connection, subjects.c.task == issue.key)
 

@@ -14,10 +14,11 @@ __all__ = ["POLICY_PATH", "Policy", "PolicyReading", "SurfacePolicy", "policy_sc
 
 @dataclass(frozen=True)
 class PolicyReading:
-    """With any error, `policy` is the default one: half a policy could be laxer than its writer meant."""
+    """With any error, `policy` is the default or a fallback, as half a policy could be laxer than was meant."""
 
     policy: Policy = field(default_factory=Policy)
     problems: tuple[Problem, ...] = ()
+    is_guessed: bool = False  # the file is broken, and no earlier policy says who may decide what
 
     @property
     def errors(self) -> tuple[Problem, ...]:

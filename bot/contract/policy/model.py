@@ -90,6 +90,10 @@ class Policy:
     """More spellings for the headings and labels of a contract."""
     hygiene: Annotated[HygienePolicy, values.EMPTY] = HygienePolicy()
     """Where weakened tests and stray files need no review."""
+    agent_branches: tuple[values.Text, ...] = ()
+    """Branches whose pull requests are agent tasks whoever opens them, with * as a wildcard."""
+    agent_co_authors: bool = False
+    """Whether a commit with an agent as author or co-author makes its pull request an agent task."""
 
     def __post_init__(self) -> None:
         """Checks and surfaces may be given as plain data. Only `read_policy` says whether they make sense."""
@@ -109,6 +113,9 @@ class Policy:
         checks = {" ".join(written.split()): check for written, check in self.commands.items()}
         fitting = (check for each, check in checks.items() if _fits(wanted, each) and _operators(each) == operators)
         return checks.get(wanted) or next(fitting, None)
+
+    def gates_branch(self, branch: str) -> bool:
+        return any(_fits(branch, pattern) for pattern in self.agent_branches)
 
     def ignores(self, name: str) -> bool:
         return any(_fits(name, pattern) for pattern in self.ignore_checks)

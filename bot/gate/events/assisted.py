@@ -7,51 +7,63 @@ from bot.contract.model import Contract
 from bot.contract.policy import Policy
 from bot.contract.scope import Scope
 from bot.contract.surfaces import PROTECTED
-from bot.gate.entries import HeadSeen
-from bot.gate.facts import Commit, Diff, Pull
-from bot.gate.people import is_agent
-from bot.gate.reads import PushedPaths
+from bot.gate.entries import Candidate, HeadSeen
+from bot.gate.facts import Commit, Comparison, Diff, Pull
+from bot.gate.people import is_agent, is_agents_signature, looks_like_agents_branch
+from bot.gate.reads import PushedPaths, StoredPullsInto
 from bot.gate.record import Record
 from bot.gate.snapshot import Snapshot
 
-_AGENT_BRANCHES = ("copilot/", "claude/", "codex/", "cursor/", "devin/")
-_MOST_PUSHES = 30
+_MOST_PUSHES = 100
 
 
-def shows_an_agent(record: Record, pull: Pull) -> bool:
-    return pull.branch.startswith(_AGENT_BRANCHES) or any(head.by_agent for head in record.all(HeadSeen))
+def shows_an_agent(record: Record, pull: Pull, policy: Policy) -> bool:
+    return looks_like_agents_branch(pull.branch, policy) or any(head.by_agent for head in record.all(HeadSeen))
 
 
-def unseen_pushes(
-    record: Record, pull: Pull, commits: Sequence[Commit], last_head: str | None, policy: Policy
-) -> list[HeadSeen]:
-    """Where no delivery named the pusher, go by the commits' authors. A faked author only makes this stricter."""
-    if pull.head == last_head:
-        return []
-    pushes = {head.sha: head for head in record.all(HeadSeen) if head.by}
-    sha: str | None = pull.head
-    while sha in pushes:
-        sha = pushes.pop(sha).before
-    # An agent may push a branch before any pull request, and leave the opening of one to a person.
-    if sha == last_head and (last_head or not pull.branch.startswith(_AGENT_BRANCHES)):
-        return []
-    shas = [commit.sha for commit in commits]
+def is_by_agent(commit: Commit, policy: Policy) -> bool:
+    return is_agent(commit.author, policy) or any(is_agents_signature(*each, policy) for each in commit.signatures)
+
+
+def agents_commits(record: Record, pull: Pull, commits: Sequence[Commit], policy: Policy) -> list[HeadSeen]:
+    """Whoever pushed them. They are recorded, so that a rewrite under a person's name does not hide them."""
+    known = {head.sha for head in record.all(HeadSeen) if head.by_agent and head.before}
     return [
         HeadSeen(at=pull.updated_at, source=f"authored:{each.sha}", sha=each.sha, before=each.parents[0], by_agent=True)
-        for each in (commits[shas.index(last_head) + 1 :] if last_head in shas else commits)
-        if each.parents and is_agent(each.author, policy)
+        for each in commits
+        if each.parents and each.sha not in known and is_by_agent(each, policy)
     ]
 
 
-def protected_changes(record: Record, whole: Diff, snapshot: Snapshot[Pull]) -> Diff | None:
+def protected_changes(record: Record, comparison: Comparison, snapshot: Snapshot[Pull]) -> Diff | None:
     """The part of the pull request's diff that is protected and that an agent touched. None if there is none."""
-    pushes = [PushedPaths(head.before, head.sha) for head in record.all(HeadSeen) if head.by_agent and head.before]
-    if not pushes:
-        return None
-    scope = Scope(Contract(), snapshot.policy)
+    whole, scope = comparison.diff, Scope(Contract(), snapshot.policy)
+    pushes = {PushedPaths(head.before, head.sha) for head in record.all(HeadSeen) if head.by_agent and head.before}
     protected = {path for path in whole.blobs if PROTECTED in scope.surfaces_of(path)}
-    if protected and len(pushes) <= _MOST_PUSHES:
-        snapshot.require(pushes)
-        protected &= set().union(*(protected if (paths := snapshot[push]) is None else paths for push in pushes))
+    if protected:
+        brought, passed = _from_agents_pulls(comparison, snapshot)
+        protected -= passed
+        if protected - brought and len(pushes) <= _MOST_PUSHES:
+            snapshot.require(pushes)
+            protected &= brought.union(*(protected if (paths := snapshot[push]) is None else paths for push in pushes))
     files = tuple(file for file in whole.files if {file.path, file.previous} & protected)
-    return replace(whole, files=files) if files or not whole.complete else None
+    return replace(whole, files=files) if files or (pushes and not whole.complete) else None
+
+
+def _from_agents_pulls(comparison: Comparison, snapshot: Snapshot[Pull]) -> tuple[set[str], set[str]]:
+    """The paths that came from agents' pull requests into this branch, and those that passed there as they are.
+
+    A squash can bear anyone's name, so this goes by content.
+    """
+    blobs, shas = comparison.diff.blobs, {commit.sha for commit in comparison.commits}
+    brought: set[str] = set()
+    passed: set[str] = set()
+    for inner in snapshot[StoredPullsInto(snapshot.subject.branch)]:
+        if candidate := inner.last(Candidate):
+            theirs, closed = Diff(candidate.base, candidate.files).blobs, inner.closed
+            same = {path for path, blob in theirs.items() if path in blobs and blobs[path] == blob}
+            is_merged_here = closed is not None and closed.merge_commit in shas
+            brought |= theirs.keys() if is_merged_here else same
+            if closed and closed.outcome in ("accepted", "overridden") and closed.sha == candidate.sha:
+                passed |= same
+    return brought, passed

@@ -20,6 +20,7 @@ from bot.gate.state import checkpoints
 from bot.gate.state.terms import Terms
 
 _ON_ISSUES = ("allow", "approve", "recheck")
+_WITHOUT_A_POLICY = ("override", "recheck", "reject", "rework", "expire")
 _ON_PEOPLES_PULLS = ("allow", "override", "retry", "recheck")
 
 
@@ -100,6 +101,8 @@ def _admit(given: GivenCommand, people: People, head: str | None) -> tuple[Comma
         raise RefusalError("not_a_person", right=spell(command, head))
     if given.is_edited:
         raise RefusalError("edited", right=spell(command, head))
+    if not people.may_grant and command.verb not in _WITHOUT_A_POLICY:
+        raise RefusalError("broken_policy", right=spell(command, head))
     return command, Decided(
         at=given.at,
         source=given.source,

@@ -1,21 +1,50 @@
 """Which pull requests are gated, and the entries that settle it."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from dataclasses import replace
+from datetime import datetime, timedelta
 
 from bot.contract.policy import Policy
 from bot.contract.reader import has_contract_block
 from bot.gate.entries import Entry, HeadSeen, Opened, Opted, Recovered
+from bot.gate.events.assisted import is_by_agent
 from bot.gate.events.commands import asks_for_recheck
-from bot.gate.facts import Pull
+from bot.gate.events.timeline import STARTED, TIME_TO_SIGN_ON
+from bot.gate.facts import Commit, Pull
 from bot.gate.observations import OPT_IN_LABEL, Act, Labelled, Observation, Pushed, Wrote
-from bot.gate.people import Actor, People, is_agent
+from bot.gate.people import Actor, People, is_agent, is_agent_app, looks_like_agents_branch, names_agent_co_author
+from bot.gate.reads import PullAsIssue, Timeline
 from bot.gate.record import Record
+from bot.gate.snapshot import Snapshot
+
+_SIGNS_ON = "copilot/"  # the branches of the one agent whose start the timeline shows
 
 
-def sight(record: Record, pull: Pull, seen: Sequence[Observation], people: People, now: datetime) -> Record:
-    """Note the pull request itself, its heads, and who opted it in or out."""
-    policy = people.policy
+def opening_app(record: Record, pull: Pull, snapshot: Snapshot[Pull]) -> str | None:
+    """The agent's App that opened it in a person's name. Only a branch that hints at one is worth the calls."""
+    policy = snapshot.policy
+    if is_agent(pull.author, policy) or not looks_like_agents_branch(pull.branch, policy) or "app" in _opted_in(record):
+        return None
+    issue = snapshot[PullAsIssue(pull.number)]
+    if issue and is_agent_app(issue.author.via_app, policy):
+        return issue.author.via_app
+    # A later start is `@copilot` on a person's own pull request.
+    events = snapshot[Timeline(pull.number)] if pull.branch.startswith(_SIGNS_ON) else ()
+    starts = (each.app for each in events if each.what == STARTED and each.at <= pull.created_at + TIME_TO_SIGN_ON)
+    return next((app for app in starts if is_agent_app(app, policy)), None)
+
+
+def next_look_for_an_app(pull: Pull, now: datetime) -> datetime | None:
+    """Copilot's start sign can come after the pull request, and no webhook tells of it."""
+    may_yet_sign_on = pull.branch.startswith(_SIGNS_ON) and now <= pull.created_at + TIME_TO_SIGN_ON
+    return now + timedelta(minutes=1) if may_yet_sign_on else None
+
+
+def sight(
+    record: Record, pull: Pull, seen: Sequence[Observation], people: People, now: datetime, app: str | None = None
+) -> Record:
+    """Note the pull request itself, its heads, and who opted it in or out. `app` is its `opening_app`."""
+    policy, author = people.policy, replace(pull.author, via_app=app) if app else pull.author
     opening = next((each for each in seen if isinstance(each, Wrote) and each.before is None), None)
     opened = Opened(
         at=pull.created_at,
@@ -24,11 +53,14 @@ def sight(record: Record, pull: Pull, seen: Sequence[Observation], people: Peopl
         private=pull.repository.private,
         number=pull.number,
         title=pull.title,
-        author=pull.author,
-        by_agent=is_agent(pull.author, policy),
+        author=author,
+        by_agent=is_agent(author, policy),
         draft=opening.draft if opening else pull.draft,
     )
-    record = record.plus([opened, *_pushes(seen, policy), *_opts(seen, people)]).with_title(pull.title, now)
+    record = record.plus([opened, *([Opted(at=now, source="opted:app", via="app", gated=True)] if app else [])])
+    # Such an App pushes in that person's name too.
+    stand_in = author.id if "app" in _opted_in(record) else None
+    record = record.plus([*_pushes(seen, policy, stand_in), *_opts(seen, people)]).with_title(pull.title, now)
     if not any(head.sha == pull.head for head in record.all(HeadSeen)):
         record = record.plus([HeadSeen(at=now, source=f"head:{pull.head}", sha=pull.head, by_agent=opened.by_agent)])
     present = {"label": OPT_IN_LABEL in pull.labels, "block": has_contract_block(pull.body)}
@@ -40,14 +72,25 @@ def sight(record: Record, pull: Pull, seen: Sequence[Observation], people: Peopl
     return record.plus(unseen_opts)
 
 
-def is_gated(record: Record, policy: Policy) -> bool:
-    opened = record.opened
-    return opened.by_agent or is_agent(opened.author, policy) or bool(_opted_in(record)) or _is_in_doubt(record)
+def note_co_authors(record: Record, commits: Sequence[Commit], policy: Policy, now: datetime) -> Record:
+    """Where the policy gates by them. Dropping the trailer later changes nothing."""
+    if policy.agent_co_authors and any(
+        is_by_agent(each, policy) or names_agent_co_author(each.message, policy) for each in commits
+    ):
+        return record.plus([Opted(at=now, source="opted:co_author", via="co_author", gated=True)])
+    return record
+
+
+def is_gated(record: Record, pull: Pull, policy: Policy) -> bool:
+    opened, reasons = record.opened, _opted_in(record) - (set() if policy.agent_co_authors else {"co_author"})
+    is_an_agents = opened.by_agent or is_agent(opened.author, policy) or policy.gates_branch(pull.branch)
+    return is_an_agents or bool(reasons) or _is_in_doubt(record)
 
 
 def is_gated_on_sight(pull: Pull, policy: Policy) -> bool:
     """For a pull request with no record."""
-    return is_agent(pull.author, policy) or OPT_IN_LABEL in pull.labels or has_contract_block(pull.body)
+    is_an_agents = is_agent(pull.author, policy) or policy.gates_branch(pull.branch)
+    return is_an_agents or OPT_IN_LABEL in pull.labels or has_contract_block(pull.body)
 
 
 def opting_out(seen: Sequence[Observation]) -> list[Actor]:
@@ -84,7 +127,7 @@ def _opted_in(record: Record) -> set[str]:
     return {via for via, gated in latest.items() if gated}
 
 
-def _pushes(seen: Sequence[Observation], policy: Policy) -> Iterator[Entry]:
+def _pushes(seen: Sequence[Observation], policy: Policy, stand_in: int | None) -> Iterator[Entry]:
     for push in seen:
         if isinstance(push, Pushed):
             yield HeadSeen(
@@ -93,7 +136,7 @@ def _pushes(seen: Sequence[Observation], policy: Policy) -> Iterator[Entry]:
                 sha=push.head,
                 before=push.before,
                 by=push.by.login,
-                by_agent=is_agent(push.by, policy),
+                by_agent=is_agent(push.by, policy) or push.by.id == stand_in,
             )
 
 

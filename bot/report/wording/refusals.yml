@@ -6,6 +6,9 @@ mistake: "Nothing was done. {{ details[0] | prose }} Try:"
 not_a_person: >-
   Nothing was done: {{ by | names }} is not a person with write access here, or posted through an agent's App.
   Someone who is can post:
+broken_policy: >-
+  Nothing was done: `.github/checkpoint.yml` cannot be read, and no earlier version says who may decide this.
+  An admin or maintainer can still `override`. Otherwise fix the file on the default branch, then post:
 edited: "Nothing was done: a command counts only in a new comment, as others can edit an old one. Post it again:"
 not_an_owner: "Nothing was done: only {{ details }} or an admin can decide this. Ask one of them to post that command."
 not_a_maintainer: "Nothing was done: only an admin or a maintainer can override. One of them can post:"

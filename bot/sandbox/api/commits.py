@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from bot.sandbox.api.calls import ApiError, Call, Endpoints, Reply, found
-from bot.sandbox.git import GitRepository, TreeEntry
+from bot.sandbox.git import Commit, GitRepository, TreeEntry
 from bot.sandbox.payloads import Json
 from bot.sandbox.payloads.commits import commit_json, file_json
 
@@ -46,6 +46,20 @@ def compare(call: Call) -> Json:
         changes = git.diff(merge_base, head.sha)[:MAX_COMPARED_FILES]
         answer["files"] = [file_json(repo, change, head.sha) for change in changes]
     return answer
+
+
+@endpoints.repo("GET", "/commits", "contents")
+def list_commits(call: Call) -> list[Json]:
+    """With `path`, the commits that left that file unlike any of their parents."""
+    repo, git, path = call.repo, call.repo.git, call.query.get("path")
+    tip = call.commit(call.query.get("sha", repo.default_branch), status=404)
+
+    def changes_it(commit: Commit, path: str) -> bool:
+        before = [git.commits[sha].files.get(path) for sha in commit.parents]
+        return commit.files.get(path) not in (before or [None])
+
+    commits = [each for each in reversed(git.between(None, tip.sha)) if not path or changes_it(each, path)]
+    return [commit_json(call.world, repo, commit) for commit in call.page(commits)]
 
 
 @endpoints.repo("GET", "/commits/{ref:path}", "contents")

@@ -95,6 +95,8 @@ class Fetcher:
                 return await database.run(tasks.load_dispatched, here, start, end, now)
             case reads.StoredWithTaskId(task_id):
                 return await database.run(tasks.load_with_task_id, here, task_id, now)
+            case reads.StoredPullsInto(branch):
+                return await database.run(tasks.load_targeting, here, branch, now)
             case reads.StoredOpenPulls(issue):
                 return await database.run(tasks.open_pulls, here, issue)
         raise NotImplementedError(read)
