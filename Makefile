@@ -38,8 +38,9 @@ test-singly: $(INSTALLED) ## Every story again, with the bot finishing each deli
 test-slow: $(INSTALLED) ## The pages in Chromium, installing from a wheel, the longest stories, and short runs of the kill test
 	$(PYTEST) -m 'slow or long'
 
-agent-test: $(INSTALLED) ## The hook and MCP, with GitHub's real Copilot CLI and a scripted model. Needs npm
+agent-test: $(INSTALLED) ## The hook and MCP, with the real Copilot CLI and Claude Code, and a scripted model. Needs npm
 	npm install --silent --no-package-lock --prefix .cache/copilot @github/copilot@1.0.102
+	npm install --silent --no-package-lock --prefix .cache/claude @anthropic-ai/claude-code@2.1.358
 	$(BIN)/pytest -q -m agent tests/real_agent
 
 chaos: $(INSTALLED) ## 200 kills of a real server, compared with an uninterrupted run
