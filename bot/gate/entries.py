@@ -151,7 +151,7 @@ class Transition(Stamped):
     """Something that moves an attempt along. `bot.gate.state.attempts` says how."""
 
     kind: Literal["sign"] = "sign"
-    signal: Literal["start", "restart", "finish", "ready", "fail", "timeout", "abort", "heartbeat"]
+    signal: Literal["start", "restart", "finish", "ready", "fail", "timeout", "abort", "heartbeat", "ignored"]
     reason: str = ""
     detail: str = ""
     by: str | None = None

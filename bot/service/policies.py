@@ -1,5 +1,6 @@
 """Finds the policy for a repository: on its default branch, else in its owner's `.github` repository."""
 
+import asyncio
 from datetime import datetime, timedelta
 
 from cachetools import LRUCache
@@ -8,7 +9,6 @@ from bot.contract.policy import POLICY_PATH, Policy, PolicyReading, read_policy
 from bot.contract.policy.fallback import fall_back
 from bot.gate.facts import Repository
 from bot.github.repository import RepositoryApi, commits_touching, read_file
-from bot.service.parsing import parsing
 
 OWNER_REPOSITORY = ".github"
 # A 404 costs quota each time, and most owners have no such file.
@@ -34,7 +34,7 @@ class Policies:
         if reading.errors:
             last = None if own is None else await self._last_readable(api, api.repository.name, tip)
             last = last or await self._owners_last_readable(api, now)
-            reading = await parsing(fall_back, text, last)
+            reading = await asyncio.to_thread(fall_back, text, last)
         self._last[api.repository.id] = reading
         return reading
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from bot.gate.entries import FIRST_RUN, Candidate, Entry, HeadSeen, Refused, Retargeted, Transition
+from bot.gate.entries import FIRST_RUN, Candidate, Entry, HeadSeen, Retargeted, Transition
 from bot.gate.facts import Ci, Pull, WorkflowRun
 from bot.gate.observations import TimelineEvent
 from bot.gate.people import BYSTANDER_APPS, People, is_agent, is_agent_app
@@ -49,7 +49,7 @@ def note_timeline(
         if record.has(source_of(event)) or record.has(_ignored(event)):
             continue
         if event.what in (REVIEW_REQUESTED, READY) and not _says_work_is_over(record, pull, event, ordered, ci, people):
-            record = record.plus([Refused(at=event.at, source=_ignored(event), by=event.by.login)])
+            record = record.plus([Transition(at=event.at, source=_ignored(event), signal="ignored", reason=event.what)])
         else:
             record = record.plus(_entries(record, event, ordered, ci, people))
     last, retargeted = record.last(Candidate), record.last(Retargeted)
