@@ -106,8 +106,7 @@ class Queued(Stored):
     active: bool
 
 
-@dataclass(frozen=True, kw_only=True)
-class GroupTested:
+class GroupTested(Stored):
     """How CI went for a pull request in a merge group. GitHub soon dissolves a group that fails."""
 
     kind: Literal["group_tested"] = "group_tested"
