@@ -16,6 +16,7 @@ from bot.gate.ci.roles import guess_role
         ("Acme", "acme", (), "unknown"),
         ("Analyze (python)", "codeql.yml", (), "scanner"),
         ("dependency-review", "pr.yml", (), "scanner"),
+        ("Snyk test", "snyk-io", (), "scanner"),
         ("Build", "vercel", (), "scanner"),
         ("license/cla", "other-ci", (), "people"),
         ("CLAAssistant", "main.yml", (), "people"),

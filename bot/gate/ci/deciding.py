@@ -81,13 +81,15 @@ def _if_backed(
 
 def earns_a_strike(tally: Tally, listed: Sequence[NamedCheck]) -> bool:
     """Whether something failed that the agent could have got right."""
-    tests = [check for check in tally.all if check.role == "tests" and check.state == "success"]
+    sound = [check for check in tally.all if check.may_be_ci and check.state in ("success", "running")]
 
     def is_the_agents(check: Check) -> bool:
         if check.never_started or check.is_for_people:
             return False
+        if check.role in ("tests", "build") or any(map(check.is_named, listed)):
+            return True
         # With the tests green, a stranger from elsewhere may be refusing the author and not the code.
-        is_beside_tests = any(each.run and each.source == check.source for each in tests)
-        return check.role in ("tests", "build") or any(map(check.is_named, listed)) or is_beside_tests or not tests
+        tests = [each for each in sound if each.role == "tests" or not check.may_be_ci]
+        return not tests or any(each.run and each.source == check.source for each in tests)
 
     return any(map(is_the_agents, tally.in_state("failure")))

@@ -78,14 +78,14 @@ def guess_role(name: str, source: str, steps: tuple[str, ...] = (), *, has_sibli
     by_name, by_source = _by_word(name), _by_word(source)
     if has_siblings and "gate" in (by_name, by_source) and not _WAITS.search(name):
         by_name, by_source = None if by_name == "gate" else by_name, None  # a summary of its own workflow's jobs
+    is_workflow = source.endswith((".yml", ".yaml"))
+    # A scanner's App may well call its check a test or a build.
+    if by_name in ("tests", "build") and by_source in ("scanner", "people") and not is_workflow:
+        return by_source
     if by_name == "tests" or any(map(_TESTS.search, steps)):
         return "gate" if by_name == "gate" else "tests"
     if any(map(_PEOPLES_ACTIONS.match, steps)):
         return "people"
-    is_workflow = source.endswith((".yml", ".yaml"))
-    # A scanner's App may well call its check a build.
-    if by_name == "build" and by_source in ("scanner", "people") and not is_workflow:
-        return by_source
     return (
         by_name or by_source or ("build" if not is_workflow and _CI_SERVICE.search(f"{name} {source}") else "unknown")
     )

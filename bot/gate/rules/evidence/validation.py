@@ -68,7 +68,8 @@ def is_believed(case: Case, proof: str) -> bool:
 
 
 def ci_may_yet_prove(case: Case) -> bool:
-    return any(finding.code in ("ci.later", "ci.running", "ci.expected", "ci.held") for finding in ci.check(case))
+    unfinished = ("ci.later", "ci.running", "ci.expected", "ci.held", "ci.awaits_environment")
+    return any(finding.code in unfinished for finding in ci.check(case))
 
 
 def needs_scripts(case: Case) -> bool:
