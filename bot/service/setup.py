@@ -55,6 +55,8 @@ class Setup:
     def __init__(self, settings: Settings, clock: Clock = system_clock) -> None:
         self.settings = settings
         self.token = secrets.token_urlsafe(24)
+        self.form: dict[str, str] = {}  # as last sent, for whoever goes back to it
+        self.registration: Registration | None = None
         self._clock = clock
         self._ticket: str | None = None
         self._public_urls: dict[str, str] = {}  # by the `state` that went to GitHub

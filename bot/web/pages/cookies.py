@@ -1,6 +1,7 @@
 """Signed cookies. They hold all that a sign-in leaves behind, so any replica can serve any request."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -35,7 +36,13 @@ class SignedCookie:
         response.set_cookie(self._name(request), signed, life, secure=_is_https(request), httponly=True, samesite="lax")
 
     def clear(self, request: Request, response: Response) -> None:
-        response.delete_cookie(self._name(request), secure=_is_https(request), httponly=True, samesite="lax")
+        _delete(request, response, self._name(request))
+
+    def make_room(self, request: Request, response: Response, keep: int) -> None:
+        """Of the cookies whose purposes begin with this one, keeps the newest. Browsers send the oldest first."""
+        for name in [name for name in request.cookies if name.startswith(self._name(request))][:-keep]:
+            if re.fullmatch(r"[\w-]+", name, re.ASCII):
+                _delete(request, response, name)
 
     def _name(self, request: Request) -> str:
         """With the prefix, a neighbouring subdomain cannot plant one."""
@@ -51,6 +58,10 @@ class SignedCookie:
 def runtime_of(request: Request) -> Runtime:
     runtime: Runtime = request.app.state.bot.runtime
     return runtime
+
+
+def _delete(request: Request, response: Response, name: str) -> None:
+    response.delete_cookie(name, secure=_is_https(request), httponly=True, samesite="lax")
 
 
 def _is_https(request: Request) -> bool:

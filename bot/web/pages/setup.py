@@ -10,7 +10,7 @@ from starlette.responses import Response
 from bot.github.errors import GitHubError, NotFoundError
 from bot.service.manifest import read_manifest
 from bot.service.settings import SettingsError
-from bot.service.setup import Setup, SetupError, is_local
+from bot.service.setup import Registration, Setup, SetupError, is_local
 from bot.store.credentials import CREDENTIALS_FILE
 from bot.web.bodies import read_body
 from bot.web.pages.rendering import notice, redirect, render
@@ -23,11 +23,14 @@ MAX_FORM_BYTES = 4096
 def _admitted(page: Callable[[Request, Setup], Awaitable[Response]]) -> Callable[[Request], Awaitable[Response]]:
     @wraps(page)
     async def guarded(request: Request) -> Response:
+        setup: Setup = request.app.state.setup
+        is_admitted = setup is not None and setup.admits(request.cookies.get(TICKET, ""))
         if request.app.state.bot is not None:
+            if is_admitted and setup.registration and request.scope["path"] == RETURN_PATH:
+                return _last_step(request, setup.registration)
             message = "This server has its GitHub App. `checkpoint doctor` checks it."
             return notice(request, 404, "Set-up is closed", message, action=("Open Checkpoint", ""))
-        setup: Setup = request.app.state.setup
-        if setup.admits(request.cookies.get(TICKET, "")):
+        if is_admitted:
             return await page(request, setup)
         # A link checker's HEAD must not use the link up.
         is_link = (request.method, request.scope["path"]) == ("GET", "/setup")
@@ -47,12 +50,12 @@ def _admitted(page: Callable[[Request, Setup], Awaitable[Response]]) -> Callable
 @_admitted
 async def form(request: Request, setup: Setup) -> Response:
     guess = "" if is_local(request.url.hostname or "") else f"https://{request.url.netloc}"
-    return _form(request, setup, {"public_url": guess})
+    return _form(request, setup, setup.form or {"public_url": guess})
 
 
 @_admitted
 async def hand_over(request: Request, setup: Setup) -> Response:
-    given = dict(parse_qsl((await read_body(request, MAX_FORM_BYTES) or b"").decode(errors="replace")))
+    given = setup.form = dict(parse_qsl((await read_body(request, MAX_FORM_BYTES) or b"").decode(errors="replace")))
     try:
         return_to = _address_in_browser(request, setup) + RETURN_PATH
         handover = setup.begin(given.get("public_url", ""), given.get("organisation", ""), return_to)
@@ -75,11 +78,17 @@ async def finish(request: Request, setup: Setup) -> Response:
         return notice(request, 400, title, message, action=again)
     except (GitHubError, SettingsError) as error:
         return notice(request, 503, title, "Reload this page to try again.", detail=str(error), action=again)
+    setup.registration = done
     await request.app.state.start(done.bot)
+    return _last_step(request, done)
+
+
+def _last_step(request: Request, done: Registration) -> Response:
     settings = done.bot.runtime.settings
     return render(
         request,
         "setup_done.html",
+        app_id=done.app.id,
         app_name=done.app.name,
         app_url=done.app.url,
         secret_to_enter=done.secret_to_enter,

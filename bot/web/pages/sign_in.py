@@ -6,7 +6,8 @@ import secrets
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from functools import wraps
-from urllib.parse import urlencode
+from string import punctuation
+from urllib.parse import quote, urlencode
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -20,9 +21,10 @@ from bot.web.pages.cookies import SignedCookie, runtime_of
 from bot.web.pages.rendering import notice, redirect, render, root_of
 
 SESSION = SignedCookie("session", timedelta(hours=8))
-PENDING = SignedCookie("sign_in", timedelta(minutes=15))
-# The only place that a sign-in may lead to, other than the front page.
-_TASK_PAGE = re.compile(r"tasks/[\w-]{1,100}/(?!\.\.?/)[\w.-]{1,100}/\d{1,10}", re.ASCII)
+MAX_PENDING = 10
+MAX_DESTINATION_CHARACTERS = 2000
+# A path below the front page, with its query. A sign-in leads nowhere else.
+_DESTINATION = re.compile(r"(?:(?!\.\.?(?:[/?]|$))[\w.-]++/?)*+(?:\?[!-~]*)?", re.ASCII)
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -55,8 +57,9 @@ def signed_in(page: Callable[[Request, Actor], Awaitable[Response]]) -> Handler:
             return await page(request, Actor(session["id"], session["login"]))
         # GitHub sends people back to the public address, so the cookie must be set there.
         public = runtime_of(request).settings.public_url
-        query = urlencode({"next": request.scope["path"]})
-        return redirect(f"{f'{public}/' if public else root_of(request)}login?{query}")
+        query = quote(request.scope["query_string"], safe=punctuation)
+        wanted = request.scope["path"] + (query and f"?{query}")
+        return redirect((f"{public}/" if public else root_of(request)) + _login(wanted))
 
     return guarded
 
@@ -66,26 +69,30 @@ async def begin(request: Request, client: OAuthClient) -> Response:
     state, verifier = secrets.token_urlsafe(24), secrets.token_urlsafe(48)
     wanted = request.query_params.get("next", "").removeprefix("/")
     response = redirect(website_of(runtime_of(request).settings).authorization_url(client, state, verifier))
-    await PENDING.write(
-        request, response, state=state, verifier=verifier, next=wanted if _TASK_PAGE.fullmatch(wanted) else ""
-    )
+    is_ours = len(wanted) <= MAX_DESTINATION_CHARACTERS and _DESTINATION.fullmatch(wanted)
+    _pending("").make_room(request, response, MAX_PENDING - 1)
+    await _pending(state).write(request, response, state=state, verifier=verifier, next=wanted if is_ours else "")
     return response
 
 
 @_configured
 async def complete(request: Request, client: OAuthClient) -> Response:
-    pending, query = await PENDING.read(request), request.query_params
-    if not pending or not secrets.compare_digest(query.get("state", "").encode(), pending["state"].encode()):
+    query = request.query_params
+    cookie = _pending(state := query.get("state", ""))
+    pending = await cookie.read(request)
+    if not pending or not secrets.compare_digest(state.encode(), pending["state"].encode()):
         return _refused(request, "This sign-in was not started in this browser, or it took too long.")
+    wanted = pending["next"]
     if not query.get("code"):
-        return _refused(request, "The sign-in was cancelled, or GitHub refused it.", query.get("error_description"))
+        message = "The sign-in was cancelled, or GitHub refused it."
+        return _refused(request, message, query.get("error_description"), wanted)
     try:
         person = await website_of(runtime_of(request).settings).identify(client, query["code"], pending["verifier"])
     except SignInRefusedError as error:
-        return _refused(request, "GitHub refused the sign-in.", str(error))
-    response = redirect(root_of(request) + pending["next"])
+        return _refused(request, "GitHub refused the sign-in.", str(error), wanted)
+    response = redirect(root_of(request) + wanted)
     await SESSION.write(request, response, id=person.id, login=person.login)
-    PENDING.clear(request, response)
+    cookie.clear(request, response)
     return response
 
 
@@ -101,5 +108,14 @@ async def signed_out(request: Request) -> Response:
     return notice(request, 200, "Signed out", "You are still signed in to GitHub itself.", action=("Sign in", "login"))
 
 
-def _refused(request: Request, message: str, detail: str | None = None) -> Response:
-    return notice(request, 400, "Not signed in", message, detail=detail, action=("Try again", "login"))
+def _pending(state: str) -> SignedCookie:
+    """Each sign-in under way has a cookie of its own, so that one tab does not undo another's."""
+    return SignedCookie(f"sign_in_{state[:8]}", timedelta(minutes=15))
+
+
+def _login(wanted: str) -> str:
+    return f"login?{urlencode({'next': wanted})}"
+
+
+def _refused(request: Request, message: str, detail: str | None = None, wanted: str = "") -> Response:
+    return notice(request, 400, "Not signed in", message, detail=detail, action=("Try again", _login(wanted)))

@@ -1,5 +1,7 @@
 """Who gets to see the pages."""
 
+import re
+
 import httpx
 import pytest
 
@@ -133,6 +135,27 @@ async def test_cancelling_and_a_wrong_client_secret_say_so(world, visitor):
     assert "client_secret passed are incorrect" in words(await visitor.sign_in("maya"))
 
 
+async def test_each_tab_returns_to_its_whole_destination(world, visitor):
+    pull = await world.agent_finishes()
+    wanted = [f"/tasks/acme/shop/{pull.number}?commit={pull.head}", "/tasks?q=caf%C3%A9+%26+%23&state=open", "/?a=1"]
+    ways_back = [await visitor.way_back("maya", path) for path in wanted]
+    assert [(await visitor.get(back)).url.raw_path.decode() for back in ways_back] == wanted
+    assert list(visitor.cookies) == ["checkpoint_session"]
+
+
+async def test_trying_again_keeps_the_destination(visitor):
+    cancelled = await visitor.sign_in(None, "/tasks/acme/shop/1?commit=abc")
+    again = cancelled.url.join(re.search(r'href="([^"]*)">Try again', cancelled.text)[1])
+    assert (await visitor.sign_in("maya", again)).url.raw_path == b"/tasks/acme/shop/1?commit=abc"
+
+
+async def test_abandoned_sign_ins_do_not_pile_up(visitor):
+    for _ in range(15):
+        await visitor.get("/login", follow_redirects=False)
+    assert len(visitor.cookies) == 10
+    assert (await visitor.sign_in("maya")).status_code == 200
+
+
 async def test_signing_in_never_leads_to_another_site(world, visitor):
     for target in ("https://evil.example", "//evil.example", "/\\evil.example", "/tasks/a/../1", "/tasks/a/b/1\n"):
         page = await visitor.sign_in("maya", httpx.URL("/login", params={"next": target}))
@@ -151,7 +174,7 @@ async def test_a_session_outlives_a_restart_and_ends_after_eight_hours(world, vi
 
 async def test_a_changed_cookie_is_no_session(world, visitor):
     await visitor.get("/login")
-    pending = visitor.cookies["checkpoint_sign_in"]
+    (pending,) = visitor.cookies.values()
     await visitor.sign_in("maya")
     good = visitor.cookies["checkpoint_session"]
     async with Visitor(world.url) as other:

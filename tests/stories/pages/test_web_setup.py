@@ -91,8 +91,22 @@ async def test_a_wrong_state_or_browser_is_refused_and_set_up_then_closes(github
     assert github.website.registered is None
 
     assert (await owner.get(back)).status_code == 200
-    for again in (await owner.get(back), await owner.get(owner.link), await owner.post("/setup")):
-        assert (again.status_code, "Set-up is closed" in again.text) == (404, True)
+    async with Visitor(owner.url) as other:
+        for again in (await other.get(back), await owner.get(owner.link), await owner.post("/setup")):
+            assert (again.status_code, "Set-up is closed" in again.text) == (404, True)
+
+
+async def test_going_back_keeps_the_form(owner):
+    await owner.submit(await owner.get(owner.link), public_url="checkpoint.example", organisation="acme")
+    form = (await owner.get("/setup")).text
+    assert 'value="checkpoint.example"' in form and 'value="acme"' in form
+
+
+async def test_the_last_step_names_the_app_and_can_be_reloaded(github, owner):
+    back = await owner.register(owner.link)
+    done = await owner.get(back)
+    assert f"checkpoint init --app-id {github.app_id}" in done.text
+    assert (await owner.get(back)).text == done.text
 
 
 async def test_set_up_is_closed_on_a_server_with_credentials(world):
