@@ -14,7 +14,7 @@ from bot.gate.reconcile import History, reconcile
 from bot.gate.record import Record, Subject, Task
 from bot.gate.snapshot import Need, Snapshot
 from bot.report.report import report_on
-from bot.testsuite.diff.flags import Review
+from bot.testsuite.diff.review import review
 
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 HEAD, BASE, TIP = "a1" * 20, "b2" * 20, "c3" * 20
@@ -111,8 +111,8 @@ class Scene:
                 return Comparison(Diff(BASE, files), behind=self.moved is not None)
             case reads.TargetChanges():
                 return Diff(BASE, added(self.moved))
-            case reads.ReviewOfTests():
-                return Review((), ())
+            case reads.ReviewOfTests(_, changes):
+                return review(changes)
             case reads.BranchRules():
                 return False, ()
             case reads.CiResults():

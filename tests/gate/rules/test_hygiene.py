@@ -3,11 +3,25 @@ import pytest
 from tests.gate.cases import HEAD, Scene
 
 CONFLICTED = {"a.txt": "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"}
+SKIPPED = {"a.test.js": 'it.skip("adds", () => expect(add()).toBe(1));\n'}
+PACKAGES = {"web/node_modules/a/index.js": "a();\n"}
 TABLE = {
     "a clean change": (Scene(files={"README.md": "# Shop\n"}), []),
     "conflict markers": (Scene(files=CONFLICTED), ["conflict_markers: blocked"]),
     "markers that a person allows": (Scene(files=CONFLICTED, comments=(f"/checkpoint allow {HEAD} a.txt",)), []),
     "trailing whitespace": (Scene(files={"a.cfg": "a = 1 \n"}), ["whitespace: note"]),
+    "code with no test": (Scene(), ["no_test_changed: note"]),
+    "a lint suppression": (Scene(files={"tests/a.py": "import a  # noqa\n"}), ["lint_suppressed: note"]),
+    "a skipped test": (Scene(files=SKIPPED), ["tests_skipped: review"]),
+    "the same in mid-run": (Scene(files=SKIPPED, ending=None), ["tests_skipped: note"]),
+    "a folder of packages": (Scene(files=PACKAGES), ["stray_files: review"]),
+    "one that is only noted": (Scene(files=PACKAGES, policy="hygiene: {notes: web/**}"), ["stray_files: note"]),
+    "all that is only noted": (Scene(files=PACKAGES, policy="hygiene: {notes: ['**']}"), ["stray_files: note"]),
+    "one that is ignored": (Scene(files=PACKAGES, policy="hygiene: {ignore: [web]}"), []),
+    "conflict markers where all is ignored": (
+        Scene(files=CONFLICTED, policy="hygiene: {ignore: ['**']}"),
+        ["conflict_markers: blocked"],
+    ),
 }
 
 
