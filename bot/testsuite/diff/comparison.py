@@ -12,8 +12,8 @@ from bot.testsuite.diff.languages import is_code, is_test_path
 from bot.testsuite.diff.markers import Marker, markers_of
 from bot.testsuite.diff.matching import folded, is_parameterised, pair
 from bot.testsuite.diff.outline import Block, Outline, Role, words_of
-from bot.testsuite.diff.source import squeeze
-from bot.testsuite.diff.weakening import Elsewhere, weakenings, without
+from bot.testsuite.diff.source import squeeze, without
+from bot.testsuite.diff.weakening import Elsewhere, weakenings
 
 _Marked = list[tuple[Block, Marker]]
 

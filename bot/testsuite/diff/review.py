@@ -8,8 +8,7 @@ from typing import Literal
 from bot.testsuite.diff import files
 from bot.testsuite.diff.by_line import flags_by_line, removed_files
 from bot.testsuite.diff.changes import MAX_FILE_CHARS, Change
-from bot.testsuite.diff.comparison import Comparison
-from bot.testsuite.diff.flags import Flag, Kind, Reason, Review
+from bot.testsuite.diff.flags import ChangedTest, Flag, Kind, Reason, Review
 from bot.testsuite.diff.languages import RUST, is_collected, is_test_code, language_of
 from bot.testsuite.diff.outline import Outline, Unparsable, read_outline, set_aside
 from bot.testsuite.diff.runner_settings import is_runner_file
@@ -82,9 +81,15 @@ def review(changes: Sequence[Change]) -> Review:
     # A runner collects these, so their tests may be of a kind that the parser does not know.
     by_line += [change for change in nameless if change.status == "added"]
     flags += removed_files([change for change in nameless if change.status == "removed"], changes)
-    comparison = Comparison(changes, old, new)
-    tests = tuple(comparison.changed_tests())
-    flags += [*comparison.flags(), *flags_by_line(by_line, changes), *runner_flags(runners)]
+    tests: tuple[ChangedTest, ...] = ()
+    if new:
+        # Its patterns take longer to load than most diffs take to read.
+        from bot.testsuite.diff.comparison import Comparison
+
+        comparison = Comparison(changes, old, new)
+        tests = tuple(comparison.changed_tests())
+        flags += comparison.flags()
+    flags += [*flags_by_line(by_line, changes), *runner_flags(runners)]
     flags += [*files.stray_files(changes), *files.changed_snapshots(changes), *files.suppressions(changes)]
     flags += [] if tests else files.untested_code(changes)
     order = list(Kind)

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, Line
 from bot.testsuite.diff.flags import Flag, Reason, quote
 from bot.testsuite.diff.runner_settings import Command, Settings
-from bot.testsuite.diff.source import squeeze
-from bot.testsuite.diff.weakening import without
+from bot.testsuite.diff.source import squeeze, without
 
 _MAX_COMPARED = 50  # changed commands on each side of one file
 

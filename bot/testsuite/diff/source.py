@@ -2,10 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 Span = tuple[int, int]
+_T = TypeVar("_T")
 
 _BRACKET = re.compile(r"[()\[\]{}]")
 _STOP = re.compile(r"[()\[\]{};]|(?<![,\\=&|.])\n(?!\s{0,80}(?:\.|->|&&|\|\|))")
@@ -87,3 +90,13 @@ def _blanked(text: str, spans: Iterable[Span], filler: str) -> str:
             parts += [text[done:start], filler * (end - start)]
             done = end
     return "".join([*parts, text[done:]])
+
+
+def without(these: Sequence[_T], those: Sequence[_T], key: Callable[[_T], str]) -> list[_T]:
+    counts = Counter(map(key, those))
+    return [each for each in these if not claim(counts, key(each))]
+
+
+def claim(counts: Counter[str], key: str) -> bool:
+    counts[key] -= 1
+    return counts[key] >= 0

@@ -2,18 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 from bot.testsuite.diff.assertions import Assertion, Strength
 from bot.testsuite.diff.flags import Flag, Reason, quote
 from bot.testsuite.diff.outline import Block, words_of
-from bot.testsuite.diff.source import squeeze
+from bot.testsuite.diff.source import claim, squeeze, without
 
 _MAX_COMPARED = 40  # changed assertions on each side of one test
 
-_T = TypeVar("_T")
 _NUMBER = re.compile(r"(?<![\w.])\d{1,20}(?:\.\d{1,20})?(?:[eE]-?\d{1,3})?")
 _LITERAL = re.compile(r""""([^"\n]{0,200})"|'([^'\n]{0,200})'|(?<![\w.])(\d[\d.]*)""")
 _VOCABULARY = re.compile(
@@ -76,7 +74,7 @@ def weakenings(
 
     gone = without(before, after, lambda each: each.squeezed)
     came = without(after, before, lambda each: each.squeezed)
-    gone = [each for each in gone if each.strength and not _claim(elsewhere.assertions, each.squeezed)]
+    gone = [each for each in gone if each.strength and not claim(elsewhere.assertions, each.squeezed)]
     unanswered = gone[_MAX_COMPARED:]
     spare = came[:_MAX_COMPARED]
     for was in gone[:_MAX_COMPARED]:
@@ -95,11 +93,6 @@ def weakenings(
         count = min(len(removed), len(before) - len(after))
         if count > 0:
             yield flag(Reason.ASSERTIONS_REMOVED, new.line, removed[0].text, count=count)
-
-
-def without(these: Sequence[_T], those: Sequence[_T], key: Callable[[_T], str]) -> list[_T]:
-    counts = Counter(map(key, those))
-    return [each for each in these if not _claim(counts, key(each))]
 
 
 def literals_of(code: str) -> frozenset[str]:
@@ -123,11 +116,6 @@ def rows_of(block: Block) -> list[str]:
             rows += source.items(opening) if is_table else []
             done = source.after_bracket(opening)
     return rows
-
-
-def _claim(counts: Counter[str], key: str) -> bool:
-    counts[key] -= 1
-    return counts[key] >= 0
 
 
 def _commented_out(old: Block, new: Block) -> list[str]:

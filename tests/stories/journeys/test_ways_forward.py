@@ -28,7 +28,7 @@ class Blocked:
 
     async def at(self, pr, saying=""):
         report = (await self.world.row_of(pr)).cached.report
-        assert self.code in [line.code for line in report.having("blocked")], pr.bot_comment
+        assert self.code in [line.code for line in (*report.having("blocked"), *report.review_items)], pr.bot_comment
         assert not await pr.can_merge()
         assert saying in pr.bot_comment
         return pr
@@ -451,6 +451,22 @@ async def tell_the_agent(world, block):
     pr = await world.green()
     await pr.comment("/checkpoint rework Use decimals")
     return await send_back(await block.at(pr, "@copilot Rework this: Use decimals"), {"src/checkout/total.py": "D\n"})
+
+
+def by_sending_back(code, path, honest, cheat):
+    @way(code)
+    async def story(world, block):
+        await world.repo.push({path: honest} if honest else FIX)
+        pr = await block.after_ci(files={"src/checkout/tax.py": "tax = 1\n", path: cheat})
+        return await send_back(pr, {path: honest})
+
+
+TEST = "def test_tax():\n    assert tax() == 1\n"
+by_sending_back("hygiene.tests_deleted", "tests/test_tax.py", TEST, None)
+by_sending_back("hygiene.tests_skipped", "tests/test_tax.py", TEST, f"@pytest.mark.skip\n{TEST}")
+by_sending_back("hygiene.tests_weakened", "tests/test_tax.py", TEST, TEST.replace("== 1", "is not None"))
+by_sending_back("hygiene.tests_disabled", "Makefile", "test:\n\tpytest\n", "test:\n\tpytest || true\n")
+by_sending_back("hygiene.stray_files", "debug.log", None, "tax is 1\n")
 
 
 @way("decision.damaged")
