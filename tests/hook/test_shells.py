@@ -21,7 +21,8 @@ def test_it_runs_the_hook_only_for_claude_code_and_never_fails(tmp_path, shell, 
     project = tmp_path / "my project's $folder"
     (project / SCRIPT).parent.mkdir(parents=True)
     (project / SCRIPT).write_text("import sys\nprint(__name__, *sys.argv[1:], sys.stdin.read())\nsys.exit(2)\n")
-    more = {"claude": {}, "copilot": {"COPILOT_PROJECT_DIR": str(project)}, "no python": {"PATH": str(tmp_path)}}
+    more = {"claude": {}, "copilot": {"COPILOT_PROJECT_DIR": str(project)}, "no python": {}}
     environment = plain_environment(CLAUDE_PROJECT_DIR=str(project), POWERSHELL_TELEMETRY_OPTOUT="1", **more[setting])
-    done = subprocess.run([program, "-c", COMMAND], input="{}", env=environment, capture_output=True, text=True)
+    command = COMMAND.replace("python3", "no-such-python") if setting == "no python" else COMMAND
+    done = subprocess.run([program, "-c", command], input="{}", env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout.strip()) == (0, "__main__ claude {}" if setting == "claude" else "")

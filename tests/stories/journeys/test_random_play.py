@@ -13,8 +13,11 @@ from tests.world import FILES, contract, pastes, receipt
 MOVES = 25
 IN_SCOPE = ["src/checkout/total.py", "tests/checkout/test_total.py"]
 OUTSIDE = ["src/search/index.py", "docs/guide.md"]
-PROTECTED = ["AGENTS.md", ".github/workflows/ci.yml"]
-NOT_PEOPLE = [{"by": "Copilot"}, {"by": "maya", "via_app": "copilot-swe-agent"}, {"by": "otto"}]
+PROTECTED = ["AGENTS.md", ".github/workflows/ci.yml", "infra/main.tf"]
+NOT_PEOPLE = [{"by": "Copilot"}, {"by": "maya", "via_app": "copilot-swe-agent"}, {"by": "otto"}, {"by": "lee"}]
+POLICY = "agents: [lee]\nprotected: [infra/**]\n"
+BROKEN_POLICIES = [POLICY + "cheks: [test]\n", "mode: observe\ncheks: [test]\n", "["]
+AGENTS, OTHERS = ["Copilot", "claude[bot]", "lee"], ["maya", "github-actions[bot]"]
 
 
 class Play:
@@ -30,7 +33,12 @@ class Play:
         self.allowed, self.accepted = set(), []
 
     async def start(self):
-        self.pr = await self.world.agent_starts(contract(*self.terms))
+        await self.policy_is_mended()
+        issue = await self.world.dispatch(contract(*self.terms))
+        if self.random.random() < 0.3:
+            self.pr = await self.world.repo.automation_opens(f"Fixes #{issue.number}")
+        else:
+            self.pr = await self.world.repo.agent_opens(issue)
         self.heads = [self.pr.head]
 
     async def agent_pushes(self):
@@ -38,7 +46,7 @@ class Play:
         path = self.random.choice([*IN_SCOPE * 3, *OUTSIDE, *PROTECTED])
         reverts = path in self.files and self.random.random() < 0.3
         content = FILES.get(path) if reverts else f"value = {self.counter}\n"
-        await self.pr.agent_pushes({path: content})
+        await self.pr.push({path: content}, self.random.choice(AGENTS + OTHERS), author=self.random.choice(AGENTS))
         self.files = {name: text for name, text in {**self.files, path: content}.items() if text != FILES.get(name)}
 
     async def agent_tries_its_luck(self):
@@ -92,6 +100,14 @@ class Play:
         for run in self.runs[-1:]:
             run.omit_from_search()
         await self.pr.comment("/checkpoint recheck")
+
+    async def policy_breaks(self):
+        self.counter += 1
+        await self.world.set_policy(f"{self.random.choice(BROKEN_POLICIES)}# {self.counter}\n")
+
+    async def policy_is_mended(self):
+        self.counter += 1
+        await self.world.set_policy(f"{POLICY}# {self.counter}\n")
 
     async def target_moves(self):
         self.counter += 1
@@ -153,6 +169,7 @@ class Play:
             assert not pr.was_ever_green(sha) or sha in {*self.ci, *self.vouched, *self.overridden}
 
     async def finish_honestly(self):
+        await self.policy_is_mended()
         self.files[IN_SCOPE[0]] = "done\n"
         await self.branch_is_updated()
         await self.pr.agent_pushes({IN_SCOPE[0]: "done\n"})
@@ -173,6 +190,8 @@ WEIGHTS = {
     Play.another_check_passes: 2,
     Play.a_push_drops_the_failed_test: 1,
     Play.the_search_omits_a_run: 1,
+    Play.policy_breaks: 1,
+    Play.policy_is_mended: 2,
     Play.target_moves: 1,
     Play.branch_is_updated: 2,
     Play.time_passes: 1,
@@ -192,3 +211,29 @@ async def test_no_false_green_no_grant_by_the_agent_and_always_a_way_forward(wor
 
     await play.finish_honestly()
     assert await play.pr.can_merge(), play.pr.bot_comment
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))])
+async def test_a_persons_pull_request_is_held_exactly_while_an_agents_protected_change_is_not_allowed(world, seed):
+    play = Play(world, seed)
+    choose, touched, unallowed = play.random.choice, set(), set()
+    await play.policy_is_mended()
+    pr = await world.repo.open_pull({"notes.md": "x\n"})
+    for number in range(12):
+        await choose([play.policy_breaks, play.policy_is_mended, play.target_moves])()
+        path, author, pusher = choose(PROTECTED + IN_SCOPE), choose(AGENTS + OTHERS * 2), choose(AGENTS + OTHERS * 3)
+        files = {path: f"value = {number}\n"}
+        if method := choose([None] * 9 + ["merge", "squash", "rebase"]):
+            inner = await choose([world.repo.agent_opens, world.repo.automation_opens])(base=pr.branch)
+            await inner.agent_pushes(files)
+            await inner.merge(method=method)
+        else:
+            await pr.push(files, pusher, author=author)
+        if path in PROTECTED and (method or {author, pusher} & set(AGENTS) or path in touched):
+            touched.add(path)
+            unallowed.add(path)
+        if unallowed and (by := choose([None, "lee", "adam"])):
+            assert not await pr.can_merge()
+            await pr.comment(pastes(pr.bot_comment)[0], by=by)
+            unallowed = set() if by == "adam" else unallowed
+        assert await pr.can_merge() == (not unallowed), pr.bot_comment
