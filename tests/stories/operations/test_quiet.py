@@ -48,6 +48,8 @@ async def test_a_small_fix_needs_no_contract_and_no_click(world):
 - `protected` **met** · Protected paths: none changed
 - `base` **met** · Base: up to date with `main` (verified)
 - `ci` **met** · CI: `test` passed on `c971ad1`; no test check is named (verified)
+- `hygiene` **note** · 1 file of code changed, and no test did
+  - `src/checkout/total.py`
 
 *Verified* was read from CI or git. *Attested* is the word of a person with write access. *Claimed* is the agent's word.
 
