@@ -6,6 +6,7 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,7 +14,8 @@ from pathlib import Path
 from bot.agent import answers, forward
 from bot.agent.calls import HookCall
 from bot.contract.model import Evidence
-from bot.contract.policy import POLICY_PATH, read_policy
+from bot.contract.policy import POLICY_PATH, Policy, read_policy
+from bot.contract.policy.fallback import MOST_VERSIONS, fall_back
 from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
 from bot.gate.entries import Decided, Entry, EvidenceSeen, Opened, Transition, Written
@@ -21,6 +23,8 @@ from bot.gate.facts import Repository
 from bot.gate.people import NOBODY, Permission
 from bot.gate.record import Record, Subject, Task
 from bot.gate.state.checkpoints import FAILING_CHECK, FIRST_EDIT, handle
+from bot.git.process import GitError
+from bot.git.repository import LocalRepository
 from bot.report.agent import Messages
 
 
@@ -63,7 +67,7 @@ class LocalHook:
             memory.write(json.dumps(item) + "\n")
 
     def _messages(self, head: str | None) -> Messages:
-        now, policy = datetime.now(UTC), read_policy(_text_of(self.root / POLICY_PATH)).policy
+        now, policy = datetime.now(UTC), _policy_in(self.root)
         entries = (
             Opened(at=now, repository="", private=False, number=0, title="", author=NOBODY),
             Written(at=now, by="", by_person=True, body=self.contract, place="issue"),
@@ -80,6 +84,24 @@ class LocalHook:
         submit = f"checkpoint hook --contract {shlex.quote(str(self.contract_file))} --submit"
         case = case.plus(remembered)
         return Messages(case.plus(_left_to_the_merge(case)), submit, is_local=True)
+
+
+def _policy_in(root: Path) -> Policy:
+    reading = read_policy(text := _text_of(root / POLICY_PATH))
+    if not reading.errors:
+        return reading.policy
+    error = reading.errors[0]
+    print(f"Checkpoint cannot read {POLICY_PATH}. Line {error.line}: {error.message}", file=sys.stderr)
+    return fall_back(text, _last_readable_policy(root)).policy
+
+
+def _last_readable_policy(root: Path) -> Policy | None:
+    with suppress(GitError):
+        git = LocalRepository.at(root).git
+        for sha in git.text("rev-list", "--first-parent", f"-{MOST_VERSIONS}", "HEAD", "--", POLICY_PATH).split():
+            if not (reading := read_policy(git.text("cat-file", "blob", f"{sha}:{POLICY_PATH}"))).errors:
+                return reading.policy
+    return None
 
 
 def _text_of(file: Path) -> str:

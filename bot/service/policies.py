@@ -6,14 +6,13 @@ from datetime import datetime, timedelta
 from cachetools import LRUCache
 
 from bot.contract.policy import POLICY_PATH, Policy, PolicyReading, read_policy
-from bot.contract.policy.fallback import fall_back
+from bot.contract.policy.fallback import MOST_VERSIONS, fall_back
 from bot.gate.facts import Repository
 from bot.github.repository import RepositoryApi, commits_touching, read_file
 
 OWNER_REPOSITORY = ".github"
 # A 404 costs quota each time, and most owners have no such file.
 ABSENCE_HOLDS_FOR = timedelta(minutes=30)
-MOST_VERSIONS = 30
 
 
 class Policies:

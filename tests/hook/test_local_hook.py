@@ -223,3 +223,13 @@ def test_a_bare_word_that_is_a_folder_is_the_limit(tmp_path, hook):
     folder = checkout(tmp_path, {"task.md": "Allowed: billing", "billing/invoice.py": ""})
     assert hook(folder, tool_call(folder, "edit", {"path": "billing/tax.py"})) == {}
     assert hook(folder, tool_call(folder, "edit", {"path": "README.md"}))["permissionDecision"] == "deny"
+
+
+def test_a_broken_policy_gives_way_to_the_last_readable_one(tmp_path):
+    folder = checkout(tmp_path, {"task.md": "Allowed: **", ".github/checkpoint.yml": "protected: [README.md]"})
+    (folder / ".github/checkpoint.yml").write_text("mode: observe\ncheks: [test]")
+    edit = json.dumps(tool_call(folder, "edit", {"path": "README.md"}))
+    command = [sys.executable, "-m", "bot", "hook", "--contract", "task.md"]
+    done = subprocess.run(command, input=edit, cwd=folder, env=plain_environment(), capture_output=True, text=True)
+    assert json.loads(done.stdout)["permissionDecision"] == "deny"
+    assert "checkpoint.yml. Line 2:" in done.stderr

@@ -81,6 +81,8 @@ def test_submodules_are_judged_as_paths_and_checked_out_where_they_can_be(projec
     assert outcome.blocks == ["scope.outside"]
     assert outcome.finding("scope.outside")["paths"] == ["absent", "library"]
     assert outcome.finding("evidence.empty_submodules")["paths"] == ["absent"]
+    assert project.verify("Allowed: config.txt, absent/**, library/**").blocks == []
+    assert project.verify("Forbidden: library/crypto/**").finding("scope.forbidden")["paths"] == ["library"]
 
 
 def start(project, contract):

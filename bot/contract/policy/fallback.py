@@ -9,6 +9,7 @@ from bot.contract.policy import Policy, PolicyReading, read_policy
 
 MAX_TEXT = 256 * 1024
 MAX_KEYS = 100
+MOST_VERSIONS = 30  # how far back in the file's history to look
 
 _BEFORE_A_KEY = re.compile(r"^(?=[^\s#-])", re.MULTILINE)
 _COMMENT = re.compile(r"#.*")

@@ -44,6 +44,10 @@ def save_result(
         woken |= {each.subject for each in subjects.of_task(connection, issue.subject) if each.is_open}
     if issue and wake.issue:
         woken.add(issue.subject)
+    if before.is_gated and (closed := result.record.closed) and closed.merge_commit:
+        # It merged into another pull request's branch, where what passed here is not held again.
+        into = subjects.at_commit(connection, job.repository.id, closed.merge_commit)
+        woken |= {each.subject for each in into if each.is_open and each.subject.kind == "pull"}
     for pull in wake.same_commit:
         other = job.subject.pull(pull.number)
         stored = subjects.find(connection, other) or SubjectRow(other)
