@@ -105,9 +105,14 @@ class Case:
         return with_owed(found, self.record, self.checks, self.pull.head, self.policy) if is_read else found
 
     @cached_property
+    def listed_checkpoints(self) -> tuple[Checkpoint, ...]:
+        """Those of the contract and the touched surfaces, whether or not their boundary has been reached."""
+        classes = [surface.task_class for surface in self.policy_surfaces if surface.task_class]
+        return checkpoints.required_checkpoints(self.terms, classes)
+
+    @cached_property
     def checkpoints(self) -> list[Checkpoint]:
         """The checkpoints that apply to this candidate."""
-        classes = [surface.task_class for surface in self.policy_surfaces if surface.task_class]
         home = next(iter(self.terms.confirmed.repositories), None)
         here = self.pull.repository
         applies = {
@@ -117,7 +122,7 @@ class Case:
                 not names_repository(home, here.name) if home else self.task.origin.subject.repository != here.id
             ),
         }
-        required = checkpoints.required_checkpoints(self.terms, classes)
+        required = self.listed_checkpoints
         return [checkpoint for checkpoint in required if applies.get(checkpoint.before, True)]
 
     @cached_property

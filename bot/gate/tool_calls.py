@@ -35,7 +35,7 @@ def judge_action(case: Case, paths: Sequence[str], command: str | None) -> list[
 
 def open_checkpoints(case: Case) -> Iterator[Finding]:
     """The checkpoints before the first edit that have yet to pass."""
-    for checkpoint in (each for each in case.checkpoints if each.before == FIRST_EDIT):
+    for checkpoint in (each for each in case.listed_checkpoints if each.before == FIRST_EDIT):
         found = [evidence.task_field(case.task, field) for field in checkpoint.required_evidence]
         if gaps := [gap for gap in found if not isinstance(gap, Note)]:
             yield blocked("inside.checkpoint", name=checkpoint.name, gaps=gaps)
