@@ -117,6 +117,7 @@ class CiSeen(Stamped):
     checks: tuple[tuple[str, str, str], ...]  # name, result, link
     runs: int
     owed: tuple[Failure, ...] = ()  # on this commit or an earlier one, with no pass since
+    is_settled: bool = True  # otherwise more could still fail
 
 
 class GroupSeen(Stamped):

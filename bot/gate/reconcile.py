@@ -30,6 +30,7 @@ class History:
     record: Record
     was_gated: bool = False
     judged_head: str | None = None
+    was_green: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,6 @@ class _Step:
         record = scene.note_closing(record, self.snapshot, self.now, is_gated=is_gated or self.history.was_gated)
         if self.pull.closed_at:
             return self._closed(record, is_gated)
-        same_commit = self._agents_pulls_on_the_same_commit()
         if not is_gated:
             # GitHub cannot compare some diffs at all. With no sign of an agent, that is nothing to a person.
             policy = self.snapshot.policy
@@ -87,11 +87,11 @@ class _Step:
             comparison = self.snapshot[read]
             record = gating.note_co_authors(record, comparison.commits if comparison else (), policy, self.now)
             if not gating.is_gated(record, self.pull, policy):
-                return self._persons(record, comparison, same_commit)
+                return self._persons(record, comparison)
         expects_an_ending = any(isinstance(each, TimelineEvent) for each in self.events)
         has_failed = any(isinstance(each, CiReported) and each.result == "failure" for each in self.events)
         case = self._agents(record, with_ci=expects_an_ending or has_failed or fold_life(record).state is not RUNNING)
-        return self._judged(case, same_commit)
+        return self._judged(case)
 
     def _closed(self, record: Record, is_gated: bool) -> Result:
         was_gated, is_merged = self.history.was_gated, self.pull.merged_by is not None
@@ -101,15 +101,16 @@ class _Step:
         is_gated = was_gated or (is_gated and is_merged)
         return Result(record, shut if was_gated and not is_merged else None, is_gated, whom_to_wake(Task(record)))
 
-    def _judged(self, case: Case, same_commit: Sequence[Pull]) -> Result:
+    def _judged(self, case: Case) -> Result:
         verdict = evaluate(case)
+        same_commit = self._agents_pulls_on_the_same_commit() if verdict.is_green else []
         return Result(
             case.record, verdict, True, whom_to_wake(case.task, same_commit), case, next_reconcile(case, verdict)
         )
 
     def _agents_pulls_on_the_same_commit(self) -> list[Pull]:
         """Their own deliveries may be late, and this one must not turn their commit green meanwhile."""
-        if self.pull.head == self.history.judged_head:
+        if self.pull.head == self.history.judged_head and self.history.was_green:
             return []
         others = [
             each for each in self.snapshot[reads.PullsOnCommit(self.pull.head)] if each.number != self.pull.number
@@ -121,9 +122,10 @@ class _Step:
             or gating.opening_app(Record(self.history.record.subject.pull(each.number)), each, self.snapshot)
         ]
 
-    def _persons(self, record: Record, comparison: Comparison | None, same_commit: Sequence[Pull]) -> Result:
+    def _persons(self, record: Record, comparison: Comparison | None) -> Result:
         """A person's pull request passes, unless an agent changed a protected path in it."""
         snapshot, pull, policy_file = self.snapshot, self.pull, None
+        same_commit = self._agents_pulls_on_the_same_commit()
         if comparison:
             record = record.plus(assisted.agents_commits(record, pull, comparison.commits, snapshot.policy))
             if diff := assisted.protected_changes(record, comparison, snapshot):
@@ -133,7 +135,7 @@ class _Step:
                 seen = [*self.events, *heard]
                 case = assisted_case(Task(record), snapshot, comparison.diff, diff, self.now)
                 case = self._obey(case, new_commands(record, seen, muted))
-                return self._judged(case.plus(withdrawals(case.record, _reviews_in(seen))), same_commit)
+                return self._judged(case.plus(withdrawals(case.record, _reviews_in(seen))))
             policy_file = proposed_policy(comparison.diff, snapshot)
         verdict = Verdict((met("gate.not_an_agent"), *proposal(policy_file)))
         next_at = gating.next_look_for_an_app(pull, self.now)
@@ -146,9 +148,8 @@ class _Step:
         comments, events = reads.Comments(pull.number), reads.Timeline(pull.number)
         results, listed = reads.CiResults(pull.head), reads.Reviews(pull.number)
         issue = [reads.IssueOf(task.issue.subject)] if task.issue else []
-        snapshot.require(
-            [reads.Compare(), reads.BranchRules(), comments, events, *issue, *([results, listed] if with_ci else [])]
-        )
+        of_ci = [results, listed, *self._reads_for_green()] if with_ci else []
+        snapshot.require([reads.Compare(), reads.BranchRules(), comments, events, *issue, *of_ci])
         ci, reviews = (snapshot[results], snapshot[listed]) if with_ci else (Ci(is_read=False), [])
         # Comments and reviews are read back as well as delivered, so that a lost `reject` is not lost.
         heard, muted = strangers.split_muted(task.own, snapshot[comments].others, snapshot.policy)
@@ -161,6 +162,7 @@ class _Step:
             return self._agents(task.own, with_ci=True)
 
         before = read_case(task, snapshot, ci, now)
+        before = before.plus(scene.note_last_failures(before, snapshot))
         case = self._obey(before.plus([*scene.note_scene(before), *deadlines.inherited_expiry(before)]), commands)
         if _has_other_terms(case, before):
             return self._agents(case.record, with_ci=True)
@@ -170,6 +172,11 @@ class _Step:
         if has_just_ended or (not with_ci and not can_do_without_ci(case.record, case.terms, pull.head)):
             return self._agents(case.record, with_ci=True)
         return case
+
+    def _reads_for_green(self) -> list[reads.PullsOnCommit]:
+        """A pass may well open the gate, which then need not wait for one more read."""
+        has_passed = any(isinstance(each, CiReported) and each.result == "success" for each in self.events)
+        return [reads.PullsOnCommit(self.pull.head)] if has_passed and not self.history.was_green else []
 
     def _with_true_author(self) -> Sequence[Observation]:
         """An agent's App can open a pull request in a person's name."""

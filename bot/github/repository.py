@@ -70,7 +70,9 @@ class RepositoryApi:
         return shapes.issue(raw, self.repository) if or_pull or not raw.get("pull_request") else None
 
     async def conversation(self, number: int) -> Conversation:
-        listed = await self.get_all(f"issues/{number}/comments")
+        return self._conversation(await self.get_all(f"issues/{number}/comments"))
+
+    def _conversation(self, listed: Sequence[shapes.Json]) -> Conversation:
         own = {raw["id"] for raw in listed if shapes.is_own_comment(raw, self.installation.app.id)}
         comments = [shapes.comment(raw) for raw in listed]
         return Conversation(
@@ -78,8 +80,10 @@ class RepositoryApi:
             own=tuple(each for each in comments if each.id in own),
         )
 
-    async def timeline(self, number: int) -> list[TimelineEvent]:
-        return [
+    async def timeline(self, number: int) -> tuple[list[TimelineEvent], Conversation]:
+        """It holds the comments too. Each new or edited one would be charged twice if both lists were read."""
+        listed = await self.get_all(f"issues/{number}/timeline")
+        events = [
             TimelineEvent(
                 at=shapes.moment(raw["created_at"]),
                 by=shapes.actor(raw.get("actor")),
@@ -87,9 +91,10 @@ class RepositoryApi:
                 app=shapes.actor(raw.get("actor"), raw).via_app,
                 reviewer=shapes.reviewer(raw),
             )
-            for raw in await self.get_all(f"issues/{number}/timeline")
+            for raw in listed
             if raw.get("event") in EVENTS
         ]
+        return events, self._conversation([raw for raw in listed if raw.get("event") == "commented"])
 
     async def assignments(self, number: int) -> list[Assigned]:
         return [

@@ -14,7 +14,7 @@ from bot.gate.ci.owed import still_owed
 from bot.gate.entries import Candidate, CiSeen, Closed, Entry, GroupSeen, Judged, Reopened
 from bot.gate.facts import ChangedFile, Diff, Pull, digest
 from bot.gate.observations import GroupTested, Observation
-from bot.gate.reads import OwnGreenCheck
+from bot.gate.reads import CiResults, OwnGreenCheck
 from bot.gate.record import MAX_RECORD_BYTES, Record
 from bot.gate.snapshot import Snapshot
 from bot.gate.state.terms import note_policy
@@ -66,7 +66,16 @@ def _ci(case: Case) -> Iterator[Entry]:
     runs = sum(run.attempt for run in (case.ci.runs if case.ci else ()) if run.event in TESTING_EVENTS and run.jobs)
     has_turned = failed != bool(last and last.failed) or owed != (latest.owed if latest else ())
     if has_turned or (is_settled and (not last or (last.checks, last.runs) != (checks, runs))):
-        yield CiSeen(at=case.now, sha=case.pull.head, failed=failed, checks=checks, runs=runs, owed=owed)
+        yield CiSeen(
+            at=case.now, sha=case.pull.head, failed=failed, checks=checks, runs=runs, owed=owed, is_settled=is_settled
+        )
+
+
+def note_last_failures(case: Case, snapshot: Snapshot[Pull]) -> Iterator[Entry]:
+    """Failures after the first wait for CI to end. If a push comes sooner, they are still owed a pass."""
+    last, candidate = case.record.last(CiSeen), case.record.last(Candidate)
+    if last and candidate and last.owed and not last.is_settled and candidate.sha == last.sha != case.pull.head:
+        yield from _ci(replace(case, pull=replace(case.pull, head=last.sha), ci=snapshot[CiResults(last.sha)]))
 
 
 def note_groups(record: Record, seen: Sequence[Observation]) -> Record:

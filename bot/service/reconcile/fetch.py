@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from bot.gate import reads
 from bot.gate.facts import Comparison, Issue, Pull
+from bot.gate.observations import Conversation, TimelineEvent
 from bot.gate.record import Subject
 from bot.gate.snapshot import Need, S, Snapshot
 from bot.github import ci, diffs, listings
@@ -26,6 +27,7 @@ class Fetcher:
     runtime: Runtime
     api: RepositoryApi
     failures: int  # how often this job has already failed
+    _timelines: dict[int, asyncio.Task[tuple[list[TimelineEvent], Conversation]]] = field(default_factory=dict)
 
     async def settle(
         self, step: Callable[..., T | Need], history: object, snapshot: Snapshot[S], events: object
@@ -68,9 +70,9 @@ class Fetcher:
             case reads.OwnGreenCheck(at):
                 return await ci.own_green_at(api, pull, at)
             case reads.Comments(number):
-                return await api.conversation(number)
+                return (await self._timeline(number))[1] if isinstance(pull, Pull) else await api.conversation(number)
             case reads.Timeline(number):
-                return await api.timeline(number)
+                return (await self._timeline(number))[0]
             case reads.Assignments(number):
                 return await api.assignments(number)
             case reads.Reviews(number):
@@ -100,6 +102,12 @@ class Fetcher:
             case reads.StoredOpenPulls(issue):
                 return await database.run(tasks.open_pulls, here, issue)
         raise NotImplementedError(read)
+
+    def _timeline(self, number: int) -> asyncio.Task[tuple[list[TimelineEvent], Conversation]]:
+        """One read answers two needs."""
+        if number not in self._timelines:
+            self._timelines[number] = asyncio.create_task(self.api.timeline(number))
+        return self._timelines[number]
 
     async def _compare_if_able(self, tip: str, pull: Pull) -> Comparison | None:
         try:

@@ -16,6 +16,7 @@ from bot.gate.observations import Clicked, Observation, Pushed
 from bot.gate.reads import Comments
 from bot.gate.reconcile import History, Result, reconcile
 from bot.gate.snapshot import Snapshot
+from bot.gate.verdict import GREEN
 from bot.github.errors import NotFoundError
 from bot.report import comments
 from bot.report.check import bare_check, check_for
@@ -121,7 +122,7 @@ async def _fetch_and_reconcile(
     policy_file = await runtime.policies.read(api, tip, runtime.now())
     if pull.target != pull.repository.default_branch and not pull.closed_at:
         tip = await api.tip(pull.target)
-    history = History(record, before.is_gated, before.head if before.cached.report else None)
+    history = History(record, before.is_gated, before.head if before.cached.report else None, before.outcome in GREEN)
     fetcher = Fetcher(runtime, api, job.attempts)
     return await fetcher.settle(reconcile, history, Snapshot(pull, policy_file, tip), job.observations)
 
@@ -215,7 +216,7 @@ def _is_dormant(job: InboxJob, case: Case) -> bool:
 
 
 def _needs_confirming(job: InboxJob, before: SubjectRow, result: Result, pull: Pull) -> bool:
-    if job.is_timer:
+    if job.is_timer or pull.merged_by:
         return False
     pushes = [each for each in job.observations if isinstance(each, Pushed)]
     if pushes and max(reversed(pushes), key=lambda push: push.at).head != pull.head:

@@ -34,7 +34,7 @@ async def retries(world, count):
 
 async def test_a_stale_first_read_converges_with_no_further_event(world):
     pr = await world.agent_finishes()
-    lagging = world.github.faults.stale("/actions/runs$", times=None)
+    lagging = world.github.faults.stale("/(actions/runs|check-runs)$", times=None)
     await pr.ci_passes()
     lagging.clear()
     assert not await pr.can_merge()
@@ -76,7 +76,7 @@ async def test_a_write_that_succeeds_but_answers_502_leaves_one_comment(world, p
 
 async def test_a_twin_that_a_stale_list_hid_is_removed(world):
     world.github.faults.fail("POST", "/comments", after=True)
-    lagging = world.github.faults.stale("/comments", times=None)
+    lagging = world.github.faults.stale("/timeline", times=None)
     pr = await world.agent_starts()
     await world.wait(seconds=3)
     assert len(pr.bot_comments) == 2

@@ -124,6 +124,16 @@ async def test_a_later_failure_is_told_by_the_next_sweep_if_ci_goes_on(world):
     assert "`lint`" in pr.bot_comment
 
 
+async def test_a_failure_that_was_yet_to_be_told_is_still_owed_a_pass_after_a_push(world):
+    pr = await world.agent_finishes()
+    run = await pr.start_workflow(["unit", "lint", "e2e"])
+    await run.finish("failure", job="unit")
+    await run.finish("failure", job="lint")
+    await world.another_run(pr, {"src/checkout/total.py": "total = 2\n"})
+    await pr.ci_passes("unit", "e2e")
+    assert "`lint`" in pr.bot_comment and not await pr.can_merge()
+
+
 async def long_push(world, files):
     """Merges 21 commits, of which the first changes these files. Returns a meter that starts at the merge."""
     branch = await world.repo.open_pull(files, by="lee")
