@@ -8,7 +8,7 @@ import sys
 import time
 from dataclasses import replace
 
-from tests.bench import acknowledgements, burst, latency, machine, quota, scaling
+from tests.bench import acknowledgements, bulk, burst, latency, machine, organisation, quota, replicas, scaling
 from tests.bench.figures import InvalidRunError, Options, print_figure, print_heading
 from tests.bench.servers import ROOT
 from tests.bench.stage import SCRATCH
@@ -23,6 +23,11 @@ ROWS = {
     "worst-hour": quota.worst_hour,
     "memory": burst.memory,
     "scaling": scaling.measure,
+    "records": bulk.large_records,
+    "uploads": bulk.stalled_uploads,
+    "postgres": replicas.measure,
+    "idle": organisation.idle,
+    "install": organisation.first_install,
 }
 # These print tables of their own.
 MODULES = ("readers", "diffs", "hooks")

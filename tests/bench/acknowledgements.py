@@ -11,7 +11,7 @@ from tests.bench.raw_server import do_nothing, listening
 from tests.bench.servers import Server
 from tests.bench.stage import Round, Stage, contestants, describe_load, generate, staged
 
-TIMES_PROBOT = 2
+TIMES_PROBOT = 3
 
 
 async def measure(options: Options) -> list[Figure]:

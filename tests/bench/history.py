@@ -1,7 +1,8 @@
 """Fills a server's database with copies of what it really wrote. Living through that much would take minutes."""
 
+import secrets
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -9,13 +10,17 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, Table, create_engine, select
 
-from bot.gate.entries import HeadSeen, Judged
+from bot.gate.entries import Candidate, HeadSeen, Judged, Progressed
+from bot.gate.facts import ChangedFile
 from bot.gate.record import Record, Subject
-from bot.store import ledger
+from bot.store import ledger, tokens
 from bot.store.sql import tables
 
 FIRST_COPIED_NUMBER = 1_000_000
 DELIVERIES_KEPT_FOR_A_TASK = 20
+
+# Adds so many of something to a record, and returns the record's size in bytes.
+Enlargement = Callable[[Path, Subject, int], int]
 
 
 def copy_task(database_file: Path, issue: Subject, pull: Subject, copies: int) -> None:
@@ -49,6 +54,40 @@ def lengthen_ledger(database_file: Path, pull: Subject, entries: int) -> None:
         last = record.last(HeadSeen), record.last(Judged)
         shas = [_any_sha() for _ in range((entries - len(record.entries)) // 2 - 1)]
         ledger.append(connection, record.plus([*(replace(each, sha=sha) for sha in shas for each in last), *last]))
+
+
+def add_snapshots(database_file: Path, pull: Subject, count: int) -> int:
+    """Of 80 KB, so that 300 nearly reach the limit. Their text is random, and compresses badly."""
+    snapshots = (
+        Progressed(
+            at=datetime.now(UTC),
+            number=number + 1,
+            steps={f"step {step}": secrets.token_hex(1000) for step in range(40)},
+            next_action="Go on",
+            inputs={},
+            side_effects={},
+        )
+        for number in range(count)
+    )
+    with _writing(database_file) as connection:
+        return ledger.append(connection, ledger.load(connection, pull, datetime.now(UTC)).plus(snapshots)).size
+
+
+def add_large_commits(database_file: Path, pull: Subject, count: int) -> int:
+    """Each has 5,000 files, and the last is the real head."""
+    with _writing(database_file) as connection:
+        record = ledger.load(connection, pull, datetime.now(UTC))
+        last = record.last(Candidate)
+        folder = last.files[0].path.rpartition("/")[0]
+        for sha in (*(_any_sha() for _ in range(count - 1)), last.sha):
+            files = tuple(ChangedFile(f"{folder}/module_{n}.py", _any_sha(), additions=2) for n in range(5000))
+            record = ledger.append(connection, record.plus([replace(last, sha=sha, files=files)]))
+        return record.size
+
+
+def new_token(database_file: Path, repository: int) -> str:
+    with _writing(database_file) as connection:
+        return tokens.create(connection, repository, "bench", datetime.now(UTC))[1]
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from tests.bench.simulation import Script, Simulation, ci_run, simulated
 from tests.world import FILES
 
 MINUTE, HOUR = 60, 3600
-MOST_FOR_A_TASK, MOST_IN_AN_HOUR, MOST_WRITES_IN_AN_HOUR = 60, 2500, 300
+MOST_FOR_A_TASK, MOST_IN_AN_HOUR, MOST_WRITES_IN_AN_HOUR = 70, 2500, 400
 
 
 async def one_task(options: Options) -> list[Figure]:

@@ -10,8 +10,9 @@ import subprocess
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import AbstractContextManager, asynccontextmanager, closing
 from pathlib import Path
+from typing import Any
 
 from bot.sandbox import Sandbox
 from bot.service.databases import DATABASE_FILE
@@ -22,7 +23,9 @@ PROBOT_VERSION = "14.3.2"
 PROBOT_HOME = ROOT / ".cache/probot"
 PATIENCE_SECONDS = 120
 # A timer that has yet to ring is no work left over. A delivery that was put off, or a retry, is.
-UNFINISHED = "SELECT 1 FROM inbox WHERE due_at IS NOT NULL AND (due_at <= ? OR event IS NOT NULL OR attempts) LIMIT 1"
+UNFINISHED = (
+    "SELECT 1 FROM inbox WHERE due_at IS NOT NULL AND (due_at <= {now} OR event IS NOT NULL OR attempts > 0) LIMIT 1"
+)
 
 
 class Server:
@@ -55,6 +58,11 @@ class Server:
     def resident_megabytes(self) -> float:
         pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+    @property
+    def peak_megabytes(self) -> float:
+        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6
 
     @asynccontextmanager
     async def running(self, github: Sandbox, api_url: str) -> AsyncIterator[None]:
@@ -111,7 +119,7 @@ class Checkpoint(Server):
     async def settled(self) -> None:
         with self._reading() as database:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                while database.execute(UNFINISHED, [time.time()]).fetchall():  # noqa: ASYNC110 - another process
+                while database.execute(UNFINISHED.format(now=time.time())).fetchall():  # noqa: ASYNC110
                     await asyncio.sleep(0.01)
 
     def require_kept(self, guids: set[str]) -> None:
@@ -119,8 +127,25 @@ class Checkpoint(Server):
             missing = guids - {guid for (guid,) in database.execute("SELECT delivery FROM inbox")}
         require(not missing, f"{len(missing)} acknowledged deliveries are not in the database.")
 
-    def _reading(self) -> closing[sqlite3.Connection]:
+    def _reading(self) -> AbstractContextManager[Any]:
         return closing(sqlite3.connect(f"{self.database_file.as_uri()}?mode=ro", uri=True))
+
+
+class Replica(Checkpoint):
+    """One of several on a PostgreSQL database."""
+
+    def __init__(self, folder: Path, database_url: str) -> None:
+        super().__init__(folder)
+        self.database_url = database_url
+
+    def launch(self, github: Sandbox, api_url: str) -> tuple[list[str], dict[str, str]]:
+        command, settings = super().launch(github, api_url)
+        return command, settings | {"CHECKPOINT_DATABASE_URL": self.database_url}
+
+    def _reading(self) -> AbstractContextManager[Any]:
+        import psycopg
+
+        return psycopg.connect(self.database_url, autocommit=True)
 
 
 class Probot(Server):
