@@ -45,10 +45,12 @@ def judge_group(
     if (absent or skipped) and is_early:
         findings.append(waiting("ci.expected", names=names_of([*absent, *skipped])))
     elif absent:
-        # This comes first, since it also shuts the member.
-        findings.insert(0, blocked("group.ci_absent", names=names_of(absent)))
+        findings.append(blocked("group.ci_absent", names=names_of(absent)))
     elif skipped:
-        findings.insert(0, blocked("group.ci_skipped", names=names_of(skipped)))
+        findings.append(blocked("group.ci_skipped", names=names_of(skipped)))
+    if (absent or skipped) and not is_early:
+        # That is what shuts the member, so it is not said twice.
+        findings = [each for each in findings if each.code != "group.member_shut"]
     numbers = [each.number for each in members]
     passed = met(
         "group.passed", proof="verified" if deciding else "attested", names=names_of(deciding), numbers=numbers
