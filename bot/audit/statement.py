@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from bot.contract.redact import redact
-from bot.gate.entries import CiSeen, Closed, Decided, EvidenceSeen
+from bot.gate.entries import CiSeen, Closed, Decided, EvidenceSeen, ProofSeen
 from bot.gate.events.scene import verdict_at_closing
 from bot.gate.facts import Repository
 from bot.gate.record import Record, Task
@@ -41,6 +41,7 @@ def statement_about(task: Task, closed: Closed, repository: Repository, target: 
         "contract": (judged and judged.contract) or None,
         "findings": findings,
         "checks": _checks(record, closed),
+        "proof": _proof(record, closed, candidate.base if candidate else None),
         "evidence": list(_evidence(task, closed)),
         "decisions": [_decision(each, owner) for owner in task.lineage for each in owner.all(Decided)],
         "override": (
@@ -63,6 +64,13 @@ def _checks(record: Record, closed: Closed) -> list[Json]:
     results = [each for each in record.all(CiSeen) if each.sha == closed.sha]
     checks = results[-1].checks if results else ()
     return [{"name": name, "result": result, "url": url, "proof": "verified"} for name, result, url in checks]
+
+
+def _proof(record: Record, closed: Closed, base: str | None) -> Json | None:
+    """What `checkpoint prove` found. That a person said that none is possible is among the decisions."""
+    found = [each for each in record.all(ProofSeen) if (each.sha, each.base) == (closed.sha, base)]
+    names = ("proven", "reason", "base", "count", "tests", "command", "workflow", "url", "digest")
+    return {name: getattr(found[-1], name) for name in names} if found else None
 
 
 def _evidence(task: Task, closed: Closed) -> Iterator[Json]:

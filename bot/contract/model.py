@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 BaseMoved = Literal["block", "overlap", "ignore"]
+ProofTerm = Literal["optional", "required"]
 TaskClass = Literal[
     "small_reversible_edit",
     "investigation_then_change_proposal",
@@ -81,12 +82,13 @@ class Contract:
     directory: str | None = None
     idempotency_key: str | None = None
     is_plan: bool = False  # `allowed` is a forecast, such as "Files to modify", and not a limit
+    proof: ProofTerm | None = None
 
     @property
     def is_only_a_plan(self) -> bool:
         """Whether it has none of the terms that would make its body a contract without the plan."""
         terms = (self.forbidden, self.surfaces, self.validation, self.task_class, self.base, self.checkpoints)
-        return self.is_plan and not any(terms)
+        return self.is_plan and not any(terms) and self.proof != "required"
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ def render_contract(contract: Contract) -> str:
         },
         "plan": [*contract.allowed] if contract.is_plan else [],
         "validation": [*contract.validation],
+        "proof": contract.proof,
         "checks": [{**asdict(check)} if check.workflow or check.app else check.name for check in contract.checks],
         "checkpoints": [
             {**asdict(checkpoint), "required_evidence": [*checkpoint.required_evidence]}

@@ -13,7 +13,8 @@ from bot.gate.ci.checks import Check, Tally, current_checks
 from bot.gate.ci.deciding import tally
 from bot.gate.ci.owed import with_owed
 from bot.gate.entries import FIRST_RUN, Decided, Entry, Retargeted, Transition
-from bot.gate.facts import Ci, Diff, Pull, Target
+from bot.gate.facts import Ci, Diff, Pull, Reports, Target
+from bot.gate.findings import Finding
 from bot.gate.record import Record, Task
 from bot.gate.state import checkpoints
 from bot.gate.state.allowances import Grants, PathStatus
@@ -48,6 +49,8 @@ class Case:
     contract: Reading | None = None  # away from GitHub: the one confirmed version, as there is no history to fold
     folders: tuple[str, ...] = ()  # of the words in "Allowed: billing", those that are folders on the target
     tests: Review | None = None  # what the diff does to the tests; None in mid-run, and in a case from the ledger
+    reports: Reports | None = None  # None where the policy names none, or CI has yet to say anything
+    proof_fault: Finding | None = None  # why the proof that a run offered does not count
 
     def plus(self, entries: Iterable[Entry]) -> Self:
         task = self.task.plus(entries)

@@ -142,6 +142,23 @@ class FailureChecked(Stamped):
     result: Literal["failed", "never_failed", "missing"]
 
 
+class ProofSeen(Stamped):
+    """What `checkpoint prove` found, in a workflow that the pull request left alone. It outlives the artifact."""
+
+    kind: Literal["proof"] = "proof"
+    sha: str
+    base: str
+    proven: bool
+    reason: str
+    count: int  # of the tests that failed before and pass now
+    tests: tuple[str, ...]  # the first few
+    command: str
+    workflow: str
+    url: str
+    artifact: int
+    digest: str | None = None
+
+
 class Instructed(Stamped):
     kind: Literal["instructed"] = "instructed"
     by: str

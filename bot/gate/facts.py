@@ -11,6 +11,8 @@ from typing import Literal
 from bot.contract.model import NamedCheck
 from bot.contract.patterns import SubmodulePath
 from bot.gate.people import BYSTANDER_APPS, Actor
+from bot.testsuite.reports.model import ErrorKind
+from bot.testsuite.reports.summary import Summary
 from bot.workflows.steps import Step
 
 SHA_DIGITS = 12  # in a command to paste
@@ -206,6 +208,32 @@ class WorkflowRun:
     @property
     def is_coding_run(self) -> bool:
         return self.is_an_agents and is_coding_path(self.path)
+
+
+@dataclass(frozen=True)
+class Artifact:
+    id: int
+    name: str
+    size: int
+    is_expired: bool = False
+    digest: str | None = None
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Why an artifact gave nothing."""
+
+    fault: ErrorKind | Literal["expired", "gone", "unreachable"]
+    detail: str = ""  # it may quote the artifact
+
+
+@dataclass(frozen=True)
+class Reports:
+    """What the artifacts that the policy names say of the candidate."""
+
+    summary: Summary | None = None
+    runs: tuple[WorkflowRun, ...] = ()  # of each artifact in the summary
+    unread: tuple[tuple[str, Unreadable], ...] = ()  # by the artifact's name
 
 
 @dataclass(frozen=True)

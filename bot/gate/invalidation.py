@@ -188,6 +188,9 @@ def next_reconcile(case: Case, verdict: Verdict) -> datetime | None:
         "ci.may_be_waiting",
         "ci.awaits_environment",
         "evidence.run_awaits_ci",
+        "evidence.awaits_ci",
+        "proof.awaited",
+        "reports.awaited",
         "contract.unlinked",
     }:
         times.append(case.now + POLL_WHILE_WAITING)

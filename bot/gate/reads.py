@@ -5,12 +5,14 @@ from datetime import datetime
 from typing import Generic, Literal, TypeVar, dataclass_transform
 
 from bot.contract.model import NamedCheck
-from bot.gate.facts import Ci, Comparison, Diff, Issue, Pull, WorkflowRun
+from bot.gate.facts import Artifact, Ci, Comparison, Diff, Issue, Pull, Unreadable, WorkflowRun
 from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
 from bot.gate.people import Permission
 from bot.gate.record import Record, Subject, Task
 from bot.testsuite.diff.changes import Change
-from bot.testsuite.diff.flags import Review
+from bot.testsuite.diff.flags import ChangedTest, Review
+from bot.testsuite.proof import Proof
+from bot.testsuite.reports.summary import Summary
 
 T = TypeVar("T", covariant=True)
 
@@ -80,6 +82,30 @@ class WorkflowRuns(Read[tuple[WorkflowRun, ...]]):
     """Without their jobs."""
 
     sha: str
+
+
+class ArtifactsOf(Read[tuple[Artifact, ...]]):
+    """The newest of each name."""
+
+    run: int
+
+
+class ProofIn(Read[Proof | Unreadable]):
+    artifact: Artifact
+
+
+class FaultIn(Read[Unreadable | None]):
+    """None if the artifact's test reports can be read."""
+
+    artifact: Artifact
+
+
+class SummaryOf(Read[Summary | Unreadable]):
+    """Of artifacts with no fault. It is a read so that the cases never reach the step."""
+
+    head: tuple[Artifact, ...]
+    base: tuple[Artifact, ...]
+    changed: tuple[ChangedTest, ...]
 
 
 class LinkedRun(Read[Literal["failed", "never_failed", "missing"] | None]):

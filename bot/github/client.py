@@ -31,6 +31,8 @@ class GitHubApp:
         self.id, self.api_url, self.api_version = app_id, api_url, api_version
         # PyJWT takes a loaded key too, and is spared 50 ms of checking it each time.
         self._connection = Connection(api_url, api_version, AppAuthStrategy(app_id, cast(str, key)))
+        # It holds no credentials and follows no redirect, so a token cannot reach the host of a download.
+        self.downloads = Connection(api_url, api_version, redirects=False)
         self.now: Callable[[], datetime] = lambda: datetime.now(UTC)
         self.installations: dict[int, Installation] = {}
         # Bodies are compressed, as a few lists of pull requests would otherwise push out everything else.
@@ -50,6 +52,7 @@ class GitHubApp:
         return answer
 
     async def close(self) -> None:
+        await self.downloads.aclose()
         await self._connection.aclose()
         for each in self.installations.values():
             await each.connection.aclose()
@@ -108,6 +111,13 @@ class Installation:
     async def delete(self, path: str) -> None:
         await self._send("DELETE", path, None, {})
 
+    async def redirect(self, path: str) -> str:
+        """Where GitHub says that a download is."""
+        answer = await self._send("GET", path, None, {}, via=self.app.downloads)
+        if answer.status_code != HTTPStatus.FOUND or "location" not in answer.headers:
+            raise GitHubError(f"GitHub's answer to GET {path} was not a link to a download.")
+        return answer.headers["location"]
+
     async def _send(
         self,
         method: str,
@@ -117,6 +127,7 @@ class Installation:
         body: object = None,
         *,
         is_urgent: bool = False,
+        via: Connection | None = None,
     ) -> Response:
         self.limits.refuse_if_paused(self.app.now())
         if not is_urgent:
@@ -126,7 +137,7 @@ class Installation:
             for _ in range(2):
                 token = await self._current_token(refused=token)
                 bearing = {**headers, "Authorization": f"Bearer {token}"}
-                answer = await connection.send(method, path, body, params=params, headers=bearing)
+                answer = await (via or connection).send(method, path, body, params=params, headers=bearing)
                 self.limits.note(answer.headers, self.app.now())
                 if not _blames_the_token(answer):
                     break

@@ -6,6 +6,8 @@ import ssl
 from collections.abc import AsyncGenerator
 from contextlib import asynccontextmanager
 from functools import cache
+from http import HTTPStatus
+from io import BytesIO
 from typing import Any
 
 import httpx
@@ -14,9 +16,10 @@ from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RequestError
 from githubkit.throttling import LocalThrottler
 
-from bot.github.errors import GitHubError
+from bot.github.errors import GitHubError, NotFoundError
 
 TIMEOUT_SECONDS = 20
+DOWNLOAD_SECONDS = 30
 CONNECT_SECONDS = 5
 # GitHub allows an installation 100 requests at once.
 CALLS_AT_ONCE = 50
@@ -66,6 +69,26 @@ class Connection(GitHubCore[Any]):
         except (RequestError, TimeoutError) as error:
             cause = type(getattr(error, "exc", error)).__name__
             raise GitHubError(f"GitHub did not answer {method} {name or path} ({cause}).") from None
+
+    async def download(self, url: str, limit: int) -> bytes:
+        """Stops once it has more than `limit` bytes. The link is a credential, so no error repeats it."""
+        body = BytesIO()
+        try:
+            async with (
+                asyncio.timeout(DOWNLOAD_SECONDS),
+                self.get_async_client() as client,
+                client.stream("GET", url, headers={"Accept": "*/*", "Accept-Encoding": "identity"}) as answer,
+            ):
+                if not answer.is_success:
+                    kind = NotFoundError if answer.status_code == HTTPStatus.NOT_FOUND else GitHubError
+                    raise kind(f"GitHub answered {answer.status_code} to a download.")
+                async for chunk in answer.aiter_raw():
+                    body.write(chunk)
+                    if body.tell() > limit:
+                        break
+        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+            raise GitHubError(f"GitHub did not answer a download ({type(error).__name__}).") from None
+        return body.getvalue()
 
     async def aclose(self) -> None:
         if self._client:

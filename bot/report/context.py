@@ -13,6 +13,7 @@ from bot.gate.facts import SHA_DIGITS
 from bot.gate.findings import Finding
 from bot.gate.people import AGENTS
 from bot.gate.rules.evidence.notes import one_line
+from bot.gate.rules.reports import failing_tests
 from bot.gate.state.checkpoints import PASSING_TEST, handle
 from bot.report import engine, flags, text
 from bot.report.text import Markdown
@@ -53,7 +54,20 @@ def context_of(case: Case, findings: Sequence[Finding]) -> dict[str, Any]:
         "listing": partial(flags.listing, case),
         "named": flags.named,
         "wanted_lines": wanted,
+        "failing": failing_tests(case),
+        "some": _some,
+        "why_unread": _why_unread,
     }
+
+
+def _some(ids: Sequence[str], count: int, most: int = 5) -> Markdown:
+    """The first few of `count` tests."""
+    shown = [text.code(each) for each in ids[:most]]
+    return text.listed([*shown, *([f"{count - len(shown):,} more"] if count > len(shown) else [])], most + 1)
+
+
+def _why_unread(fault: str, detail: str) -> Markdown:
+    return text.prose(detail) if detail else Markdown(engine.wording("artifacts")[fault])
 
 
 def task_name(case: Case) -> str:

@@ -9,6 +9,7 @@ from bot.github.client import GitHubApp
 from bot.github.repository import RepositoryApi
 from bot.service.metrics import Metrics
 from bot.service.policies import Policies
+from bot.service.artifacts import Artifacts
 from bot.service.reviews import Reviews
 from bot.service.settings import Settings
 from bot.store.database import Database
@@ -29,6 +30,7 @@ class Runtime:
     policies: Policies = field(default_factory=Policies)
     metrics: Metrics = field(default_factory=Metrics)
     reviews: Reviews = field(default_factory=Reviews)
+    artifacts: Artifacts = field(default_factory=Artifacts)
 
     def __post_init__(self) -> None:
         # Rate limits must end by the same clock as the timers that wait for them.

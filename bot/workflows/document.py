@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from posixpath import normpath
 from typing import Any
 
 import yaml
 
 Node = Mapping[Any, Any]
+
+# Not from the parsed file, so that one which this loader cannot read hides nothing.
+_LOCAL_USE = re.compile(r"""\buses["']?\s*:\s*(?:[>|]-?\s+|&\S+\s+)?["']?\./([^\s"',}]*)""")
 
 
 class _Loader(yaml.SafeLoader):
@@ -30,6 +34,11 @@ def load_workflow(text: str) -> Node | None:
     except (yaml.YAMLError, ValueError, RecursionError):
         return None
     return workflow if isinstance(workflow, dict) and isinstance(workflow.get("jobs"), dict) else None
+
+
+def local_uses(text: str) -> list[str]:
+    """The actions and workflows in its own repository that a workflow or an action uses. The root's path is empty."""
+    return [normpath(f"/{path}").lstrip("/") for path in _LOCAL_USE.findall(text)]
 
 
 def mapping(value: object) -> Node:

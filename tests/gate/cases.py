@@ -122,6 +122,8 @@ class Scene:
                 return Conversation(tuple(Commented(at=at(10 + id), by=MAYA, id=id, body=body) for id, body in said))
             case reads.Timeline():
                 return [TimelineEvent(at=at(8), by=COPILOT, what=self.ending)] if self.ending else []
+            case reads.ArtifactsOf() | reads.WorkflowRuns():
+                return ()
             case reads.PermissionOf(login):
                 return Permission(login, "write")
             case reads.File(path):

@@ -94,6 +94,10 @@ class Policy:
     """Branches whose pull requests are agent tasks whoever opens them, with * as a wildcard."""
     agent_co_authors: bool = False
     """Whether a commit with an agent as author or co-author makes its pull request an agent task."""
+    reports: tuple[values.Text, ...] = ()
+    """The artifacts that hold CI's test reports, by name, with * as a wildcard."""
+    proof: values.OnProof = "optional"
+    """Whether every agent task must show a test that failed before its change and passes after it."""
 
     def __post_init__(self) -> None:
         """Checks and surfaces may be given as plain data. Only `read_policy` says whether they make sense."""
@@ -116,6 +120,9 @@ class Policy:
 
     def gates_branch(self, branch: str) -> bool:
         return any(_fits(branch, pattern) for pattern in self.agent_branches)
+
+    def names_report(self, artifact: str) -> bool:
+        return any(_fits(artifact, pattern) for pattern in self.reports)
 
     def ignores(self, name: str) -> bool:
         return any(_fits(name, pattern) for pattern in self.ignore_checks)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
-from bot.contract.model import BaseMoved, NamedCheck, TaskClass
+from bot.contract.model import BaseMoved, NamedCheck, ProofTerm, TaskClass
 from bot.contract.patterns import choices_of, pattern_problem
 from bot.contract.text import did_you_mean, excerpt, snake_case
 from bot.contract.values.durations import MAX_MINUTES, parse_minutes
@@ -115,6 +115,7 @@ Aliases = Annotated[Mapping[Meaning, tuple[Text, ...]], EMPTY]
 Burden = Annotated[TaskClass, _choice(TaskClass)]
 OnBaseMoved = Annotated[BaseMoved, _choice(BaseMoved)]
 Enforcement = Annotated[Mode, _choice(Mode)]
+OnProof = Annotated[ProofTerm, _choice(ProofTerm)]
 OnPlans = Annotated[Plans, _choice(Plans)]
 Account = Annotated[int | str, BeforeValidator(_agent)]
 FailureLimit = Annotated[int, Field(ge=1, le=1000)]

@@ -10,7 +10,7 @@ from functools import partial
 from typing import get_args
 
 from bot.contract.markup.inline import leading_sha, parse_amount, unwrap
-from bot.contract.model import BaseMoved, TaskClass
+from bot.contract.model import BaseMoved, ProofTerm, TaskClass
 from bot.contract.text import closest, excerpt, snake_case
 from bot.contract.values.dates import DateError, find_date
 from bot.contract.values.draft import Draft
@@ -147,6 +147,7 @@ WRITERS: dict[str, Writer] = {
     "target": write_target,
     "base": write_base,
     "base_moved": partial(_write_choice, "base_moved", get_args(BaseMoved), "setting for a moved base"),
+    "proof": partial(_write_choice, "proof", get_args(ProofTerm), "setting for the proof"),
     "receivers": write_receivers,
     "deadline": write_deadline,
     "heartbeat": write_heartbeat,

@@ -31,7 +31,8 @@ def write_yaml_contract(draft: Draft, block: YamlBlock) -> None:
     if stray and stray.kind != "fence" and (key := re.match(r"\s*(\w+):", stray.text)):
         # Below a bare block, a capital starts a line of the other notation.
         name = key[1].lower() if stray.kind == "code" or "_" in key[1] else key[1]
-        if name in _KEYS or name in _SCOPE_KEYS:
+        # A line such as "proof: see the video" is prose.
+        if name in _SCOPE_KEYS or (name in _KEYS and (name != "proof" or "required" in stray.text)):
             draft.error(stray.number, f"{excerpt(key[1])} is outside the contract. Indent it under {CONTRACT_KEY}.")
             return
     try:

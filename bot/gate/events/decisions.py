@@ -14,6 +14,7 @@ from bot.gate.entries import Decided, Entry, Linked, Refused
 from bot.gate.events.commands import GivenCommand
 from bot.gate.facts import SHA_DIGITS
 from bot.gate.people import People
+from bot.gate.rules import proof
 from bot.gate.rules.approval import owner_groups
 from bot.gate.rules.evidence import adoptable
 from bot.gate.state import checkpoints
@@ -192,6 +193,8 @@ def _approve(case: Case, command: Command, decision: Decided) -> Decided:
     open_ = [checkpoint for checkpoint in case.checkpoints if "approve" in checkpoints.needs(checkpoint)]
     typed = checkpoints.handle(Checkpoint(command.subject or "", ""))
     named = [each for each in open_ if typed == checkpoints.handle(each)] or [e for e in open_ if typed == e.before]
+    if not named and typed == proof.SUBJECT and case.terms.requires_proof:
+        return replace(decision, subject=proof.SUBJECT)
     if not named:
         right = Command("approve", subject=checkpoints.handle(open_[0])) if open_ else Command("accept")
         raise RefusalError("no_such_checkpoint", [command.subject or ""], spell(right, case.pull.head))

@@ -16,10 +16,11 @@ RETRY = "retry"
 REPOSITORY = "repository_boundary"
 IRREVERSIBLE = "irreversible_action"
 
+REPRODUCTION = "failing_test_before_or_reproduction_note"
 PASSING_TEST = "passing_test_after"
 FAILING_CHECK = "failing_check_url"
 EXPECTED_FILES = "files_expected_to_change"
-VERIFICATION_FIELDS = ("failing_test_before_or_reproduction_note", PASSING_TEST, "risks_not_tested")
+VERIFICATION_FIELDS = (REPRODUCTION, PASSING_TEST, "risks_not_tested")
 TASK_FIELDS = ("suspected_root_cause", EXPECTED_FILES, FAILING_CHECK, "rollback_plan", "retry_strategy")
 
 _ACCEPTANCE = "reviewer_can_reproduce_or_accept_limits"

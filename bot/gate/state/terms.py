@@ -112,6 +112,10 @@ class Terms:
         return union([self.policy.checks, self.confirmed.checks])
 
     @property
+    def requires_proof(self) -> bool:
+        return "required" in (self.policy.proof, *self.values("proof"))
+
+    @property
     def base_moved(self) -> BaseMoved:
         chosen = [mode for mode in (self.confirmed.base_moved, self.policy.base_moved) if mode]
         modes = [*(chosen or ["block" if self.is_declared else "overlap"]), *self.values("base_moved")]

@@ -47,10 +47,10 @@ expected:
     If nothing reports within two minutes, this will say what to do.
 failed:
   title: "{{ names }} failed on {{ sha | short }}"
-  message: "{% if url %}{{ url | link('Read the log') }}.{% endif %}"
+  message: "{% if failing and failing.count %}Failing: {{ some(failing.ids, failing.count) }}. {% endif %}{% if url %}{{ url | link('Read the log') }}.{% endif %}"
   steps:
     - do: send it back
-      ask: "CI failed on {{ sha }}: {{ names }}. Find the cause and fix it."
+      ask: "CI failed on {{ sha }}: {{ names }}. {% if failing and failing.count %}These tests fail: {{ some(failing.ids, failing.count, 10) }}. {% endif %}Find the cause and fix it."
     - do: "{% if not was_skipped_since %}if the failure is a flake, press **Re-run** on the check.{% endif %}"
     - &ignore_a_stranger
       do: >-

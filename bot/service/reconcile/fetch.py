@@ -10,7 +10,7 @@ from bot.gate.facts import Comparison, Issue, Pull
 from bot.gate.observations import Conversation, TimelineEvent
 from bot.gate.record import Subject
 from bot.gate.snapshot import Need, S, Snapshot
-from bot.github import ci, diffs, listings
+from bot.github import artifacts, ci, diffs, listings
 from bot.github.errors import GitHubError
 from bot.github.repository import RepositoryApi, read_file
 from bot.service import tasks
@@ -65,6 +65,14 @@ class Fetcher:
                 return await ci.read_ci(api, sha)
             case reads.WorkflowRuns(sha):
                 return await ci.list_runs(api, sha)
+            case reads.ArtifactsOf(run):
+                return await artifacts.list_artifacts(api, run)
+            case reads.ProofIn(artifact):
+                return await self.runtime.artifacts.proof(api, artifact)
+            case reads.FaultIn(artifact):
+                return await self.runtime.artifacts.fault(api, artifact)
+            case reads.SummaryOf():
+                return await self.runtime.artifacts.summary(api, read)
             case reads.LinkedRun(url):
                 return await ci.check_failure(api, url)
             case reads.OwnGreenCheck(at):

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
+from tests.artifacts import PROOF_PATH, PROOF_WORKFLOW, proof_runs
 from tests.world import FILES, FIX, NO_CONTRACT, SCOPED, SKIPS_DRAFTS, VALIDATED, contract, pastes, receipt
 
 pytestmark = pytest.mark.long
@@ -483,6 +484,27 @@ async def have_an_admin_take_it(world, block):
     with patch("bot.sandbox.api.commits.MAX_TREE_ENTRIES", 100):
         pr = await block.after_ci(files={f"src/a/{number}.py": "a\n" for number in range(3001)})
         return await paste(pr, by="adam")
+
+
+def by_attesting(code, files=FIX, **proof):
+    @way(code)
+    async def story(world, block):
+        base = await world.repo.push({".github/checkpoint.yml": "proof: required", **PROOF_WORKFLOW})
+        pr = await world.agent_finishes(files=files)
+        await pr.ci_passes()
+        if proof:
+            await (await proof_runs(pr, **{"base": base, **proof})).finish()
+        await block.at(pr)
+        for command in re.findall(r"/checkpoint (?:approve proof|allow) [^`\n]+", pr.bot_comment):
+            await pr.comment(command)
+        return pr
+
+
+by_attesting("proof.missing")
+by_attesting("proof.not_proven", reason="passed_before")
+by_attesting("proof.stale", base="b" * 40)
+by_attesting("proof.unreadable", contents={"proof.json": "{"})
+by_attesting("proof.untrusted", FIX | {PROOF_PATH: "on: [pull_request]\n"}, reason="proven")
 
 
 @pytest.mark.parametrize("code", WAYS)

@@ -12,7 +12,7 @@ from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met, note, waiting
 from bot.gate.reads import LinkedRun
 from bot.gate.record import Task
-from bot.gate.rules import Rule
+from bot.gate.rules import Rule, proof
 from bot.gate.rules.evidence import scripts, sources, validation
 from bot.gate.rules.evidence.notes import Note, commit_note, reported_runs, task_notes
 from bot.gate.snapshot import Snapshot
@@ -68,7 +68,7 @@ def _judge(case: Case, name: str, same: list[Checkpoint], commands: list[Finding
         weakest = min((each.proof for each in shown.values()), key=("claimed", "attested", "verified").index)
         late = same[0].before == checkpoints.FIRST_EDIT and _came_after_first_edit(case, shown)
         yield met("evidence.complete", proof=weakest, name=name, notes=shown, late=late)
-    elif [gap[0] for gap in gaps] == [PASSING_TEST] and validation.ci_may_yet_prove(case):
+    elif _ci_may_yet_fill(case, {gap[0] for gap in gaps}):
         yield waiting("evidence.awaits_ci", name=name, notes=shown)
     else:
         drafts = {field: each for field, _, _ in gaps if (each := adoptable(case, field))}
@@ -81,6 +81,12 @@ def _judge(case: Case, name: str, same: list[Checkpoint], commands: list[Finding
             drafts=drafts,
             barred=case.barred if len(drafts) == len(gaps) else None,
         )
+
+
+def _ci_may_yet_fill(case: Case, fields: set[str]) -> bool:
+    if fields <= set(proof.FIELDS) and proof.is_on_its_way(case):
+        return True
+    return fields == {PASSING_TEST} and validation.ci_may_yet_prove(case)
 
 
 def adoptable(case: Case, field: str, before: datetime | None = None) -> Note | None:

@@ -5,10 +5,10 @@ from functools import partial
 
 from bot.gate.case import Case
 from bot.gate.findings import Finding
-from bot.gate.rules import ci
+from bot.gate.rules import ci, proof
 from bot.gate.rules.evidence.notes import Note, one_line, reported_runs
 from bot.gate.rules.evidence.validation import is_believed
-from bot.gate.state.checkpoints import PASSING_TEST
+from bot.gate.state.checkpoints import PASSING_TEST, REPRODUCTION
 
 Source = Callable[[Case, Sequence[Finding]], Note | None]
 
@@ -53,6 +53,14 @@ def _named_checks(case: Case, _: Sequence[Finding]) -> Note | None:
     return Note(", ".join(ci.names_of(named)), "verified", case.now) if have_passed else None
 
 
+def _proof(words: str, case: Case, _: Sequence[Finding]) -> Note | None:
+    seen = proof.current(case)
+    if not (seen and seen.proven):
+        return None
+    tests = seen.tests[0] + (f" and {seen.count - 1:,} more" if seen.count > 1 else "")
+    return Note(words.format(tests=tests, base=seen.base[:7], head=seen.sha[:7]), "verified", seen.at)
+
+
 def _reported_run(case: Case, _: Sequence[Finding]) -> Note | None:
     believed = [each for each in passing_runs(case) if is_believed(case, each.proof)]
     return max(believed, key=lambda each: each.proof == "attested", default=None)
@@ -66,5 +74,7 @@ SOURCES: tuple[tuple[str, Source], ...] = (
     ("tokens", partial(_usage, "tokens")),
     (PASSING_TEST, _validation_in_ci),
     (PASSING_TEST, _named_checks),
+    (PASSING_TEST, partial(_proof, "{tests} passed on {head}")),
     (PASSING_TEST, _reported_run),
+    (REPRODUCTION, partial(_proof, "{tests} failed on {base}")),
 )

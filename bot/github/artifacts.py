@@ -1,0 +1,56 @@
+"""Lists and downloads what workflow runs uploaded."""
+
+import asyncio
+from hashlib import sha256
+from http import HTTPStatus
+
+from bot.gate.facts import Artifact, Unreadable
+from bot.github.errors import GitHubError, NotFoundError
+from bot.github.repository import RepositoryApi
+from bot.testsuite.reports.artifact import MAX_ARTIFACT_BYTES
+from bot.testsuite.reports.model import MIB
+
+TRIES = 2
+
+_TOO_LARGE = Unreadable("too_large", f"The artifact is larger than {MAX_ARTIFACT_BYTES // MIB} MiB.")
+
+
+async def list_artifacts(api: RepositoryApi, run: int) -> tuple[Artifact, ...]:
+    try:
+        listed = await api.get_all(f"actions/runs/{run}/artifacts", within="artifacts")
+    except NotFoundError:
+        return ()
+    # A re-run can leave one name listed twice.
+    newest = {raw["name"]: raw for raw in sorted(listed, key=lambda raw: raw["id"])}
+    return tuple(
+        Artifact(raw["id"], name, raw["size_in_bytes"], raw["expired"], raw.get("digest"))
+        for name, raw in newest.items()
+    )
+
+
+async def download(api: RepositoryApi, artifact: Artifact) -> bytes | Unreadable:
+    if artifact.is_expired:
+        return Unreadable("expired")
+    if artifact.size > MAX_ARTIFACT_BYTES:
+        return _TOO_LARGE
+    for _ in range(TRIES):
+        try:
+            link = await api.installation.redirect(api.path(f"actions/artifacts/{artifact.id}/zip"))
+        except NotFoundError as error:
+            return Unreadable("expired" if error.status == HTTPStatus.GONE else "gone")
+        try:
+            data = await api.installation.app.downloads.download(link, MAX_ARTIFACT_BYTES)
+        except NotFoundError:
+            return Unreadable("gone")
+        except GitHubError:
+            continue
+        return await asyncio.to_thread(_checked, artifact, data)
+    return Unreadable("unreachable")
+
+
+def _checked(artifact: Artifact, data: bytes) -> bytes | Unreadable:
+    if len(data) > MAX_ARTIFACT_BYTES:
+        return _TOO_LARGE
+    if artifact.digest not in (None, f"sha256:{sha256(data).hexdigest()}"):
+        return Unreadable("truncated", "The download does not match the artifact's digest.")
+    return data

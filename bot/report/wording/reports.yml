@@ -1,0 +1,43 @@
+totals:
+  title: "Tests: {{ passed }} passed, {{ failed }} failed, {{ skipped }} skipped"
+awaited:
+  title: a job that may report on the changed tests is still running
+  message: Nobody needs to act until it has finished.
+never_ran:
+  title: "{{ count | counted('new or changed test') }} never ran in a green job"
+  message: |-
+    {% for test, fate in tests[:5] %}
+    - {{ test.name }} in {{ test.path }}: {{ ("in no report" if fate == "absent" else fate) | safe }}
+    {% endfor %}
+    {% if count > 5 %}
+    - and {{ count - 5 }} more
+    {% endif %}
+  steps:
+    - do: send it back
+      ask: >-
+        CI passed without running {{ some(tests | map('first') | map(attribute='name') | list, count, 10) }}
+        in {{ paths }}. Make each run and pass in CI, or say why it cannot.
+not_found:
+  title: "{{ count | counted('new or changed test') }} in {{ paths }} could not be found as passed in CI's reports"
+failure_ignored:
+  title: "{{ count | counted('test') }} failed in a job that passed"
+  message: "{{ some(ids, count) }}."
+  steps:
+    - do: send it back
+      ask: "CI passed, but its report shows failures: {{ some(ids, count, 10) }}. Find the cause and fix it."
+newly_skipped:
+  title: "Passed on {{ target }}, and skipped here: {{ some(ids, count) }}"
+no_longer_run:
+  title: "Passed on {{ target }}, and in no report here: {{ some(ids, count) }}"
+missing:
+  title: "CI uploaded no test report named {{ names }}"
+  message: >-
+    {% if unchecked %}So nothing shows that {{ unchecked | counted('new or changed test') }} ran.
+    If the name is wrong, correct `reports` in `.github/checkpoint.yml`.{% endif %}
+unreadable:
+  title: "the test report {{ name }} {% if more %}and {{ more }} more {% endif %}cannot be read"
+  message: >-
+    {{ why_unread(fault, detail) }}
+    {% if unchecked %}So nothing shows that {{ unchecked | counted('new or changed test') }} ran.{% endif %}
+    {% if fault == "unreachable" %}`/checkpoint recheck` tries again.
+    {% elif fault in ("expired", "gone", "truncated") %}Running CI again makes a new one.{% endif %}

@@ -1,0 +1,135 @@
+"""Finds a test from the source among a report's cases. Runners respell names, so doubt counts as a match."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
+
+from bot.testsuite.diff.flags import ChangedTest
+from bot.testsuite.reports.model import MAX_NAME, Outcome
+
+# `absent` is from reports that should hold it. `elsewhere` may be in a suite that writes no report.
+Fate = Literal["passed", "failed", "skipped", "absent", "elsewhere"]
+
+_WORD = re.compile(r"[^\W_]+")
+_ESCAPE = r"\\(?:u\{?[0-9a-fA-F]+\}?|x[0-9a-fA-F]{2}|\w)"
+_PLACEHOLDER = re.compile(rf"[$#]?\{{[^}}]*\}}|\$[\w.#]+|%[\w#$]|{_ESCAPE}")
+_ARGUMENTS = re.compile(r"[\[(/].*| with data set .*|::case_\d.*", re.DOTALL)
+_IDENTIFIER = re.compile(r"\w+")
+_PYTHON, _SCRIPT = ("py",), ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
+_MAY_RENAME = ("java", "kt", "cs")  # with a display name
+_NAMED_BY_FUNCTION = ("py", "java", "cs", "rs")
+# What `file classname::name` looks like when a runner for these files wrote it.
+_RUNNERS = {
+    _PYTHON: re.compile(r"\.py |[ .]test_\w+(?:\.\w+)*::test|_test(?:\.\w+)*::test"),
+    _SCRIPT: re.compile(r"\.[cm]?[jt]sx?(?: |::)|^ (.+ .+)::\1$"),
+    ("go",): re.compile(r"^ [a-z][\w.-]*(?:/[\w.-]+)*::Test"),
+    ("rb",): re.compile(r"\.rb |_spec::"),
+    ("php",): re.compile(r"\.php "),
+}
+_OWN_SUITE = re.compile(r"e2e|end.to.end|integration|acceptance|smoke|playwright|cypress|browser|bench|perf|examples?")
+
+
+class Row(NamedTuple):
+    """As much of a case as is kept."""
+
+    id: str
+    file: str
+    classname: str
+    name: str
+    outcome: Outcome
+
+
+def _words(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text.lower()))} "
+
+
+@dataclass
+class _Sought:
+    test: ChangedTest
+    in_its_file: set[Outcome] = field(default_factory=set)
+    anywhere: set[Outcome] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        path = PurePosixPath(self.test.path)
+        self.kind, self.home = path.suffix[1:], _words(path.stem)
+        self.is_function = self.kind in _NAMED_BY_FUNCTION or (
+            self.kind in ("go", "php") and _IDENTIFIER.fullmatch(self.test.name) is not None
+        )
+        pieces = _PLACEHOLDER.split(self.test.name[: MAX_NAME // 2])
+        self.is_whole = pieces == [self.test.name]
+        # A word beside a placeholder may run into its value.
+        self.pieces = [each if self.is_whole else each.strip() for each in map(_words, pieces) if each.strip()]
+
+    @property
+    def key(self) -> str | None:
+        """A word that every matching case has. None if no word is sure to be whole."""
+        return max((word for piece in self.pieces for word in piece.split(" ")[1:-1]), key=len, default=None)
+
+    def is_named_in(self, row: Row, words: str) -> bool:
+        if self.is_function and self.kind != "rs":
+            # Go's suites run a method as a subtest.
+            parts = row.name.split("/") if self.kind == "go" else [row.name]
+            return any(self.test.name == _ARGUMENTS.sub("", part).rpartition(".")[2].strip() for part in parts) or (
+                self.test.is_parameterised and self.pieces[0] in words
+            )
+        return all(piece in words for piece in self.pieces)
+
+
+class Search:
+    """Is shown each report's cases in turn, and keeps only what became of the tests that it seeks."""
+
+    def __init__(self, tests: Sequence[ChangedTest]) -> None:
+        self._sought = [each for each in map(_Sought, tests) if each.pieces]
+        self._by_word: dict[str | None, list[_Sought]] = defaultdict(list)
+        for each in self._sought:
+            self._by_word[each.key].append(each)
+        self._homes = {each.home for each in self._sought}
+        self._homes_seen: set[str] = set()
+        self._homes_renamed: set[str] = set()
+        self._kinds_seen: set[str] = set()
+        self._suites_seen: set[str] = set()
+
+    def read(self, rows: Iterable[Row]) -> None:
+        places: dict[tuple[str, str], list[str]] = {}
+        for row in rows if self._sought else ():
+            if (homes := places.get((row.file, row.classname))) is None:
+                homes = places[row.file, row.classname] = self._enter(row)
+            if homes and row.outcome == "passed" and not _IDENTIFIER.fullmatch(_ARGUMENTS.sub("", row.name)):
+                self._homes_renamed.update(homes)
+            words = _words(row.name)
+            for word in self._by_word.keys() & {None, *words.split()}:
+                for each in self._by_word[word]:
+                    if each.is_named_in(row, words):
+                        (each.in_its_file if each.home in homes else each.anywhere).add(row.outcome)
+
+    def _enter(self, row: Row) -> list[str]:
+        """Notes where a case is from, and returns the sought files that it may be in."""
+        place = _words(f"{row.file} {row.classname}")
+        homes = [home for home in self._homes if home in place]
+        self._homes_seen.update(homes)
+        self._suites_seen.update(_OWN_SUITE.findall(place))
+        written = f"{row.file} {row.classname}::{row.name}"
+        self._kinds_seen.update(kind for kinds, form in _RUNNERS.items() if form.search(written) for kind in kinds)
+        return homes
+
+    def fates(self) -> Iterator[tuple[ChangedTest, Fate]]:
+        return ((each.test, self._fate(each)) for each in self._sought)
+
+    def _fate(self, each: _Sought) -> Fate:
+        # Python's runners name the module, so a namesake in another is not this test, unless a class inherits it.
+        is_placed = each.kind in _PYTHON and not each.test.scope and self._is_collected(each)
+        outcomes = each.in_its_file or (set() if is_placed else each.anywhere)
+        best_first: tuple[Outcome, ...] = ("passed", "failed", "skipped")
+        if found := next((outcome for outcome in best_first if outcome in outcomes), None):
+            return found
+        if (each.kind in _MAY_RENAME and each.home in self._homes_renamed) or not each.is_whole:
+            return "elsewhere"
+        suites = set(_OWN_SUITE.findall(each.test.path.lower()))
+        is_covered = each.home in self._homes_seen or each.kind in self._kinds_seen
+        return "absent" if is_covered and suites <= self._suites_seen else "elsewhere"
+
+    def _is_collected(self, each: _Sought) -> bool:
+        return each.home.startswith(" test ") or each.home.endswith(" test ")

@@ -1,0 +1,72 @@
+"""What a commit's reports add up to, in a value that is small however large they are."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from bot.contract.redact import redact
+from bot.testsuite.diff.flags import ChangedTest
+from bot.testsuite.reports.matching import Fate, Row, Search
+from bot.testsuite.reports.model import TestReport, Totals
+
+MAX_NAMED = 10
+MAX_COMPARED = 500_000
+
+
+@dataclass(frozen=True)
+class Named:
+    """How many tests, and the first few."""
+
+    count: int = 0
+    ids: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, ids: Iterable[str]) -> "Named":
+        ordered = sorted(set(ids))
+        return cls(len(ordered), tuple(map(redact, ordered[:MAX_NAMED])))
+
+
+@dataclass(frozen=True)
+class Summary:
+    totals: Totals
+    failing: tuple[Named, ...]  # for each artifact, less those that passed on a retry
+    not_passed: tuple[tuple[ChangedTest, Fate], ...]
+    newly_skipped: Named
+    missing: Named
+
+
+def rows_of(reports: Iterable[TestReport]) -> list[Row]:
+    cases = (case for report in reports for case in report.cases)
+    return [Row(case.id, case.file or "", case.classname, case.name, case.outcome) for case in cases]
+
+
+def summarise(head: Iterable[Sequence[Row]], base: Iterable[Sequence[Row]], changed: Sequence[ChangedTest]) -> Summary:
+    """Each side is given one artifact at a time. A test may move between shards, so they are compared as a whole."""
+    before: set[str] = set()
+    for rows in base:
+        before.update(_stem(row) for row in rows if row.outcome == "passed")
+        if len(before) > MAX_COMPARED:
+            before.clear()
+            break
+    search, counts, failing = Search(changed), Counter[str](), []
+    skipped: set[str] = set()
+    for rows in head:
+        search.read(rows)
+        counts.update(row.outcome for row in rows)
+        failed = {row.id for row in rows if row.outcome == "failed"}
+        failing.append(Named.of(failed.difference(row.id for row in rows if row.outcome == "passed")))
+        before.difference_update(_stem(row) for row in rows if row.outcome != "skipped")
+        skipped |= before.intersection(_stem(row) for row in rows if row.outcome == "skipped")
+    return Summary(
+        Totals(counts["passed"], counts["failed"], counts["skipped"]),
+        tuple(failing),
+        tuple((test, fate) for test, fate in search.fates() if fate != "passed"),
+        Named.of(before & skipped),
+        Named.of(before - skipped),
+    )
+
+
+def _stem(row: Row) -> str:
+    """Without its parameters, which may differ from run to run."""
+    cut = min((at for mark in "[(" if (at := row.name.find(mark)) > 0), default=None)
+    return row.id if cut is None else row.id.removesuffix(row.name[cut:])
