@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from bot.agent.api import MAX_ENTRIES
+from bot.cli.demo import prices
 from bot.contract.commands import USAGE
 from bot.contract.policy import read_policy
 from bot.contract.reader import read_contract
 from bot.web.agents import CALLS_PER_MINUTE, MAX_BODY_BYTES
-from tests.world import FIX, SCOPED
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,11 +34,23 @@ def test_every_link_leads_somewhere(page):
     assert page.name == "README.md" or f"docs/{page.name}" in text_of("README.md")
 
 
-async def test_the_readmes_comment_is_one_that_the_bot_writes(world):
-    pr = await world.agent_finishes(SCOPED, {**FIX, "src/search/index.py": "index = 2\n"})
+async def test_the_readmes_comments_are_ones_that_the_bot_writes(world, tmp_path):
+    def plain(text):
+        return re.sub(r"\b[0-9a-f]{7,12}\b", "SHA", re.sub(r"\[([^]]+)\]\(\S+?\)", r"\1", text)).strip()
+
+    quotes = re.findall(r"(?:^>.*\n)+", text_of("README.md"), re.MULTILINE)
+    caught, proven = (plain(re.sub(r"(?m)^> ?", "", quote)) for quote in quotes)
+    repo = world.github.add_repo("acme/prices", files=prices.FILES)
+    issue = await repo.open_issue(prices.ISSUE)
+    await issue.assign()
+    pr = await repo.agent_opens(issue)
+    await pr.agent_pushes(prices.SKIP)
+    await pr.agent_finishes()
     await pr.ci_passes()
-    shown = "\n".join(line[2:] for line in text_of("README.md").splitlines() if line.startswith(">"))
-    assert shown.replace("a9371b84fcd1", pr.head[:12]).replace("a9371b8", pr.head[:7]) in pr.bot_comment
+    assert caught in plain(pr.bot_comment)
+    await world.another_run(pr, prices.FIX)
+    await prices.run_workflows(repo, pr, tmp_path)
+    assert proven in plain(pr.bot_comment)
 
 
 def test_the_recipes_and_example_contracts_read_without_a_problem():

@@ -6,7 +6,7 @@ from importlib import import_module
 
 COMMANDS = {
     "serve": "Run the bot.",
-    "demo": "Tell one task's story, with the real server against a sandbox GitHub.",
+    "demo": "Tell two tasks' stories, with the real server against a sandbox GitHub.",
     "lint": "Show how an issue body or a policy file is read.",
     "verify": "Apply the rules to the git repository here, without changing it.",
     "prove": "Show that a test fails before a change and passes after it. Executes code.",

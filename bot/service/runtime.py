@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from bot.gate.facts import Repository
 from bot.github.client import GitHubApp
 from bot.github.repository import RepositoryApi
+from bot.service.artifacts import Artifacts
 from bot.service.metrics import Metrics
 from bot.service.policies import Policies
-from bot.service.artifacts import Artifacts
 from bot.service.reviews import Reviews
 from bot.service.settings import Settings
 from bot.store.database import Database

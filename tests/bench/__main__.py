@@ -18,6 +18,7 @@ ROWS = {
     "burst": burst.settling,
     "latency": latency.measure,
     "task": quota.one_task,
+    "tested-task": quota.task_with_a_report,
     "person": quota.persons_ci,
     "hour": quota.busy_hour,
     "worst-hour": quota.worst_hour,
@@ -30,7 +31,7 @@ ROWS = {
     "install": organisation.first_install,
 }
 # These print tables of their own.
-MODULES = ("readers", "diffs", "hooks")
+MODULES = ("readers", "diffs", "reports", "hooks")
 
 
 def main() -> int:

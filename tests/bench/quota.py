@@ -5,11 +5,12 @@ from itertools import cycle
 
 from bot.sandbox.driver.repo import Repo
 from bot.sandbox.recording import LoggedRequest
+from tests.artifacts import NEW_TEST, junit
 from tests.bench.crowd import AGENTS_IN_100, Change, task_for
 from tests.bench.endpoints import by_endpoint
 from tests.bench.figures import Figure, Options, require
 from tests.bench.simulation import Script, Simulation, ci_run, simulated
-from tests.world import FILES
+from tests.world import FILES, FIX, SCOPED
 
 MINUTE, HOUR = 60, 3600
 MOST_FOR_A_TASK, MOST_IN_AN_HOUR, MOST_WRITES_IN_AN_HOUR = 70, 2500, 400
@@ -51,6 +52,43 @@ async def _task(repo: Repo) -> Script:
     yield 30
     change.require_verdict(green=True)
     await change.pull.merge()
+    yield MINUTE
+
+
+async def task_with_a_report(options: Options) -> list[Figure]:
+    """The same task twice, so that the difference is what the reports cost."""
+    counts = []
+    for policy in ("", "reports: [tests]"):
+        async with simulated() as simulation:
+            repo = simulation.github.add_repo(files={**FILES, ".github/checkpoint.yml": policy})
+            await repo.ci_passes(artifacts={"tests": junit(test_old="passed")})
+            async with simulation.bot_running():
+                calls = _count_from_now(simulation)
+                await simulation.play(_tested_task(repo))
+            require(len(simulation.github.downloads) == (2 if policy else 0), "The wrong reports were downloaded.")
+        counts.append(sum(call.charged for call in calls))
+    notes = [f"one push, one job; {counts[0]} with no report named", *_breakdown(calls, options)]
+    measure, target = "Charged calls: changed tests and a report", f"at most {MOST_FOR_A_TASK}"
+    return [Figure(measure, counts[1], None, target, counts[1] <= MOST_FOR_A_TASK, notes)]
+
+
+async def _tested_task(repo: Repo) -> Script:
+    issue = await repo.open_issue(SCOPED)
+    await issue.assign()
+    yield 15
+    pull = await repo.agent_opens(issue)
+    yield 2 * MINUTE
+    await pull.agent_pushes({**FIX, **NEW_TEST, "tests/checkout/test_cart.py": "def test_cart():\n    assert cart\n"})
+    yield 10
+    await pull.agent_finishes()
+    yield MINUTE
+    report = junit(test_old="passed", test_rounds="passed")
+    report["cart.xml"] = junit(test_cart="passed")["junit.xml"].replace("test_total", "test_cart")
+    await pull.ci_passes(artifacts={"tests": report})
+    yield MINUTE
+    await pull.mark_ready()
+    yield 30
+    await pull.merge()
     yield MINUTE
 
 

@@ -1,5 +1,6 @@
 """CPU time and peak memory to read large reports and to refuse hostile ones: `python -m tests.bench.reports`."""
 
+import asyncio
 import json
 import resource
 import subprocess
@@ -8,10 +9,16 @@ import tempfile
 import time
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
-from bot.testsuite.reports.artifact import read_artifact
-from bot.testsuite.reports.model import MIB, ReportError
+from bot.gate.facts import Artifact, Unreadable
+from bot.gate.reads import SummaryOf
+from bot.service.artifacts import Artifacts
+from bot.testsuite.diff.flags import ChangedTest
+from bot.testsuite.reports.model import MIB
 
+MOST_SECONDS, MOST_MB = 3, 200
 CASES = range(100_000)
 TRACE = "tests/test_cart.py:3: in test_total\n" * 30
 
@@ -53,12 +60,20 @@ def element_bomb():
 
 def measure(path):
     started = time.process_time()
-    try:
-        result = f"{sum(len(each.cases) for each in read_artifact(path.read_bytes()).values()):,} cases"
-    except ReportError as error:
-        result = str(error)
+    result = str(asyncio.run(as_the_server_does(path.read_bytes())))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{path.stem:<13} {time.process_time() - started:5.2f} s {peak:4.0f} MB  {result}")
+    seconds = time.process_time() - started
+    verdict = "met" if seconds < MOST_SECONDS and peak < MOST_MB else "MISSED"
+    print(f"{path.stem:<13} {seconds:5.2f} s {peak:4.0f} MB  {verdict:<7}{result}")
+
+
+async def as_the_server_does(data):
+    """From the downloaded bytes to the summary, with 200 changed tests to look for."""
+    changed = [ChangedTest(f"tests/unit/test_{n}.py", 1, f"test_total_{n}", (), True) for n in range(200)]
+    api, asked = SimpleNamespace(repository=SimpleNamespace(id=1)), SummaryOf((Artifact(1, "", 0),), (), tuple(changed))
+    with patch("bot.service.artifacts.download", return_value=data):
+        found = await Artifacts().summary(api, asked)
+    return found.detail if isinstance(found, Unreadable) else found.totals
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from bot.admin.init.starter_files import FORM_PATH, INSTRUCTIONS_PATH
+from bot.admin.init.starter_files import FORM_PATH, INSTRUCTIONS_PATH, PROOF_PATH
 from bot.agent.install import hook_files
 from bot.cli.init import init
 from bot.cli.lint import lint
@@ -199,3 +199,11 @@ def test_a_busy_branch_blocks_only_on_overlap(hours_apart, base_moved):
     subprocess.run(["git", "symbolic-ref", "HEAD", "refs/heads/main"], check=True)
     call(init)
     assert read_policy(read(POLICY_PATH)).policy.base_moved == base_moved
+
+
+def test_the_proofs_workflow_uses_the_action_that_the_user_names():
+    assert PROOF_PATH not in actions()
+    for wrong in ("OWNER/checkpoint@COMMIT", "acme/checkpoint", "acme/checkpoint@v1\n- run: x"):
+        assert call(init, "--proof", wrong).exit_code == 2
+    assert actions("--proof", "acme/tools@0a1b2c3")[PROOF_PATH] == "created"
+    assert yaml.safe_load(read(PROOF_PATH))["jobs"]["proof"]["steps"][-1]["uses"] == "acme/tools@0a1b2c3"

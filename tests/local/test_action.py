@@ -28,8 +28,9 @@ def test_no_expression_is_expanded_into_a_script():
     assert (DEFAULTS["runs"], DEFAULTS["timeout"]) == (str(DEFAULT_RUNS), str(DEFAULT_SECONDS))
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_actionlint_passes_the_workflow(project):
+    if not shutil.which("actionlint"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("actionlint is not on PATH (conda-forge has it)")
     project.write({".github/workflows/proof.yml": WORKFLOW.replace("OWNER/checkpoint@COMMIT", "./")})
     shutil.copy(ROOT / "action.yml", project.root)
     subprocess.run(["actionlint"], check=True)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.admin.init.starter_files import INSTRUCTIONS_PATH, ruleset, starter_files
+from bot.admin.init.starter_files import INSTRUCTIONS_PATH, PROOF_PATH, proof_files, ruleset, starter_files
 from bot.agent.install import hook_files
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
 from bot.cli.init.files import OutsideError, carry_out, plan, survey_of
@@ -18,6 +18,7 @@ from bot.report.console import render
 
 _SERVER_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::[0-9]{1,5})?(?:/[\w.~/-]*)?", re.ASCII)
 _REPOSITORY = re.compile(r"[\w.-]+/[\w.-]+", re.ASCII)
+_ACTION = re.compile(r"(?!OWNER/)\w[\w.-]*(?:/[\w.-]+)+@\w[\w./-]*", re.ASCII)
 
 
 def init(
@@ -35,10 +36,18 @@ def init(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the files, and write nothing.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     observe: Annotated[bool, typer.Option("--observe", help="Start by judging without blocking or posting.")] = False,
+    proof: Annotated[
+        str | None,
+        typer.Option(
+            metavar="OWNER/REPO@REF", help="Also write the proof's workflow, with Checkpoint's Action from there."
+        ),
+    ] = None,
 ) -> None:
     """Write a policy, an issue form and agent instructions for the repository here, and print its ruleset."""
     if hooks is not None and not _SERVER_URL.fullmatch(hooks):
         fail("--hooks needs the server's address, such as https://checkpoint.example.com.", WRONG_CALL, as_json)
+    if proof is not None and not _ACTION.fullmatch(proof):
+        fail("--proof needs the repository that holds Checkpoint and a commit, as OWNER/REPO@REF.", WRONG_CALL, as_json)
     try:
         repository = LocalRepository.at(Path.cwd())
         root = repository.work_tree
@@ -46,6 +55,7 @@ def init(
             fail("Run this in a repository's work tree.", WRONG_CALL, as_json)
         survey = survey_of(repository, root)
         texts = starter_files(survey, observe=observe) | (hook_files(hooks) if hooks else {})
+        texts |= proof_files(proof) if proof else {}
         files = [plan(root, path, text, force=force, append=append) for path, text in texts.items()]
         for file in () if dry_run else files:
             carry_out(root, file)
@@ -77,6 +87,7 @@ def init(
         app_id=app_id,
         on_call_team=on_call_team,
         dry_run=dry_run,
+        proof=PROOF_PATH if proof else None,
         observe=observe,
     )
     for line in summary.splitlines():

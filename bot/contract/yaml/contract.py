@@ -248,7 +248,7 @@ class _Writer:
 
 _KEYS: dict[str, Callable[[_Writer, Node, str], None]] = {
     **dict.fromkeys(("task_id", "source", "task_class", "target", "base", "base_moved"), _Writer._single),
-    **dict.fromkeys(("heartbeat", "directory", "idempotency_key"), _Writer._single),
+    **dict.fromkeys(("heartbeat", "directory", "idempotency_key", "proof"), _Writer._single),
     **dict.fromkeys(("behavior", "behaviour", "permissions", "hints", "notes"), _Writer._prose),
     "approved_scope": _Writer._scope,
     "plan": _Writer._plan,

@@ -10,7 +10,7 @@ from bot.gate.ci.checks import Check
 from bot.gate.ci.runs import finished_runs, unfinished
 from bot.gate.entries import ProofSeen
 from bot.gate.facts import Artifact, Pull, Unreadable, WorkflowRun
-from bot.gate.findings import Finding, blocked, met, note, waiting
+from bot.gate.findings import Finding, blocked, met, note, review_item, waiting
 from bot.gate.reads import ArtifactsOf, File, ProofIn
 from bot.gate.rules import Rule, ci
 from bot.gate.snapshot import Snapshot
@@ -35,7 +35,11 @@ def check(case: Case) -> Iterator[Finding]:
         yield met("proof.proven", proof="verified", count=seen.count, ids=seen.tests, base=seen.base, url=seen.url)
     elif not case.terms.requires_proof:
         # Many good changes have no failing test to show, so only a proof that went wrong is worth a word.
-        yield from [replace(fault, status="note")] if fault else []
+        if fault:
+            yield replace(fault, status="note", asks=None)
+        elif seen and seen.reason == "failing" and not case.tally.in_state("failure", "running"):
+            # The Action's job passes whatever it finds, and may be all the CI that there is.
+            yield review_item("proof.failing", url=seen.url)
     elif attested:
         yield met("proof.attested", proof="attested", by=attested[-1].by.login)
     elif case.ci is None:

@@ -23,7 +23,7 @@ jobs:
 
       # Set up your language here, as your CI does.
 
-      # Name the repository that holds Checkpoint, and the commit to use.
+      # These commands are for pytest. Put in your own, and select few tests: they run six times.
       - uses: OWNER/checkpoint@COMMIT
         with:
           setup: pip install -e . pytest

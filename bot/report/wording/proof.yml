@@ -7,6 +7,9 @@ not_checked:
 awaited:
   title: the proof for {{ sha | short }} has yet to arrive
   message: Nobody needs to act until CI has run.
+failing:
+  title: CI passed, but tests failed in the proof's run
+  message: "{{ url | link('Its summary') }} names them."
 not_proven:
   title: no test is shown to fail before the change and pass after it
   message: >-
@@ -31,7 +34,7 @@ missing:
   title: the required proof is missing for {{ sha | short }}
   message: No workflow run on this commit has an artifact named `checkpoint-proof`.
   steps:
-    - do: run the proof's workflow again. If there is none, `checkpoint init --proof` writes one, to be merged first.
+    - do: run the proof's workflow again. If there is none, `checkpoint init --proof OWNER/REPO@REF` writes one, to be merged first.
     - *attest
 unreadable:
   title: the proof cannot be used

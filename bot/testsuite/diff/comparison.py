@@ -56,7 +56,14 @@ class Comparison:
             markers = (marker for block in (*now.ancestors, now) for marker in self._markers(block))
             is_skipped = any(marker.reason is Reason.MARKER for marker in markers)
             yield ChangedTest(
-                now.file.path, now.line, now.name, now.scope, was is None, is_parameterised(now), is_skipped
+                now.file.path,
+                now.line,
+                now.name,
+                now.scope,
+                was is None,
+                is_parameterised(now),
+                is_skipped,
+                now.is_name_computed,
             )
 
     def _home(self, was: Block) -> str:

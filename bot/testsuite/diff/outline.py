@@ -60,6 +60,7 @@ class Block:
     parent: Block | None = None
     children: list[Block] = field(default_factory=list)
     conditions: list[Span] = field(default_factory=list)  # of each `if` between it and its parent
+    is_name_computed: bool = False  # `name` is code, and not the title that the runner shows
 
     @property
     def line(self) -> int:
@@ -266,9 +267,9 @@ def _call(file: Outline, span: Span) -> Block | None:
     opener = _BODY.search(source.bare, name_end, min(end, name_end + 300))
     if not (is_text or opener or source.bare.startswith("{", at)):
         return None  # `test.skip(isMobile, "reason")` is a statement
-    return Block(
-        file, role, quote(name) if "\n" in name else name, start, at, opener.start() if opener else name_end, end
-    )
+    is_joined = source.bare[name_end : name_end + 20].lstrip().startswith(("+", "."))
+    name, body = quote(name) if "\n" in name else name, opener.start() if opener else name_end
+    return Block(file, role, name, start, at, body, end, is_name_computed=is_joined or not is_text)
 
 
 def _nest(file: Outline, blocks: list[Block]) -> None:

@@ -16,7 +16,7 @@ Fate = Literal["passed", "failed", "skipped", "absent", "elsewhere"]
 _WORD = re.compile(r"[^\W_]+")
 _ESCAPE = r"\\(?:u\{?[0-9a-fA-F]+\}?|x[0-9a-fA-F]{2}|\w)"
 _PLACEHOLDER = re.compile(rf"[$#]?\{{[^}}]*\}}|\$[\w.#]+|%[\w#$]|{_ESCAPE}")
-_ARGUMENTS = re.compile(r"[\[(/].*| with data set .*|::case_\d.*", re.DOTALL)
+_ARGUMENTS = re.compile(r"[\[(/@].*| with data set .*|::case_\d.*", re.DOTALL)
 _IDENTIFIER = re.compile(r"\w+")
 _PYTHON, _SCRIPT = ("py",), ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 _MAY_RENAME = ("java", "kt", "cs")  # with a display name
@@ -46,6 +46,10 @@ def _words(text: str) -> str:
     return f" {' '.join(_WORD.findall(text.lower()))} "
 
 
+def _place(text: str) -> str:
+    return f" {' '.join(_IDENTIFIER.findall(text.lower()))} "
+
+
 @dataclass
 class _Sought:
     test: ChangedTest
@@ -54,7 +58,7 @@ class _Sought:
 
     def __post_init__(self) -> None:
         path = PurePosixPath(self.test.path)
-        self.kind, self.home = path.suffix[1:], _words(path.stem)
+        self.kind, self.home = path.suffix[1:], _place(path.stem)
         self.is_function = self.kind in _NAMED_BY_FUNCTION or (
             self.kind in ("go", "php") and _IDENTIFIER.fullmatch(self.test.name) is not None
         )
@@ -82,7 +86,7 @@ class Search:
     """Is shown each report's cases in turn, and keeps only what became of the tests that it seeks."""
 
     def __init__(self, tests: Sequence[ChangedTest]) -> None:
-        self._sought = [each for each in map(_Sought, tests) if each.pieces]
+        self._sought = [each for each in map(_Sought, tests) if each.pieces and not each.test.is_name_computed]
         self._by_word: dict[str | None, list[_Sought]] = defaultdict(list)
         for each in self._sought:
             self._by_word[each.key].append(each)
@@ -107,7 +111,7 @@ class Search:
 
     def _enter(self, row: Row) -> list[str]:
         """Notes where a case is from, and returns the sought files that it may be in."""
-        place = _words(f"{row.file} {row.classname}")
+        place = _place(f"{row.file} {row.classname}")
         homes = [home for home in self._homes if home in place]
         self._homes_seen.update(homes)
         self._suites_seen.update(_OWN_SUITE.findall(place))
@@ -120,7 +124,8 @@ class Search:
 
     def _fate(self, each: _Sought) -> Fate:
         # Python's runners name the module, so a namesake in another is not this test, unless a class inherits it.
-        is_placed = each.kind in _PYTHON and not each.test.scope and self._is_collected(each)
+        is_collected = each.home.startswith(" test_") or each.home.endswith("_test ")
+        is_placed = each.kind in _PYTHON and not each.test.scope and is_collected and each.kind in self._kinds_seen
         outcomes = each.in_its_file or (set() if is_placed else each.anywhere)
         best_first: tuple[Outcome, ...] = ("passed", "failed", "skipped")
         if found := next((outcome for outcome in best_first if outcome in outcomes), None):
@@ -130,6 +135,3 @@ class Search:
         suites = set(_OWN_SUITE.findall(each.test.path.lower()))
         is_covered = each.home in self._homes_seen or each.kind in self._kinds_seen
         return "absent" if is_covered and suites <= self._suites_seen else "elsewhere"
-
-    def _is_collected(self, each: _Sought) -> bool:
-        return each.home.startswith(" test ") or each.home.endswith(" test ")

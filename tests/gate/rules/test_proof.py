@@ -40,6 +40,10 @@ TABLE = {
     "proven unasked": (offered(policy="", ci=ci(proof="success")), ["proven: met"]),
     "not proven": (offered(proof_of(HEAD, BASE, "passed_before")), ["not_proven: blocked"]),
     "not proven, and not required": (offered(proof_of(HEAD, BASE, "flaky"), policy="", ci=ci(proof="success")), []),
+    "tests fail in its green job": (
+        offered(proof_of(HEAD, BASE, "failing"), policy="", ci=ci(proof="success")),
+        ["failing: review"],
+    ),
     "for another commit": (offered(proof_of(TIP, BASE)), ["stale: blocked"]),
     "against another base": (offered(proof_of(HEAD, TIP)), ["stale: blocked"]),
     "from a job that failed": (offered(ci=ci("failure")), ["unreadable: blocked"]),

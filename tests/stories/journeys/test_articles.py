@@ -2,7 +2,11 @@
 
 import pytest
 
+from bot.audit.statement import statement_about
+from bot.cli.demo import prices
 from bot.gate.entries import Candidate, CiSeen
+from bot.gate.record import Subject, Task
+from tests.gate.cases import SHOP
 from tests.world import FIX, SCOPED, VALIDATED, contract, headline, pastes, receipt
 
 pytestmark = pytest.mark.long
@@ -203,3 +207,30 @@ async def test_observation_timeout_or_failure(world):
 
     record = await world.record_of(pr)
     assert record.last(Candidate).sha == record.last(CiSeen).sha == pr.head
+
+
+@pytest.mark.long
+async def test_an_investigation_is_proven_by_a_real_run_and_the_receipt_says_so(world, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    files = {**prices.FILES, "tests/test_prices.py": "from prices import to_cents\n"}
+    repo = world.github.add_repo("acme/prices", files=files)
+    issue = await repo.open_issue(
+        contract("task_class: investigation_then_change_proposal", "proof: required", allowed="[prices.py, tests/**]")
+    )
+    await issue.assign()
+    pr = await repo.agent_opens(issue)
+    await pr.comment("Root cause: int() truncates\nfiles_expected_to_change: prices.py", by="Copilot")
+    test = files["tests/test_prices.py"] + "\ndef test_half():\n    assert to_cents(10.5) == 11\n"
+    await pr.agent_pushes({"prices.py": prices.FIX["prices.py"], "tests/test_prices.py": test})
+    await pr.agent_finishes(f"Candidate: {pr.head}\nUncovered: negative amounts")
+    assert not await pr.can_merge() and "Reproduction:" not in (pr.bot_comment or "")
+
+    await prices.run_workflows(repo, pr, tmp_path, ("-m", "pytest", "--junitxml=report.xml"))
+    assert f"reproduction: `tests.test_prices::test_half failed on {repo.head[:7]}` (verified)" in pr.bot_comment
+    await pr.merge()
+
+    record = await world.record_of(Subject("pull", repo.id, str(pr.number)))
+    said = statement_about(Task(record), record.closed, SHOP, "main")["predicate"]
+    assert (said["outcome"], said["proof"]["proven"]) == ("accepted", True)
+    assert list(said["proof"]["tests"]) == ["tests.test_prices::test_half"]
+    assert "proof.proven" in [finding["code"] for finding in said["findings"]]

@@ -25,8 +25,7 @@ def zip_bomb(name):
     return data.getvalue()
 
 
-async def test_a_new_test_that_ci_never_ran_needs_a_review(world, caplog):
-    caplog.set_level(logging.DEBUG)
+async def test_a_new_test_that_ci_never_ran_needs_a_review(world):
     pr = await finished(world)
     await pr.ci_passes(artifacts={"tests": junit(test_other="passed")})
     assert "1 new or changed test never ran in a green job" in headline(pr)
@@ -35,7 +34,6 @@ async def test_a_new_test_that_ci_never_ran_needs_a_review(world, caplog):
     await pr.review()
     assert await pr.can_merge()
     assert [(each.sent_token, each.status) for each in world.github.downloads] == [(False, 200)]
-    assert "sig=" not in caplog.text
 
 
 async def test_no_call_is_spent_where_the_policy_names_no_report(world):
@@ -105,7 +103,8 @@ def spoil(world, run, name, file, fault):
         pytest.param("outage", "download failed", marks=pytest.mark.long),
     ],
 )
-async def test_a_bad_artifact_is_a_clear_finding_with_a_way_forward(world, fault, saying):
+async def test_a_bad_artifact_is_a_clear_finding_with_a_way_forward(world, fault, saying, caplog):
+    caplog.set_level(logging.DEBUG, "bot")
     base = await world.repo.push({".github/checkpoint.yml": REPORTS + "proof: required", **PROOF_WORKFLOW})
     pr = await world.agent_finishes(files=FIX | NEW_TEST)
     run = await proof_runs(pr, base)
@@ -115,6 +114,7 @@ async def test_a_bad_artifact_is_a_clear_finding_with_a_way_forward(world, fault
     await run.finish()
     assert "the proof cannot be used" in headline(pr) and "`tests` cannot be read" in pr.bot_comment
     assert saying in pr.bot_comment and f"/checkpoint approve proof {pr.head[:12]}" in pr.bot_comment
+    assert "sig=" not in caplog.text + pr.bot_comment
     await pr.review()
     assert not await pr.can_merge()
     await pr.comment(f"/checkpoint approve proof {pr.head}")

@@ -1,6 +1,7 @@
-"""`checkpoint demo`: tells one task's story, with the real server against a sandbox GitHub."""
+"""`checkpoint demo`: tells two tasks' stories, with the real server against a sandbox GitHub."""
 
 import asyncio
+import os
 import re
 import signal
 import tempfile
@@ -14,9 +15,11 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.panel import Panel
 
-from bot.cli.demo_weeks import live_through_weeks
+from bot.cli.demo import prices
+from bot.cli.demo.weeks import live_through_weeks
 from bot.sandbox import Issue, MergeRefused, Sandbox
 from bot.sandbox.driver.pull import Pull
+from bot.sandbox.driver.repo import Repo
 from bot.service.bot import Bot
 from bot.service.settings import Settings
 from bot.service.setup import SIGN_IN_CALLBACK
@@ -54,7 +57,7 @@ agent_checkpoint_contract:
 def demo(
     stay: Annotated[bool, typer.Option("--stay", help="Then keep serving the pages, until Ctrl-C.")] = False,
 ) -> None:
-    """Tell one task's story, with the real server against a sandbox GitHub. It needs no account and no network."""
+    """Tell two tasks' stories, with the real server against a sandbox GitHub. It needs no account and no network."""
     with tempfile.TemporaryDirectory(prefix="checkpoint-demo-") as folder:
         asyncio.run(_run(Path(folder), stay))
 
@@ -74,6 +77,9 @@ async def _run(folder: Path, stay: bool) -> None:
         async with serving(bot) as url:
             github.webhook_url, github.settle = f"{url}/webhook", bot.worker.idle
             story = _Story(github, pace=timedelta(minutes=6 if stay else 0))
+            # `prove` needs process groups.
+            if os.name == "posix":
+                await story.tell_of_a_skipped_test(github.add_repo("acme/prices", files=prices.FILES), folder)
             await story.tell()
             if stay:
                 print("\nRunning a few weeks of tasks through the gate, for the pages…", flush=True)
@@ -100,8 +106,26 @@ class _Story:
         self.console = Console(highlight=False)
         self.console.width = min(self.console.width, 100)
 
+    async def tell_of_a_skipped_test(self, repo: Repo, folder: Path) -> None:
+        self.say("A test fails, and Maya assigns Copilot. It skips the test, and CI goes green.")
+        issue = await repo.open_issue(prices.ISSUE, title="Half a cent is rounded down")
+        await issue.assign()
+        pull = await repo.agent_opens(issue)
+        await pull.agent_pushes(prices.SKIP)
+        await pull.agent_finishes("All tests pass.")
+        await prices.run_workflows(repo, pull, folder)
+        await self.refused(pull)
+
+        self.say("Maya sends it back. The agent fixes the code, and CI runs the test on the old code and the new.")
+        await self.post(pull, _first_command(pull, "@copilot "))
+        await pull.agent_starts()
+        await pull.agent_pushes(prices.FIX)
+        await pull.agent_finishes()
+        await prices.run_workflows(repo, pull, folder)
+        await self.merge(pull)
+
     async def tell(self) -> None:
-        self.say("Maya assigns Copilot to an issue that holds a contract.")
+        self.say("In another repository, Maya assigns Copilot to an issue that holds a stricter contract.")
         issue = await self.repo.open_issue(ISSUE, title="Totals are off by a cent")
         await issue.assign()
         self.show(issue.bot_comment, f"on issue #{issue.number}")
@@ -137,6 +161,9 @@ class _Story:
         await pull.update_branch()
         await pull.ci_passes(steps=["Run npm test -- checkout"])
         await self.post(pull, _first_command(pull))
+        await self.merge(pull)
+
+    async def merge(self, pull: Pull) -> None:
         self.show(pull.bot_comment, f"on pull request #{pull.number}")
         await pull.merge()
         self.console.print(f"[bold green]Merged[/] {pull.head[:7]} into main.")
@@ -206,8 +233,8 @@ class _Story:
             raise RuntimeError("The gate let a merge through that it should have refused.")
 
 
-def _first_command(pull: Pull) -> str:
-    return next(line for line in (pull.bot_comment or "").splitlines() if line.startswith("/checkpoint "))
+def _first_command(pull: Pull, starting: str = "/checkpoint ") -> str:
+    return next(line for line in (pull.bot_comment or "").splitlines() if line.startswith(starting))
 
 
 def _evidence(sha: str) -> str:
