@@ -11,6 +11,7 @@ from bot.contract.commands import USAGE
 from bot.contract.policy import read_policy
 from bot.contract.reader import read_contract
 from bot.web.agents import CALLS_PER_MINUTE, MAX_BODY_BYTES
+from tests.artifacts import junit
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,7 +47,7 @@ async def test_the_readmes_comments_are_ones_that_the_bot_writes(world, tmp_path
     pr = await repo.agent_opens(issue)
     await pr.agent_pushes(prices.SKIP)
     await pr.agent_finishes()
-    await pr.ci_passes()
+    await pr.ci_passes(artifacts={"tests": junit(test_other="passed")})
     assert caught in plain(pr.bot_comment)
     await world.another_run(pr, prices.FIX)
     await prices.run_workflows(repo, pr, tmp_path)

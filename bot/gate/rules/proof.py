@@ -65,7 +65,8 @@ def current(case: Case) -> ProofSeen | None:
 
 
 def is_on_its_way(case: Case) -> bool:
-    return bool(_pending(case, is_sure=True))
+    """Whether it is too soon to ask anyone for what a proof would show."""
+    return bool(_pending(case, is_sure=True)) or any(each.code == "proof.awaited" for each in check(case))
 
 
 def _pending(case: Case, *, is_sure: bool) -> list[Check]:
