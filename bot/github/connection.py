@@ -14,7 +14,6 @@ import httpx
 from githubkit import BaseAuthStrategy, GitHubCore
 from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RequestError
-from githubkit.throttling import LocalThrottler
 
 from bot.github.errors import GitHubError, NotFoundError
 
@@ -42,17 +41,28 @@ class Connection(GitHubCore[Any]):
             ssl_verify=_tls(),
             http_cache=False,  # it grows without bound
             cache_strategy=MemCacheStrategy(),
-            throttler=LocalThrottler(CALLS_AT_ONCE),
             base_url=url,
         )
         self._version = version
-        self._client: httpx.AsyncClient | None = None
+        self._turns = asyncio.Semaphore(CALLS_AT_ONCE)
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle: list[httpx.AsyncClient] = []
 
     @asynccontextmanager
     async def get_async_client(self) -> AsyncGenerator[httpx.AsyncClient, None]:
-        """githubkit would keep connections open only within one task."""
-        self._client = self._client or await self._create_async_client()
-        yield self._client
+        """githubkit would keep connections open only within one task.
+
+        Each call has a client to itself, because httpx's pool polls every one of its sockets twice for each call.
+        """
+        async with self._turns:
+            if self._idle:
+                client = self._idle.pop()
+            else:
+                self._clients.append(client := await self._create_async_client())
+            try:
+                yield client
+            finally:
+                self._idle.append(client)
 
     async def send(
         self, method: str, path: str, body: object = None, *, name: str | None = None, **options: Any
@@ -91,5 +101,5 @@ class Connection(GitHubCore[Any]):
         return body.getvalue()
 
     async def aclose(self) -> None:
-        if self._client:
-            await self._client.aclose()
+        for client in self._clients:
+            await client.aclose()
