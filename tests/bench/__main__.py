@@ -8,7 +8,7 @@ import sys
 import time
 from dataclasses import replace
 
-from tests.bench import acknowledgements, bulk, burst, latency, machine, organisation, quota, replicas, scaling
+from tests.bench import acknowledgements, bulk, burst, latency, machine, organisation, pages, quota, replicas, scaling
 from tests.bench.figures import InvalidRunError, Options, print_figure, print_heading
 from tests.bench.servers import ROOT
 from tests.bench.stage import SCRATCH
@@ -24,6 +24,7 @@ ROWS = {
     "worst-hour": quota.worst_hour,
     "memory": burst.memory,
     "scaling": scaling.measure,
+    "pages": pages.measure,
     "records": bulk.large_records,
     "uploads": bulk.stalled_uploads,
     "postgres": replicas.measure,

@@ -177,6 +177,10 @@ summaries = Table(
     Column("title", Text, nullable=False),
     Column("search", Text, nullable=False),  # both titles, case-folded
     Index("summaries_repository", "repository", "agent"),
-    Index("summaries_started", "day", "started_at"),
+    Index("summaries_started", "day", "started_at", "subject", "repository"),
+    # The insights are counted from these three alone, in their order.
+    Index("summaries_outcomes", "agent", "state", "is_clean", "is_proven", "is_observed", "repository", "day"),
+    Index("summaries_findings", "findings", "would_block", "repository", "day", "agent"),
+    Index("summaries_days", "day", "state", "repository", "agent"),
     Index("summaries_issue", "issue"),
 )

@@ -65,14 +65,18 @@ class Listed:
 
 
 class Outcomes(NamedTuple):
-    """A number of tasks that are alike in the other fields, as in the next two."""
+    """A number of tasks that are alike in the other fields, as in the next three."""
 
     agent: str
     state: State
     is_clean: bool
     is_proven: bool
     is_observed: bool
-    findings: Mapping[str, Result]
+    tasks: int
+
+
+class Findings(NamedTuple):
+    results: Mapping[str, Result]  # by rule
     would_block: list[str]
     tasks: int
 
@@ -107,18 +111,22 @@ def newest_first(
     connection: Connection, selection: Selection, skip: int = 0, limit: int | None = None
 ) -> Iterator[Listed]:
     homes = {each.id: each for each in selection.repositories}
-    query = _select(selection, summaries, _waited(selection).label("seconds"))
-    query = query.order_by(_row.day.desc(), _row.started_at.desc(), _row.subject.desc()).offset(skip).limit(limit)
+    order = _row.day.desc(), _row.started_at.desc(), _row.subject.desc()
+    # The rows that are skipped are then read from an index alone.
+    keys = _select(selection, _row.subject).order_by(*order).offset(skip).limit(limit).correlate(None)
+    query = select(summaries, _waited(selection).label("seconds")).where(_row.subject.in_(keys)).order_by(*order)
     return (_listed(row, homes[row.repository]) for row in connection.execute(query))
 
 
 def outcomes(connection: Connection, selection: Selection) -> list[Outcomes]:
-    alike = _row.agent, _row.state, _row.is_clean, _row.is_proven, _row.is_observed, _row.findings, _row.would_block
+    alike = _row.agent, _row.state, _row.is_clean, _row.is_proven, _row.is_observed
+    return [Outcomes(*row) for row in connection.execute(_select(selection, *alike, func.count()).group_by(*alike))]
+
+
+def findings(connection: Connection, selection: Selection) -> list[Findings]:
+    alike = _row.findings, _row.would_block
     rows = connection.execute(_select(selection, *alike, func.count()).group_by(*alike))
-    return [
-        Outcomes(agent, state, is_clean, is_proven, is_observed, _findings(found), rules.split(), tasks)
-        for agent, state, is_clean, is_proven, is_observed, found, rules, tasks in rows
-    ]
+    return [Findings(_findings(found), rules.split(), tasks) for found, rules, tasks in rows]
 
 
 def days(connection: Connection, selection: Selection) -> list[Day]:

@@ -51,6 +51,7 @@ def insight_rows(insights: Insights) -> Iterator[Sequence[Cell]]:
         yield *group, "Tasks", tally.outcomes.whole.tasks
         yield from ((*group, labels.STATES[name], part.tasks) for name, part in tally.outcomes.parts.items())
         yield from ((*group, labels.COUNTS[name], count.tasks) for name, count in tally.counts.items())
+    yield from (("all", "", labels.COUNTS[name], count.tasks) for name, count in insights.found.items())
     for rule in insights.rules:
         yield "rule", rule.name, "Tasks", rule.whole.tasks
         yield from (("rule", rule.name, label, rule.parts[name].tasks) for name, label in labels.RESULTS.items())

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from bot.report.task_summary import RESULTS
 from bot.store.summaries import reading
-from bot.store.summaries.reading import WAITS, Day, Outcomes, Selection
+from bot.store.summaries.reading import WAITS, Day, Findings, Outcomes, Selection
 from bot.web.queries.filters import STATES
 
 MAX_PERIODS = 8
@@ -47,6 +47,7 @@ class Insights:
     agents: list[Tally]
     periods: list[Bar]  # each is named by its first day
     days_in_a_period: int
+    found: Mapping[str, Count]
     rules: list[Bar]
     would_block: Mapping[str, Count]  # by rule
     waits: Bar
@@ -57,6 +58,7 @@ class Insights:
 def insights_of(connection: Connection, selection: Selection) -> Insights:
     groups, waits = reading.outcomes(connection, selection), reading.waits(connection, selection)
     agents = [_tally([each for each in groups if each.agent == name], name) for name in {each.agent for each in groups}]
+    findings = reading.findings(connection, selection)
     by_band = {each.band: each.tasks for each in waits}
     waiting = sum(by_band.values())
     periods, length = _periods(reading.days(connection, selection), selection)
@@ -65,8 +67,9 @@ def insights_of(connection: Connection, selection: Selection) -> Insights:
         agents=sorted(agents, key=lambda agent: _largest_first(agent.outcomes)),
         periods=periods,
         days_in_a_period=length,
-        rules=sorted(_rules(groups), key=_largest_first),
-        would_block=_would_block(groups),
+        found=_found(findings),
+        rules=sorted(_rules(findings), key=_largest_first),
+        would_block=_would_block(findings),
         waits=Bar(
             "",
             Count(waiting, {"only": "waited"}),
@@ -87,9 +90,6 @@ def _tally(groups: Sequence[Outcomes], agent: str = "") -> Tally:
     def counted(applies: Callable[[Outcomes], object], **filters: str) -> Count:
         return Count(sum(each.tasks for each in groups if applies(each)), shared | filters)
 
-    def with_result(result: str) -> Count:
-        return counted(lambda each: result in each.findings.values(), result=result)
-
     by_state = Counter[str]()
     for each in groups:
         by_state[each.state] += each.tasks
@@ -103,25 +103,33 @@ def _tally(groups: Sequence[Outcomes], agent: str = "") -> Tally:
             **{name: states[name] for name in ("finished", "merged", "overridden", "bypassed")},
             "clean": counted(lambda each: each.is_clean, only="clean"),
             "proven": counted(lambda each: each.is_proven, only="proven"),
-            "found": counted(lambda each: each.findings, only="found"),
-            **{result: with_result(result) for result in ("changed", "closed", "waved")},
             "watched": counted(lambda each: each.is_observed, only="observed"),
-            "would_block": counted(lambda each: each.would_block, only="would_block"),
         },
     )
 
 
-def _rules(groups: Sequence[Outcomes]) -> Iterator[Bar]:
+def _found(groups: Sequence[Findings]) -> dict[str, Count]:
+    def with_result(result: str) -> Count:
+        return Count(sum(each.tasks for each in groups if result in each.results.values()), {"result": result})
+
+    return {
+        "found": Count(sum(each.tasks for each in groups if each.results), {"only": "found"}),
+        **{result: with_result(result) for result in ("changed", "closed", "waved")},
+        "would_block": Count(sum(each.tasks for each in groups if each.would_block), {"only": "would_block"}),
+    }
+
+
+def _rules(groups: Sequence[Findings]) -> Iterator[Bar]:
     counts = Counter[tuple[str, str]]()
     for each in groups:
-        for finding in each.findings.items():
+        for finding in each.results.items():
             counts[finding] += each.tasks
     for rule in {rule for rule, _ in counts}:
         parts = {str(each): Count(counts[rule, each], {"rule": rule, "result": each}) for each in RESULTS}
         yield Bar(rule, Count(sum(part.tasks for part in parts.values()), {"rule": rule}), parts)
 
 
-def _would_block(groups: Sequence[Outcomes]) -> dict[str, Count]:
+def _would_block(groups: Sequence[Findings]) -> dict[str, Count]:
     counts = Counter[str]()
     for each in groups:
         for rule in each.would_block:

@@ -32,5 +32,12 @@ def upgrade() -> None:
         sa.Column("search", sa.Text, nullable=False),
     )
     op.create_index("summaries_repository", "summaries", ["repository", "agent"])
-    op.create_index("summaries_started", "summaries", ["day", "started_at"])
+    op.create_index("summaries_started", "summaries", ["day", "started_at", "subject", "repository"])
+    op.create_index(
+        "summaries_outcomes",
+        "summaries",
+        ["agent", "state", "is_clean", "is_proven", "is_observed", "repository", "day"],
+    )
+    op.create_index("summaries_findings", "summaries", ["findings", "would_block", "repository", "day", "agent"])
+    op.create_index("summaries_days", "summaries", ["day", "state", "repository", "agent"])
     op.create_index("summaries_issue", "summaries", ["issue"])
