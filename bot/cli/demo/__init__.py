@@ -82,7 +82,7 @@ async def _run(folder: Path, stay: bool) -> None:
                 await story.tell_of_a_skipped_test(github.add_repo("acme/prices", files=prices.FILES), folder)
             await story.tell()
             if stay:
-                print("\nRunning a few weeks of tasks through the gate, for the pages…", flush=True)
+                print("\nRunning a few weeks of tasks through the gate. It takes about half a minute…", flush=True)
                 await live_through_weeks(github)
                 await story.open_more_tasks()
                 github.website.callback_urls.append(url + SIGN_IN_CALLBACK)

@@ -6,6 +6,7 @@ from statistics import median
 
 import pytest
 
+from bot.cli.demo_weeks import live_through_weeks
 from bot.store.sql import tables
 from bot.store.summaries.writing import fill_in
 from bot.web.queries import readable
@@ -230,3 +231,14 @@ async def test_a_repository_that_hangs_is_left_out_with_a_warning(world, maya, m
     assert listed(page) == [f"acme/shop#{issue.number}"] and "some tasks may be missing" in words(page)
     assert (await maya.get("/tasks.csv")).status_code == 503
     fault.clear()
+
+
+@pytest.mark.slow
+async def test_the_demos_weeks_hold_every_kind_of_ending(world, maya):
+    await live_through_weeks(world.github)
+    await maya.sign_in("maya")
+    rows = spreadsheet(await maya.get("/tasks.csv"))
+    assert {row["state"] for row in rows} == {"accepted", "overridden", "bypassed", "observed", "rejected"}
+    assert {row["agent"] for row in rows} == {"Copilot", "Claude", "Cursor"}
+    findings = {finding for row in rows for finding in row["findings"].split()}
+    assert findings >= {"scope:changed", "scope:waved", "ci:changed", "ci:waved", "protected:closed"}
