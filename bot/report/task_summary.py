@@ -31,7 +31,7 @@ _AGENT_NAMES = {
     "cursor": "Cursor",
     "google-labs-jules": "Jules",
 }
-_WAIVES = {"allow": ("scope", "protected"), "retry": ("limits",)}
+_WAIVES = {"allow": ("scope", "protected"), "retry": ("limits",), "approve": ("proof", "evidence")}
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,9 @@ def _agent_of(task: Task) -> str:
     opened = task.own.opened
     if opened.by_agent:
         return _name_of(opened.author)
-    if pusher := next((each.by for each in task.own.all(HeadSeen) if each.by_agent and each.by), None):
+    # An agent's App can push in the author's name.
+    pushers = (each.by for each in task.own.all(HeadSeen) if each.by_agent and each.by != opened.author.login)
+    if pusher := next(filter(None, pushers), None):
         return _name_of(Actor(0, pusher))
     if task.dispatch:
         return _name_of(task.dispatch.agent)

@@ -50,6 +50,7 @@ ASKS = judged("blocked", finding("approval.accept_needed"))
         ([RED, decided("allow"), PASSED], "cleared"),
         ([RED, decided("override"), judged("overridden", finding("ci.failed"))], "waved"),
         ([RED, replace(MERGE, outcome="bypassed")], "waved"),
+        ([judged("blocked", finding("proof.missing")), decided("approve"), PASSED], "waved"),
         ([RED, CLOSE], "closed"),
         ([judged("blocked", PLAN), decided("accept", review=1), REVIEWED], "waved"),
         ([judged("blocked", finding("ci.held")), PASSED], None),
