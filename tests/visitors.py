@@ -77,3 +77,9 @@ def listed(page):
 def spreadsheet(download):
     assert download.headers["content-type"] == "text/csv; charset=utf-8", download.text
     return list(csv.DictReader(io.StringIO(download.content.decode("utf-8-sig"), newline="")))
+
+
+async def page_of(visitor, subject, query=""):
+    page = await visitor.get(f"/tasks/acme/shop/{subject.number}{query}")
+    assert page.status_code == 200
+    return page

@@ -1,5 +1,6 @@
-"""Gathers what is stored about a task, for `checkpoint export`."""
+"""Gathers what is stored about a task, for `checkpoint export` and the task page's downloads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -31,6 +32,14 @@ class Wanted:
 
 
 def export_record(connection: Connection, wanted: Wanted, now: datetime) -> bytes:
+    return record_of(connection, subjects_in_record(connection, _find(connection, wanted)), now)
+
+
+def export_receipt(connection: Connection, wanted: Wanted, now: datetime) -> bytes:
+    return receipt_of(connection, _find(connection, wanted), now)
+
+
+def record_of(connection: Connection, members: Sequence[Subject], now: datetime) -> bytes:
     histories = [
         # The end is read before the rows, so that an entry added meanwhile does not look lost.
         History(
@@ -39,14 +48,13 @@ def export_record(connection: Connection, wanted: Wanted, now: datetime) -> byte
             rows_of(connection, each),
             receipt_for(connection, each, now),
         )
-        for each in _task_of(connection, _find(connection, wanted))
+        for each in members
     ]
     return write_record(histories[0].name, histories, now.isoformat(timespec="seconds"), signing_key(connection))
 
 
-def export_receipt(connection: Connection, wanted: Wanted, now: datetime) -> bytes:
-    subject = _find(connection, wanted)
-    pulls = [subject] if subject.kind == "pull" else _task_of(connection, subject)[1:]
+def receipt_of(connection: Connection, subject: Subject, now: datetime) -> bytes:
+    pulls = [subject] if subject.kind == "pull" else subjects_in_record(connection, subject)[1:]
     found = {_name(connection, each): receipt for each in pulls if (receipt := receipt_for(connection, each, now))}
     if not found:
         name = _name(connection, subject)
@@ -57,22 +65,27 @@ def export_receipt(connection: Connection, wanted: Wanted, now: datetime) -> byt
 
 
 def _find(connection: Connection, wanted: Wanted) -> Subject:
-    repository = repositories.named(connection, wanted.repository)
-    if repository is None:
+    if not (homes := repositories.ever_named(connection, wanted.repository)):
         raise NothingToExportError(
             f"This database knows no repository {wanted.repository}. Run this with the server's settings."
         )
     if wanted.commit:
-        return _merged_as(connection, repository.id, wanted.commit.lower())
-    for subject in (Subject(kind, repository.id, str(wanted.number)) for kind in ("pull", "issue")):
+        if merged := next(
+            filter(None, (_merged_as(connection, each.id, wanted.commit.lower()) for each in homes)), None
+        ):
+            return merged
+        raise NothingToExportError(
+            f"No receipt names {wanted.commit.lower()}. Only a gated pull request's merge gets one."
+        )
+    for subject in (Subject(kind, home.id, str(wanted.number)) for home in homes for kind in ("pull", "issue")):
         if rows_of(connection, subject) or receipts.find(connection, subject):
             return subject
     raise NothingToExportError(
-        f"Nothing is recorded for {repository.name}#{wanted.number}. It is no agent task, or is past its retention."
+        f"Nothing is recorded for {homes[0].name}#{wanted.number}. It is no agent task, or is past its retention."
     )
 
 
-def _merged_as(connection: Connection, repository: int, commit: str) -> Subject:
+def _merged_as(connection: Connection, repository: int, commit: str) -> Subject | None:
     """A deploy is nearly always of a recent merge, so the search starts there."""
     keys = [signing_key(connection).public_key()]
     for skip in count(step=RECEIPTS_A_READ):
@@ -86,10 +99,10 @@ def _merged_as(connection: Connection, repository: int, commit: str) -> Subject:
                 return pull
         if len(page) < RECEIPTS_A_READ:
             break
-    raise NothingToExportError(f"No receipt names {commit}. Only a gated pull request's merge gets one.")
+    return None
 
 
-def _task_of(connection: Connection, subject: Subject) -> list[Subject]:
+def subjects_in_record(connection: Connection, subject: Subject) -> list[Subject]:
     """The issue, then its pull requests; or a pull request that has no issue."""
     row = subjects.find(connection, subject)
     origin = Subject.parse(row.task) if row and row.task else subject

@@ -19,6 +19,7 @@ _REPOSITORY = r"(?P<repository>[\w.-]+/[\w.-]+)"
 _NAMES = (
     re.compile(rf"{_REPOSITORY}#(?P<number>[0-9]{{1,10}})"),
     re.compile(rf"https?://[^/]+/{_REPOSITORY}/(?:issues|pull)/(?P<number>[0-9]{{1,10}})(?:[/?#].*)?"),
+    re.compile(rf"https?://[^?#]+/tasks/{_REPOSITORY}/(?P<number>[0-9]{{1,10}})(?:[/?#].*)?"),
     re.compile(rf"{_REPOSITORY}@(?P<commit>{FULL_SHA.pattern})", re.IGNORECASE),
 )
 
@@ -26,7 +27,7 @@ _NAMES = (
 def export(
     task: Annotated[
         str | None,
-        typer.Argument(metavar="[TASK]", help="OWNER/REPO#N or its URL, or OWNER/REPO@SHA for a merged commit."),
+        typer.Argument(metavar="[TASK]", help="OWNER/REPO#N, its page's or GitHub's URL, or OWNER/REPO@SHA."),
     ] = None,
     receipt: Annotated[bool, typer.Option("--receipt", help="Write the merge's receipt alone.")] = False,
     public_key: Annotated[bool, typer.Option("--public-key", help="Write the key that `audit` needs.")] = False,

@@ -59,7 +59,7 @@ def recorded_case(
     head = head or (candidate.sha if candidate else "")
     branch, target = (candidate.branch, candidate.target) if candidate else ("", repository.default_branch)
     pull = Pull(repository, opened.number, opened.title, "", opened.author, head, branch, target, opened.at, now)
-    is_cut_short = any(
+    is_cut_short = bool(candidate and candidate.is_cut_short) or any(
         each.code == "scope.incomplete"
         for judged in task.own.all(Judged)
         if judged.sha == head

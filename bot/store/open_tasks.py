@@ -1,14 +1,10 @@
 """Lists the open tasks without loading their ledgers, which hold whole patches."""
 
-from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection, select
 
-from bot.gate.entries import Opened
 from bot.gate.facts import Repository
 from bot.gate.record import Subject
-from bot.store.sql.tables import ledger, repositories, subjects
-
-_OPENED = TypeAdapter(Opened)
+from bot.store.sql.tables import repositories, subjects, summaries
 
 
 def repositories_with_open_tasks(connection: Connection) -> list[Repository]:
@@ -17,9 +13,6 @@ def repositories_with_open_tasks(connection: Connection) -> list[Repository]:
     return [Repository(**row._asdict()) for row in rows]
 
 
-def opening_of(connection: Connection, subject: Subject) -> Opened | None:
-    body = connection.scalar(select(ledger.c.body).where(ledger.c.subject == subject.key, ledger.c.sequence == 1))
-    try:
-        return _OPENED.validate_json(body) if body else None
-    except ValidationError:
-        return None
+def title_of(connection: Connection, subject: Subject) -> str | None:
+    title: str | None = connection.scalar(select(summaries.c.title).where(summaries.c.subject == subject.key))
+    return title

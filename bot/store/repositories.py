@@ -5,8 +5,8 @@ from dataclasses import asdict
 from sqlalchemy import Connection, bindparam, func, select
 
 from bot.gate.facts import Repository
-from bot.store.sql.tables import repositories
-from bot.store.sql.upserts import upsert
+from bot.store.sql.tables import former_names, repositories
+from bot.store.sql.upserts import insert_if_new, upsert
 
 _BY_ID = select(repositories).where(repositories.c.id == bindparam("id"))
 
@@ -23,8 +23,20 @@ def named(connection: Connection, name: str) -> Repository | None:
     return Repository(**row._asdict()) if row else None
 
 
+def ever_named(connection: Connection, name: str) -> list[Repository]:
+    """The one that has the name now, then those that had it before a rename or a transfer, the newest first."""
+    had_it = select(former_names.c.repository).where(former_names.c.name == name.lower())
+    rows = connection.execute(
+        select(repositories).where(repositories.c.id.in_(had_it)).order_by(repositories.c.id.desc())
+    )
+    former = [Repository(**row._asdict()) for row in rows]
+    return list(dict.fromkeys(filter(None, [named(connection, name), *former])))
+
+
 def refresh(connection: Connection, latest: Repository) -> Repository:
-    if latest != find(connection, latest.id):
+    if latest != (known := find(connection, latest.id)):
+        if known and known.name != latest.name:
+            insert_if_new(connection, former_names, {"name": known.name.lower(), "repository": known.id})
         upsert(connection, repositories, asdict(latest))
     return latest
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from bot.contract.ordered import union
 from bot.gate.case import Case
@@ -11,6 +12,12 @@ from bot.gate.rules import Rule
 from bot.gate.state import checkpoints
 
 REVIEW_NEEDED = "approval.review_needed"
+
+
+class Agreement(NamedTuple):
+    standing: list[Decided]  # the decisions that cover this candidate
+    lacking: list[tuple[str, ...]]  # the groups of owners from which none of those came
+    lapsed: Decided | None  # the latest, where none stands
 
 
 def check(case: Case, has_review_items: bool = False) -> Iterator[Finding]:
@@ -45,10 +52,14 @@ def owner_groups(case: Case) -> list[tuple[str, ...]]:
     return list(union([filter(None, [case.terms.confirmed.receivers, *surfaces])])) or [()]
 
 
-def _judge(case: Case, decisions: list[Decided], code: str, name: str) -> Iterator[Finding]:
+def agreement(case: Case, decisions: list[Decided]) -> Agreement:
     standing = [each for each in decisions if case.still_covers(each)]
     lacking = [group for group in owner_groups(case) if not any(each.by.is_among(group) for each in standing)]
-    lapsed = decisions[-1] if decisions and not standing else None
+    return Agreement(standing, lacking, decisions[-1] if decisions and not standing else None)
+
+
+def _judge(case: Case, decisions: list[Decided], code: str, name: str) -> Iterator[Finding]:
+    standing, lacking, lapsed = agreement(case, decisions)
     for group in lacking:
         yield blocked(
             f"{code}_needed",

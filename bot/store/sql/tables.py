@@ -53,6 +53,14 @@ repositories = Table(
     Column("url", Text, nullable=False),
 )
 
+# So that a link outlives a rename.
+former_names = Table(
+    "former_names",
+    metadata,
+    Column("name", Text, primary_key=True),  # in lower case
+    Column("repository", BigInteger, primary_key=True, autoincrement=False),
+)
+
 subjects = Table(
     "subjects",
     metadata,

@@ -1,4 +1,4 @@
-"""Evidence against commits. Whether an item counts for a commit is the gate's ruling, asked once for each commit."""
+"""Evidence against commits. Whether an item counts for a commit is the gate's ruling, under the terms that it had."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -48,17 +48,16 @@ NONE = Cell("none", "none")
 
 def grid_of(view: TaskView) -> Grid | None:
     newest_first: dict[str, Candidate] = {}
-    for candidate in reversed(view.task.own.all(Candidate)):
+    for candidate in reversed(view.current.own.all(Candidate)):
         if candidate.files:
             newest_first.setdefault(candidate.sha, candidate)
     commits = tuple(newest_first.values())[:MAX_COMMITS]
     if not commits:
         return None
     order = list(newest_first)
-    columns = [_Column(view.case_at(each), frozenset(order[:index])) for index, each in enumerate(commits)]
-    # Acceptance is tied to the contract, which the viewer may be unable to read.
-    rulings = [view.case_at(each, whole=True) for each in commits]
-    rows = (*_checks(columns), *_commands(columns), *_notes(columns), *_decisions(rulings))
+    views = [view.at_commit(each.sha) for each in commits]
+    columns = [_Column(each.case(), frozenset(order[:index])) for index, each in enumerate(views)]
+    rows = (*_checks(columns), *_commands(columns), *_notes(columns), *_decisions(views))
     return Grid(commits, rows, len(order) - len(commits))
 
 
@@ -144,29 +143,30 @@ def _notes(columns: Sequence[_Column]) -> Iterator[Row]:
             yield Row("Note", label(field), cells, notes[0].text if notes[0] else "")
 
 
-def _decisions(cases: Sequence[Case]) -> Iterator[Row]:
-    heads, cells = [case.pull.head for case in cases], []
-    for index, case in enumerate(cases):
-        findings = {finding.code: finding for finding in approval.given_or_needed(case, has_review_items=False)}
-        here = [each for each in case.record.decisions("accept") if each.sha == case.pull.head]
-        given, needed = findings.get("approval.accept_given"), findings.get("approval.accept_needed")
-        carried = given.data["carried"] if given else None
-        if given and carried not in heads[:index]:
-            by = ", ".join(given.data["by"])
-            cells.append(
-                Cell("carried", "carried", f"attested at {carried[:7]}")
-                if carried
-                else Cell("attested", "attested", by)
-            )
-        elif here and any(map(case.still_covers, here)) and needed and not needed.data["lapsed"]:
-            cells.append(Cell("pending", "partial", "an owner is missing"))
-        elif here:
-            cells.append(Cell("stale", "lapsed", here[-1].by.login))
-        else:
-            cells.append(Cell("pending", "needed") if needed and not index else NONE)
+def _acceptance(view: TaskView, *, is_latest: bool) -> Cell:
+    # Acceptance is tied to the contract, which the viewer may be unable to read.
+    case, verdict = view.case(whole=True), view.moment.verdict
+    has_review_items = bool(verdict and any(each.is_review_item for each in verdict.findings))
+    findings = list(approval.given_or_needed(case, has_review_items))
+    findings = [each for each in findings if each.data["name"] == "acceptance"]
+    agreement = approval.agreement(case, case.record.decisions("accept"))
+    if given := next((each.data for each in findings if not each.holds), None):
+        if given["carried"]:
+            return Cell("carried", "carried", f"attested at {given['carried'][:7]}")
+        return Cell("attested", "attested", ", ".join(given["by"]))
+    if agreement.standing:
+        return Cell("pending", "partial", "an owner is missing")
+    if agreement.lapsed and agreement.lapsed.sha == case.pull.head:
+        return Cell("stale", "lapsed", agreement.lapsed.by.login)
+    return Cell("pending", "needed") if findings and is_latest else NONE
+
+
+def _decisions(views: Sequence[TaskView]) -> Iterator[Row]:
+    heads = [view.moment.sha for view in views]
+    cells = [_acceptance(view, is_latest=not index) for index, view in enumerate(views)]
     if any(cell is not NONE for cell in cells):
         yield Row("Person", "acceptance", _with_stale(cells, heads))
-    attested = [case.for_this_commit("approve", "ci") for case in cases]
+    attested = [view.case().for_this_commit("approve", "ci") for view in views]
     if any(attested):
         cells = [Cell("attested", "attested", each.by.login) if each else NONE for each in attested]
         yield Row("Person", "in place of CI", _with_stale(cells, heads))

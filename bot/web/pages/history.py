@@ -46,14 +46,14 @@ class Scene:
     candidate: Candidate
     ci: CiSeen | None
     uncommitted: Uncommitted | None
-    commits: list[str]
+    commits: dict[str, str]  # each with its mark: "rejected", "merged" or none
 
 
 def attempts_of(view: TaskView) -> list[AttemptRow]:
     """The newest first."""
     record = view.task.own
     # An abort's detail quotes the contract.
-    hidden = private_text(view.case_at(None, whole=True)) if view.hides_issue else frozenset()
+    hidden = private_text(view.case(whole=True)) if view.hides_issue else frozenset()
     rows = [AttemptRow(masked(each, hidden), ending_of(each), [], []) for each in fold_life(record).attempts]
     for said in _all(view, Instructed):
         # An instruction comes before the run that it starts.
@@ -94,17 +94,22 @@ def progress_of(view: TaskView) -> Progressed | None:
     return next(reversed(_all(view, Progressed)), None)
 
 
-def scene_of(view: TaskView, candidate: Candidate) -> Scene:
-    record = view.task.own
+def scene_of(view: TaskView) -> Scene | None:
+    record = view.current.own
+    if (candidate := view.moment.candidate) is None:
+        return None
     candidates = record.all(Candidate)
     ci = next((seen for seen in reversed(record.all(CiSeen)) if seen.sha == candidate.sha), None)
     replaced_at = min((each.at for each in candidates if each.at > candidate.at), default=None)
     left = [
         each
-        for each in _all(view, Uncommitted)
+        for each in _all(view.at_commit(candidate.sha), Uncommitted)
         if candidate.at <= each.at and not (replaced_at and replaced_at <= each.at)
     ]
-    commits = list(dict.fromkeys(each.sha for each in reversed(candidates)))
+    commits = dict.fromkeys((each.sha for each in reversed(candidates)), "")
+    commits |= {each.sha: "rejected" for each in record.decisions("reject") if each.sha in commits}
+    if record.closed and record.closed.outcome != "rejected" and record.closed.sha in commits:
+        commits[record.closed.sha] = "merged"
     return Scene(candidate, ci, left[-1] if left else None, commits)
 
 

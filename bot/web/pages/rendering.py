@@ -44,8 +44,17 @@ def _verbatim(written: str) -> str:
     return re.sub(r"[^\n\t]+", lambda piece: text.visible(piece[0], len(piece[0])), written.replace("\r\n", "\n"))
 
 
+def _exact(moment: datetime) -> Markup:
+    utc = moment.astimezone(UTC)
+    return Markup('<time datetime="{}">{}</time>').format(
+        utc.isoformat(timespec="seconds"), f"{utc:%Y-%m-%d %H:%M:%S} UTC"
+    )
+
+
 @pass_context
 def _age(context: Context, moment: datetime, suffix: str = " ago") -> Markup:
+    if context.get("has_exact_times"):
+        return _exact(moment)
     seconds = (context["now"] - moment).total_seconds()
     unit, count = next(((unit, int(seconds // size)) for unit, size in _UNITS if seconds >= size), ("", 0))
     words = f"{count} {unit}{'s' * (count > 1)}" if count else "under a minute"
@@ -66,6 +75,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.tests["web_address"] = is_web_address
 _TEMPLATES.filters.update(
     age=_age,
+    exact=_exact,
     inline=lambda markdown: Markup(_MARKDOWN.renderInline(markdown)),
     markdown=lambda markdown: Markup(_MARKDOWN.render(markdown)),
     headline=_title,

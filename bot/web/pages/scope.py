@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from bot.contract.redact import redact
 from bot.contract.render import render_contract
-from bot.gate.entries import Candidate
 from bot.gate.facts import ChangedFile
 from bot.gate.state.allowances import PathStatus
 from bot.gate.state.contract_versions import Version
@@ -28,7 +27,7 @@ class VersionRow:
 
 
 def files_of(view: TaskView) -> list[FileRow]:
-    case = view.case_at(view.task.own.last(Candidate), whole=True)
+    case = view.case(whole=True)
     changed = {file.path: file for file in case.diff.files}
     return [
         FileRow(status, changed.get(status.path), None if view.hides_issue else status.ruling.pattern)

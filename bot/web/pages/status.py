@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from bot.contract.ordered import union
-from bot.gate.entries import Candidate, Closed, Judged, RecordedFinding
-from bot.gate.events.scene import verdict_at_closing
+from bot.gate.entries import Candidate, RecordedFinding
+from bot.gate.record import Record
 from bot.gate.state import checkpoints
 from bot.gate.verdict import RULES
 from bot.report import text
@@ -73,11 +73,9 @@ def issue_banner(view: TaskView, awaited: OpenTask | None) -> Banner:
 
 def track_of(view: TaskView) -> list[Stop]:
     """From the verdict as it was recorded, which outlives the closing of the pull request."""
-    record = view.task.own
-    judged = (record.closed and verdict_at_closing(record, record.closed)) or record.last(Judged)
-    if judged is None:
+    if (judged := view.moment.verdict) is None:
         return []
-    case = view.case_at(record.candidate(judged.sha) or record.last(Candidate), whole=True)
+    case, record = view.case(whole=True), view.current.own
     early = union([each.name] for each in case.checkpoints if each.before == checkpoints.FIRST_EDIT)
     named = {
         name: Stop(name.replace("_", " ").capitalize()) for name in union([each.name] for each in case.checkpoints)
@@ -90,11 +88,14 @@ def track_of(view: TaskView) -> list[Stop]:
         (named[name] if name else fixed[_STAGES.get(said.rule, "Work")]).findings.append(said)
     contract, *middle, acceptance = fixed.values()
     late = [stop for name, stop in named.items() if name not in early]
-    stops = [contract, *(named[name] for name in early), *middle, *late, acceptance, _merge(record.closed)]
+    stops = [contract, *(named[name] for name in early), *middle, *late, acceptance, _merge(record, judged.sha)]
     return [stop for stop in stops if stop.findings]
 
 
-def _merge(closed: Closed | None) -> Stop:
+def _merge(record: Record, sha: str) -> Stop:
+    closed, latest = record.closed, record.last(Candidate)
+    if (last := closed or latest) and last.sha != sha:
+        return Stop("Replaced", [RecordedFinding("merge", "ahead", "A later commit took its place")])
     if closed is None:
         return Stop("Merge", [RecordedFinding("merge", "ahead", "Not merged yet")])
     if closed.outcome == "rejected":

@@ -12,12 +12,12 @@ from bot.gate.entries import Opened, ScopeRequested
 from bot.gate.events import deadlines
 from bot.gate.facts import Repository
 from bot.gate.people import Actor
-from bot.gate.record import Subject, Task
+from bot.gate.record import Task
 from bot.gate.verdict import Outcome
 from bot.github.errors import GitHubError
 from bot.service.tasks import load_task
 from bot.store import ledger, subjects
-from bot.store.open_tasks import opening_of, repositories_with_open_tasks
+from bot.store.open_tasks import repositories_with_open_tasks, title_of
 from bot.store.subjects import SubjectRow
 from bot.web.queries.access import Access, is_asked
 
@@ -77,7 +77,7 @@ async def overview_for(access: Access, viewer: Actor) -> Overview:
 def _open_tasks(connection: Connection, repository: Repository, now: datetime) -> list[OpenTask]:
     tasks = []
     for row in subjects.open_in(connection, repository.id, "pull", gated=True):
-        shown = _of_pull(repository, row, _title(connection, row))
+        shown = _of_pull(repository, row, title_of(connection, row.subject) or f"Pull request {row.subject.number}")
         is_running = row.cached.report and any(line.code == "attempt.running" for line in row.cached.report.lines)
         if is_running and not shown.awaited:
             shown = _with_requests(shown, load_task(connection, ledger.load(connection, row.subject, now), now))
@@ -88,14 +88,6 @@ def _open_tasks(connection: Connection, repository: Repository, now: datetime) -
             if record.all(Opened) and (task := awaiting_a_pull(repository, load_task(connection, record, now))):
                 tasks.append(task)
     return tasks
-
-
-def _title(connection: Connection, row: SubjectRow) -> str:
-    """An agent opens its pull request under a working title, so the issue's is better, where it is as visible."""
-    issue = Subject.parse(row.task) if row.task else None
-    opened = opening_of(connection, issue) if issue and issue.repository == row.subject.repository else None
-    opened = opened or opening_of(connection, row.subject)
-    return opened.title if opened else f"Pull request {row.subject.number}"
 
 
 def _of_pull(repository: Repository, row: SubjectRow, title: str) -> OpenTask:
@@ -119,9 +111,9 @@ def awaiting_a_pull(repository: Repository, task: Task) -> OpenTask | None:
         return None
     if expiry := deadlines.expired_dispatch(task):
         headline = f"Expired: no pull request within {int(expiry.detail)} minutes"
-        return OpenTask(repository, opened.number, opened.title, "failed", headline, expiry.at, ((dispatch.by,),))
+        return OpenTask(repository, opened.number, task.own.title, "failed", headline, expiry.at, ((dispatch.by,),))
     headline = "Waiting: the agent has not opened a pull request"
-    return _with_requests(OpenTask(repository, opened.number, opened.title, "waiting", headline, dispatch.at), task)
+    return _with_requests(OpenTask(repository, opened.number, task.own.title, "waiting", headline, dispatch.at), task)
 
 
 def _with_requests(shown: OpenTask, task: Task) -> OpenTask:

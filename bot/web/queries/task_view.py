@@ -1,17 +1,21 @@
 """Everything stored of one task, less what the person asking may not read."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
 
+from bot.admin.exports import subjects_in_record
 from bot.contract.policy import PolicyReading
 from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
-from bot.gate.entries import Candidate, Opened
+from bot.gate.entries import Linked, Opened
 from bot.gate.facts import Repository
+from bot.gate.past import Moment, Past
 from bot.gate.people import Actor
 from bot.gate.record import Kind, Record, Subject, Task
 from bot.gate.state.terms import recorded_policy
@@ -28,11 +32,36 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TaskView:
+    """A task at one moment, which at first is its closing, or now if it is open."""
+
     row: SubjectRow
-    task: Task  # only the records that the viewer can read
-    whole: Task  # for the gate's rulings; never shown
-    homes: Mapping[int, Repository]
-    now: datetime
+    homes: Mapping[int, Repository]  # those that the viewer can read
+    past: Past
+    moment: Moment
+    exported: Sequence[Subject]  # what its signed record holds
+
+    @property
+    def is_all_readable(self) -> bool:
+        recorded = (*self.exported, *(record.subject for record in self.past.task.records))
+        return all(each.repository in self.homes for each in recorded)
+
+    @property
+    def now(self) -> datetime:
+        return self.past.now
+
+    @property
+    def whole(self) -> Task:
+        """For the gate's rulings; never shown."""
+        return self.moment.task
+
+    @cached_property
+    def task(self) -> Task:
+        return self._readable(self.whole)
+
+    @cached_property
+    def current(self) -> Task:
+        """For titles and links, which follow what has happened since."""
+        return self._readable(self.past.task)
 
     @property
     def repository(self) -> Repository:
@@ -40,7 +69,6 @@ class TaskView:
 
     @property
     def policy_file(self) -> PolicyReading:
-        """As it was when the task was last judged."""
         return PolicyReading(recorded_policy(self.task.own))
 
     @property
@@ -50,30 +78,54 @@ class TaskView:
     def home_of(self, record: Record) -> Repository:
         return self.homes[record.subject.repository]
 
-    def case_at(self, candidate: Candidate | None, *, whole: bool = False) -> Case:
-        """The case at a preserved commit, for the gate's own functions. It has none of CI's live detail."""
-        task = self.whole if whole else self.task
-        return recorded_case(task, self.repository, self.policy_file.policy, self.now, candidate)
+    def at(self, moment: Moment) -> Self:
+        return replace(self, moment=moment)
+
+    def at_commit(self, sha: str) -> Self:
+        return self.at(self.past.at_commit(sha))
+
+    def case(self, *, whole: bool = False) -> Case:
+        """For the gate's own functions. It has none of CI's live detail."""
+        task, moment = self.whole if whole else self.task, self.moment
+        return recorded_case(task, self.repository, self.policy_file.policy, moment.at, moment.candidate)
+
+    def _readable(self, task: Task) -> Task:
+        issue = task.issue if task.issue and task.issue.subject.repository in self.homes else None
+        return Task(task.own, issue, tuple(each for each in task.siblings if each.subject.repository in self.homes))
+
+
+class _Stored(NamedTuple):
+    row: SubjectRow
+    task: Task
+    former_issues: list[Record]
+    exported: list[Subject]
 
 
 async def task_view_for(access: Access, viewer: Actor, name: str, number: int) -> TaskView | None:
     """None both when there is no such task and when the viewer may not know of it."""
     database, now = access.runtime.database, access.runtime.now()
-    repository = await database.run(repositories.named, name)
-    if repository is None or not await _surely_reads(access, viewer, repository):
-        return None
-    if (found := await database.run(_load, repository, number, now)) is None:
-        return None
-    row, whole = found
+    for repository in await database.run(repositories.ever_named, name):
+        if await _surely_reads(access, viewer, repository) and (
+            stored := await database.run(_load, repository, number, now)
+        ):
+            return await _view_of(access, viewer, repository, stored, now)
+    return None
+
+
+async def _view_of(access: Access, viewer: Actor, repository: Repository, stored: _Stored, now: datetime) -> TaskView:
+    row, task, former_issues, exported = stored
+    members = (*exported, *(record.subject for record in (*task.records, *former_issues)))
     homes = {repository.id: repository}
-    for other in {record.subject.repository for record in whole.records} - homes.keys():
-        if (home := await database.run(repositories.find, other)) and await _surely_reads(access, viewer, home):
+    for other in {each.repository for each in members} - homes.keys():
+        home = await access.runtime.database.run(repositories.find, other)
+        if home and await _surely_reads(access, viewer, home):
             homes[other] = home
-    issue = whole.issue if whole.issue and whole.issue.subject.repository in homes else None
-    task = Task(whole.own, issue, tuple(each for each in whole.siblings if each.subject.repository in homes))
-    if whole.issue and not issue:
-        whole = replace(whole, issue=_as_private(whole.issue))
-    return TaskView(row, task, whole, homes, now)
+
+    def guarded(issue: Record) -> Record:
+        return issue if issue.subject.repository in homes else _as_private(issue)
+
+    past = Past(replace(task, issue=task.issue and guarded(task.issue)), now, [*map(guarded, former_issues)])
+    return TaskView(row, homes, past, past.at_the_end(), exported)
 
 
 async def _surely_reads(access: Access, viewer: Actor, repository: Repository) -> bool:
@@ -85,14 +137,21 @@ async def _surely_reads(access: Access, viewer: Actor, repository: Repository) -
         return False
 
 
-def _load(connection: Connection, repository: Repository, number: int, now: datetime) -> tuple[SubjectRow, Task] | None:
+def _load(connection: Connection, repository: Repository, number: int, now: datetime) -> _Stored | None:
     for kind in _KINDS:
         subject = Subject(kind, repository.id, str(number))
         row, record = subjects.find(connection, subject), ledger.load(connection, subject, now)
         if record.all(Opened) and (kind == "issue" or (row and row.is_gated)):
             task = load_task(connection, record, now)
             issue = task.issue if task.issue and task.issue.all(Opened) else None
-            return row or SubjectRow(subject), replace(task, issue=issue)
+            linked = {Subject.parse(link.issue) for link in record.all(Linked) if link.issue}
+            former = [ledger.load(connection, each, now) for each in linked - {each.subject for each in task.lineage}]
+            return _Stored(
+                row or SubjectRow(subject),
+                replace(task, issue=issue),
+                [each for each in former if each.all(Opened)],
+                subjects_in_record(connection, subject),
+            )
     return None
 
 

@@ -13,6 +13,7 @@ async def story(github, repo, pulls):
         await issue.assign()
         yield
         pull = pulls[name] = await repo.agent_opens(issue)
+        pull.issue = issue
         yield
         github.clock.advance(timedelta(minutes=10))
         stray = {} if name == "accepted" else {STRAY: name}

@@ -11,20 +11,12 @@ from bot.store.sql import tables
 from bot.store.summaries.writing import fill_in
 from bot.web.queries import readable
 from tests.summaries import store_invented
-from tests.visitors import Visitor, allow_sign_in, listed, spreadsheet, words
+from tests.visitors import Visitor, listed, spreadsheet, words
 from tests.world import FILES, FIX, SCOPED
 
 STRAY = "src/search/index.py"
 PAGES = ("/tasks", "/insights", "/tasks.csv", "/insights.csv")
 on_both = pytest.mark.parametrize("database_kind", ["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
-
-
-@pytest.fixture
-async def maya(world):
-    await allow_sign_in(world)
-    async with Visitor(world.url) as visitor:
-        await visitor.sign_in("maya")
-        yield visitor
 
 
 async def found(visitor, query=""):

@@ -7,24 +7,10 @@ import pytest
 from bot.gate.entries import Progressed, ScopeRequested, Uncommitted
 from bot.store import ledger
 from tests.agent import Agent
-from tests.visitors import Visitor, allow_sign_in, words
+from tests.visitors import page_of, words
 from tests.world import FIX, SCOPED, VALIDATED, contract, receipt
 
 pytestmark = pytest.mark.long
-
-
-@pytest.fixture
-async def maya(world):
-    await allow_sign_in(world)
-    async with Visitor(world.url) as visitor:
-        await visitor.sign_in("maya")
-        yield visitor
-
-
-async def page_of(visitor, subject, query=""):
-    page = await visitor.get(f"/tasks/acme/shop/{subject.number}{query}")
-    assert page.status_code == 200
-    return page
 
 
 def track(page):
@@ -118,7 +104,6 @@ async def test_the_scene_outlives_the_branch(world, maya):
     assert "+total = 2" in words(page, "scene")
     earlier = words(await page_of(maya, pull, f"?commit={first}"), "scene")
     assert ("+total = 1" in earlier, "test: failure" in earlier, "Not visible" in earlier) == (True, True, True)
-    assert "+total = 2" in words(await page_of(maya, pull, "?commit=nonsense"), "scene")
 
 
 async def test_what_the_agent_reported_from_inside_its_run(world, maya):
