@@ -5,8 +5,8 @@ import re
 from statistics import median
 
 import pytest
-from bot.cli.demo_weeks import live_through_weeks
 
+from bot.cli.demo.weeks import live_through_weeks
 from bot.store.sql import tables
 from bot.store.summaries.writing import fill_in
 from bot.web.queries import readable
