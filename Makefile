@@ -7,7 +7,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 TRAFFIC := $(CURDIR)/.cache/traffic
 
-.PHONY: demo test run lint conformance test-postgres test-singly test-slow agent-test chaos bench lock
+.PHONY: demo test run lint conformance test-postgres test-singly test-slow agent-test chaos simulation bench lock
 
 demo: $(INSTALLED) ## One task's story, against the sandbox
 	@$(BIN)/checkpoint demo
@@ -45,6 +45,9 @@ agent-test: $(INSTALLED) ## The hook and MCP, with the real Copilot CLI and Clau
 
 chaos: $(INSTALLED) ## 200 kills of a real server, compared with an uninterrupted run
 	$(BIN)/python -m tests.chaos --kills 200
+
+simulation: $(INSTALLED) ## 10,000 seeded runs of outages, lost deliveries, exhausted quota and restarts
+	$(BIN)/python -m tests.simulation --runs 10000
 
 bench: $(INSTALLED) ## Speed, quota and memory, beside a minimal Probot app. Needs Linux and npm
 	$(BIN)/python -m tests.bench

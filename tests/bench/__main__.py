@@ -8,7 +8,19 @@ import sys
 import time
 from dataclasses import replace
 
-from tests.bench import acknowledgements, bulk, burst, latency, machine, organisation, pages, quota, replicas, scaling
+from tests.bench import (
+    acknowledgements,
+    bulk,
+    burst,
+    latency,
+    machine,
+    organisation,
+    pages,
+    quota,
+    replicas,
+    scaling,
+    strangers,
+)
 from tests.bench.figures import InvalidRunError, Options, print_figure, print_heading
 from tests.bench.servers import ROOT
 from tests.bench.stage import SCRATCH
@@ -17,6 +29,7 @@ ROWS = {
     "acks": acknowledgements.measure,
     "burst": burst.settling,
     "latency": latency.measure,
+    "strangers": strangers.measure,
     "task": quota.one_task,
     "tested-task": quota.task_with_a_report,
     "person": quota.persons_ci,
