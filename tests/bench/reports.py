@@ -19,6 +19,12 @@ from bot.testsuite.diff.flags import ChangedTest
 from bot.testsuite.reports.model import MIB
 
 MOST_SECONDS, MOST_MB = 3, 200
+CHANGED = {
+    "junit": ("tests/unit/test_{}.py", "test_total_{}"),
+    "jest": ("src/order{}.test.ts", "rounds the total of order {}"),
+    "trx": ("Tests/Cart{}.cs", "Total{}"),
+    "go": ("cart{}_test.go", "TestTotal{}"),
+}
 CASES = range(100_000)
 TRACE = "tests/test_cart.py:3: in test_total\n" * 30
 
@@ -29,6 +35,14 @@ def junit():
         failure = "" if n % 20 else f"<failure message='assert 1 == {n}'>{TRACE}</failure>"
         yield f"<testcase classname='tests.unit.test_{n // 50}' name='test_total[{n}]' time='0.1'>{failure}</testcase>"
     yield "</testsuite></testsuites>"
+
+
+def jest():
+    """Every case has a class of its own."""
+    yield "<testsuite name='cart'>"
+    for n in CASES:
+        yield f"<testcase classname='cart rounds the total of order {n}' name='cart rounds the total of order {n}'/>"
+    yield "</testsuite>"
 
 
 def trx():
@@ -60,16 +74,16 @@ def element_bomb():
 
 def measure(path):
     started = time.process_time()
-    result = str(asyncio.run(as_the_server_does(path.read_bytes())))
+    result = str(asyncio.run(as_the_server_does(path.read_bytes(), *CHANGED.get(path.stem, CHANGED["junit"]))))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     seconds = time.process_time() - started
     verdict = "met" if seconds < MOST_SECONDS and peak < MOST_MB else "MISSED"
     print(f"{path.stem:<13} {seconds:5.2f} s {peak:4.0f} MB  {verdict:<7}{result}")
 
 
-async def as_the_server_does(data):
+async def as_the_server_does(data, path, name):
     """From the downloaded bytes to the summary, with 200 changed tests to look for."""
-    changed = [ChangedTest(f"tests/unit/test_{n}.py", 1, f"test_total_{n}", (), True) for n in range(200)]
+    changed = [ChangedTest(path.format(n), 1, name.format(n), (), True) for n in range(200)]
     api, asked = SimpleNamespace(repository=SimpleNamespace(id=1)), SummaryOf((Artifact(1, "", 0),), (), tuple(changed))
     with patch("bot.service.artifacts.download", return_value=data):
         found = await Artifacts().summary(api, asked)
@@ -80,7 +94,7 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         sys.exit(measure(Path(sys.argv[1])))
     with tempfile.TemporaryDirectory() as folder:
-        for source in (junit, trx, go, zip_bomb, element_bomb):
+        for source in (junit, jest, trx, go, zip_bomb, element_bomb):
             path = Path(folder, f"{source.__name__}.zip")
             with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive, archive.open("report.xml", "w") as file:
                 file.writelines(piece.encode() for piece in source())

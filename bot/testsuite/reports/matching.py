@@ -1,7 +1,7 @@
 """Finds a test from the source among a report's cases. Runners respell names, so doubt counts as a match."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -20,11 +20,11 @@ _ARGUMENTS = re.compile(r"[\[(/@].*| with data set .*|::case_\d.*", re.DOTALL)
 _IDENTIFIER = re.compile(r"\w+")
 _PYTHON, _SCRIPT = ("py",), ("js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts")
 _MAY_RENAME = ("java", "kt", "cs")  # with a display name
-_NAMED_BY_FUNCTION = ("py", "java", "cs", "rs")
+_NAMED_BY_FUNCTION = ("py", "java", "cs")
 # What `file classname::name` looks like when a runner for these files wrote it.
 _RUNNERS = {
     _PYTHON: re.compile(r"\.py |[ .]test_\w+(?:\.\w+)*::test|_test(?:\.\w+)*::test"),
-    _SCRIPT: re.compile(r"\.[cm]?[jt]sx?(?: |::)|^ (.+ .+)::\1$"),
+    _SCRIPT: re.compile(r"\.[cm]?[jt]sx?(?: |::)"),
     ("go",): re.compile(r"^ [a-z][\w.-]*(?:/[\w.-]+)*::Test"),
     ("rb",): re.compile(r"\.rb |_spec::"),
     ("php",): re.compile(r"\.php "),
@@ -59,27 +59,17 @@ class _Sought:
     def __post_init__(self) -> None:
         path = PurePosixPath(self.test.path)
         self.kind, self.home = path.suffix[1:], _place(path.stem)
-        self.is_function = self.kind in _NAMED_BY_FUNCTION or (
-            self.kind in ("go", "php") and _IDENTIFIER.fullmatch(self.test.name) is not None
-        )
+        is_identifier = _IDENTIFIER.fullmatch(self.test.name) is not None
+        self.is_function = self.kind in _NAMED_BY_FUNCTION or (self.kind in ("go", "php") and is_identifier)
         pieces = _PLACEHOLDER.split(self.test.name[: MAX_NAME // 2])
         self.is_whole = pieces == [self.test.name]
         # A word beside a placeholder may run into its value.
         self.pieces = [each if self.is_whole else each.strip() for each in map(_words, pieces) if each.strip()]
 
     @property
-    def key(self) -> str | None:
-        """A word that every matching case has. None if no word is sure to be whole."""
-        return max((word for piece in self.pieces for word in piece.split(" ")[1:-1]), key=len, default=None)
-
-    def is_named_in(self, row: Row, words: str) -> bool:
-        if self.is_function and self.kind != "rs":
-            # Go's suites run a method as a subtest.
-            parts = row.name.split("/") if self.kind == "go" else [row.name]
-            return any(self.test.name == _ARGUMENTS.sub("", part).rpartition(".")[2].strip() for part in parts) or (
-                self.test.is_parameterised and self.pieces[0] in words
-            )
-        return all(piece in words for piece in self.pieces)
+    def whole_words(self) -> set[str]:
+        """Those that every matching case has."""
+        return {word for piece in self.pieces for word in piece.split(" ")[1:-1]}
 
 
 class Search:
@@ -87,10 +77,18 @@ class Search:
 
     def __init__(self, tests: Sequence[ChangedTest]) -> None:
         self._sought = [each for each in map(_Sought, tests) if each.pieces and not each.test.is_name_computed]
-        self._by_word: dict[str | None, list[_Sought]] = defaultdict(list)
+        self._by_function: dict[str, list[_Sought]] = defaultdict(list)
+        self._by_word: dict[str, list[_Sought]] = defaultdict(list)
+        uses = Counter(word for each in self._sought for word in each.whole_words)
         for each in self._sought:
-            self._by_word[each.key].append(each)
-        self._homes = {each.home for each in self._sought}
+            if each.is_function and not each.test.is_parameterised:
+                self._by_function[each.test.name].append(each)
+            else:
+                self._by_word[min(sorted(each.whole_words), key=uses.__getitem__, default="")].append(each)
+        self._homes: dict[str, set[str]] = defaultdict(set)  # by their longest word
+        for each in self._sought:
+            self._homes[max(each.home.split(), key=len, default="")].add(each.home)
+        self._kinds = {each.kind for each in self._sought}
         self._homes_seen: set[str] = set()
         self._homes_renamed: set[str] = set()
         self._kinds_seen: set[str] = set()
@@ -101,22 +99,35 @@ class Search:
         for row in rows if self._sought else ():
             if (homes := places.get((row.file, row.classname))) is None:
                 homes = places[row.file, row.classname] = self._enter(row)
-            if homes and row.outcome == "passed" and not _IDENTIFIER.fullmatch(_ARGUMENTS.sub("", row.name)):
+            bare = _ARGUMENTS.sub("", row.name).strip()
+            if homes and row.outcome == "passed" and not _IDENTIFIER.fullmatch(bare):
                 self._homes_renamed.update(homes)
-            words = _words(row.name)
-            for word in self._by_word.keys() & {None, *words.split()}:
-                for each in self._by_word[word]:
-                    if each.is_named_in(row, words):
-                        (each.in_its_file if each.home in homes else each.anywhere).add(row.outcome)
+            for each in self._named(row.name, bare):
+                (each.in_its_file if each.home in homes else each.anywhere).add(row.outcome)
+
+    def _named(self, name: str, bare: str) -> Iterator[_Sought]:
+        yield from self._by_function.get(bare.rpartition(".")[2], ())
+        # Go's suites run a method as a subtest.
+        for subtest in name.split("/")[1:]:
+            yield from (each for each in self._by_function.get(subtest, ()) if each.kind == "go")
+        if self._by_word:
+            words = _words(name)
+            for word in self._by_word.keys() & words.split(" "):
+                yield from (each for each in self._by_word[word] if all(piece in words for piece in each.pieces))
 
     def _enter(self, row: Row) -> list[str]:
         """Notes where a case is from, and returns the sought files that it may be in."""
         place = _place(f"{row.file} {row.classname}")
-        homes = [home for home in self._homes if home in place]
+        homes = [home for word in self._homes.keys() & place.split() for home in self._homes[word] if home in place]
         self._homes_seen.update(homes)
         self._suites_seen.update(_OWN_SUITE.findall(place))
-        written = f"{row.file} {row.classname}::{row.name}"
-        self._kinds_seen.update(kind for kinds, form in _RUNNERS.items() if form.search(written) for kind in kinds)
+        if row.classname == row.name and " " in row.name:
+            self._kinds_seen.update(_SCRIPT)  # jest-junit, as it comes
+        if unseen := self._kinds - self._kinds_seen:
+            written = f"{row.file} {row.classname}::{row.name}"
+            for kinds, form in _RUNNERS.items():
+                if unseen.intersection(kinds) and form.search(written):
+                    self._kinds_seen.update(kinds)
         return homes
 
     def fates(self) -> Iterator[tuple[ChangedTest, Fate]]:

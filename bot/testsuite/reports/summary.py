@@ -55,8 +55,9 @@ def summarise(head: Iterable[Sequence[Row]], base: Iterable[Sequence[Row]], chan
         counts.update(row.outcome for row in rows)
         failed = {row.id for row in rows if row.outcome == "failed"}
         failing.append(Named.of(failed.difference(row.id for row in rows if row.outcome == "passed")))
-        before.difference_update(_stem(row) for row in rows if row.outcome != "skipped")
-        skipped |= before.intersection(_stem(row) for row in rows if row.outcome == "skipped")
+        if before:
+            before.difference_update(_stem(row) for row in rows if row.outcome != "skipped")
+            skipped |= before.intersection(_stem(row) for row in rows if row.outcome == "skipped")
     return Summary(
         Totals(counts["passed"], counts["failed"], counts["skipped"]),
         tuple(failing),
