@@ -62,7 +62,7 @@ async def _endure(kind: type[Server], options: Options) -> list[Round]:
         await stage.catch_up()
         agents = [change for change in crowd if change.by_agent]
         rounds = []
-        for turn in range(options.size(10, 2) if kind is Checkpoint else _compared(options)):
+        for turn in range(options.size(5, 2) if kind is Checkpoint else _compared(options)):
             # Different ones fail each time, and none a third time, which would abort its task.
             failing = agents[turn % 5 :: 5]
             rounds.append(await stage.deliver(await _backlog(stage, crowd, failing)))

@@ -1,6 +1,8 @@
 """What a row is asked for, what it answers with, and how that is printed."""
 
-from collections.abc import Sequence
+import asyncio
+import time
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -34,6 +36,12 @@ class Figure:
     target: str = ""
     is_met: bool | None = None
     notes: Sequence[str] = ()
+
+
+def run_row(row: Callable[[Options], Coroutine], options: Options) -> tuple[list[Figure], float]:
+    """Its figures, and the seconds that it took."""
+    started = time.monotonic()
+    return asyncio.run(row(options)), time.monotonic() - started
 
 
 def spread(values: Sequence[float]) -> str:

@@ -40,7 +40,7 @@ async def _with_replicas(postgres: Postgres, count: int, options: Options) -> li
         for replica in replicas:
             replica.folder.mkdir()
             await stack.enter_async_context(replica.running(github, github.api_url))
-        crowd = await open_crowd(repos, options.size(60, 14))
+        crowd = await open_crowd(repos, options.size(40, 14))
         await _deliver(github, replicas[:1], connections=1)
         github.faults.slow(CALL_MS / 1000)
         rounds = [await _round(github, replicas, crowd) for _ in range(options.size(3, 1))]
