@@ -82,6 +82,7 @@ def summarise_pull(task: Task) -> Summary:
     would_block = is_observed and last and last.outcome not in GREEN and (is_merged or state == "blocked")
     decisions = [each for one in task.lineage for each in one.all(Decided)]
     waited, waiting_since = _waits(entries)
+    is_green = is_merged and last is not None and last.outcome == "passed"
     return Summary(
         title=(issue and issue.title) or record.title,
         own_title=record.title,
@@ -91,7 +92,7 @@ def summarise_pull(task: Task) -> Summary:
         state=state,
         started_at=record.opened.at,
         ended_at=closed.at if closed else None,
-        is_clean=is_merged and bool(last and last.outcome == "passed") and not _cost_an_action(verdicts, decisions),
+        is_clean=is_green and not _cost_an_action(verdicts, decisions, findings),
         is_proven=is_merged and any((each.code, each.status) == ("proof.proven", "met") for each in findings),
         is_observed=is_observed,
         waited=waited,
@@ -149,11 +150,12 @@ def _calls_a_person(verdict: Judged) -> bool:
     return open_state(verdict.outcome) == "blocked" and not _has(verdict, "attempt.running")
 
 
-def _cost_an_action(verdicts: Sequence[Judged], decisions: Sequence[Decided]) -> bool:
-    blocks = (each for verdict in verdicts if _calls_a_person(verdict) for each in verdict.findings)
-    return any(each.review is None for each in decisions) or any(
-        _is_a_fault(each) and not each.is_review_item for each in blocks
-    )
+def _cost_an_action(verdicts: Sequence[Judged], decisions: Sequence[Decided], final: Sequence[RecordedFinding]) -> bool:
+    """A review item cost only the review if it was merged as it stood."""
+    reviewed = {each.code for each in final if each.is_review_item}
+    found = (each for verdict in verdicts if _calls_a_person(verdict) for each in verdict.findings)
+    is_commanded = any(each.review is None for each in decisions)
+    return is_commanded or any(_is_a_fault(each) and each.code not in reviewed for each in found)
 
 
 def _holding_rules(findings: Sequence[RecordedFinding]) -> tuple[str, ...]:
@@ -194,6 +196,8 @@ def _results_of(
             has_new_terms = verdicts[latest].contract != verdict.contract and rule != "contract" and not is_changed
             if has_new_terms or any(_waives(each, rule) for each in entries[latest:index]):
                 yield "waved"
+            elif _has(verdict, "attempt.running"):
+                continue  # Some rules do not look at the work until the agent has stopped.
             elif any(_is_agents_answer(each, record, rule, is_changed) for each in entries[first:index]):
                 yield "changed"
             else:

@@ -36,6 +36,8 @@ def summary_of(*entries):
 
 PASSED, RED = judged("passed"), judged("blocked", finding("ci.failed"))
 RUNNING = judged("waiting", finding("ci.running", "waiting"))
+AT_WORK = judged("waiting", finding("attempt.running", "waiting"))
+MENDED = HeadSeen(at=START, sha="b", by_agent=True), judged("passed", sha="b")
 REVIEWED = judged("passed", PLAN, finding("approval.accept_given", "met"))
 ASKS = judged("blocked", finding("approval.accept_needed"))
 
@@ -45,7 +47,8 @@ ASKS = judged("blocked", finding("approval.accept_needed"))
     [
         ([RED, RUNNING], "open"),
         ([RED, RUNNING, PASSED], "cleared"),
-        ([RED, HeadSeen(at=START, sha="b", by_agent=True), judged("passed", sha="b")], "changed"),
+        ([RED, *MENDED], "changed"),
+        ([judged("blocked", PLAN), AT_WORK, *MENDED], "changed"),
         ([RED, HeadSeen(at=START, sha="b", by="maya"), judged("passed", sha="b")], "cleared"),
         ([RED, decided("allow"), PASSED], "cleared"),
         ([RED, decided("override"), judged("overridden", finding("ci.failed"))], "waved"),
@@ -69,6 +72,8 @@ def test_what_came_of_a_finding(entries, result):
         ([judged("blocked", finding("scope.outside"), finding("attempt.running", "waiting")), PASSED], True),
         ([ASKS, decided("accept"), PASSED], False),
         ([RED, PASSED], False),
+        ([judged("blocked", PLAN), decided("accept", review=1), REVIEWED], True),
+        ([judged("blocked", PLAN), AT_WORK, PASSED], False),
     ],
 )
 def test_a_review_is_no_extra_action_and_a_command_is(entries, is_clean):
