@@ -43,6 +43,6 @@ def test_a_planted_fault_is_caught(monkeypatch, sabotage, trouble, complaint):
     monkeypatch.setattr(runs, "NEWS", ("deleted rejection",))
     monkeypatch.setattr(runs, "SECONDS_OF_TROUBLE", (80, 80))
     monkeypatch.setattr(worker, "JOBS_PER_INSTALLATION", 1)
-    assert runs.play(seed=1, pulls=4, rounds=1).faults == []
+    assert runs.play(seed=1, pulls=8, rounds=1).faults == []
     sabotage(monkeypatch)
-    assert any(complaint in fault for fault in runs.play(seed=1, pulls=4, rounds=1).faults)
+    assert any(complaint in fault for fault in runs.play(seed=1, pulls=8, rounds=1).faults)
