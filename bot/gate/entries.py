@@ -59,6 +59,13 @@ class Dispatched(Stamped):
     agent: Actor
 
 
+class Unassigned(Stamped):
+    """The issue was seen with no agent on it, before any pull request had answered its dispatch."""
+
+    kind: Literal["unassigned"] = "unassigned"
+    is_undone: bool = False  # seen with one again: a read can lag, and a delivery can be lost
+
+
 class Written(Stamped):
     """A body that bears on the contract. With `before` it is an edit; without, it stands whole."""
 

@@ -73,6 +73,7 @@ class Pull:
     merged_by: Actor | None = None
     merge_commit: str | None = None
     stack_base: str | None = None
+    reviewers: tuple[str, ...] = ()  # the logins and teams whose review is still requested
 
     @property
     def final_target(self) -> str:

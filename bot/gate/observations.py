@@ -32,6 +32,12 @@ class Wrote(Act):
     draft: bool = False
 
 
+class Unasked(Stored):
+    """An assignee or a requested reviewer was taken off. It costs no call where the subject is no task."""
+
+    kind: Literal["unasked"] = "unasked"
+
+
 class TitleEdited(Stored):
     """Unlike a bare wake-up, it costs no call where the subject is no task."""
 
@@ -121,6 +127,7 @@ Observation = (
     Assigned
     | Wrote
     | TitleEdited
+    | Unasked
     | Pushed
     | Labelled
     | TimelineEvent

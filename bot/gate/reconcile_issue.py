@@ -6,7 +6,7 @@ from datetime import datetime
 
 from bot.contract.policy import Policy
 from bot.gate import reads
-from bot.gate.entries import Dispatched
+from bot.gate.entries import Dispatched, Unassigned
 from bot.gate.events import bodies, deadlines, strangers
 from bot.gate.events.commands import new_commands
 from bot.gate.events.decisions import decide_on_issue
@@ -91,6 +91,7 @@ def _lost_dispatch(snapshot: Snapshot[Issue], since: datetime) -> list[Dispatche
 
 def _with_deadline(record: Record, snapshot: Snapshot[Issue], now: datetime) -> IssueResult:
     task = Task(record, None, snapshot[reads.StoredTask(record.subject)].siblings)
+    task = task.plus(_unassigning(task, snapshot, now))
     deadline = deadlines.dispatch_deadline(task, Terms.of(task, snapshot.policy)) if _agents_on(snapshot) else None
     if deadline is None or now < deadline.at:
         return IssueResult(task, deadline.at if deadline else None)
@@ -104,6 +105,12 @@ def _with_deadline(record: Record, snapshot: Snapshot[Issue], now: datetime) -> 
     ]:
         return IssueResult(task, now + deadlines.TIME_TO_FIND_A_PULL, tuple(unheard))
     return IssueResult(task.plus([deadline]))
+
+
+def _unassigning(task: Task, snapshot: Snapshot[Issue], now: datetime) -> list[Unassigned]:
+    is_awaited = task.dispatch and snapshot.subject.is_open and not deadlines.answers_to(task.dispatch, task)
+    has_agent = bool(_agents_on(snapshot))
+    return [Unassigned(at=now, is_undone=has_agent)] if is_awaited and has_agent == bool(task.unassigned) else []
 
 
 def _agents_on(snapshot: Snapshot[Issue]) -> set[int]:

@@ -18,6 +18,7 @@ from bot.gate.entries import (
     Opened,
     Reopened,
     Retitled,
+    Unassigned,
     Withdrawn,
 )
 from bot.gate.facts import Issue
@@ -219,6 +220,12 @@ class Task:
     @property
     def dispatch(self) -> Dispatched | None:
         return self.origin.last(Dispatched)
+
+    @property
+    def unassigned(self) -> Unassigned | None:
+        """Set if the agent was taken off the issue since its latest dispatch."""
+        seen, dispatch = self.origin.last(Unassigned), self.dispatch
+        return seen if seen and dispatch and not seen.is_undone and seen.at >= dispatch.at else None
 
     @property
     def was_dispatched_for_this(self) -> bool:

@@ -6,8 +6,8 @@ from bot.gate.people import Actor
 from bot.github.errors import GitHubError
 from bot.github.repository import RepositoryApi
 
-# What an uninstalled or suspended App is told, and what a stranger's login gives.
-_PLAIN_REFUSALS = (403, 404, 410)
+# What an uninstalled App is told, and what a stranger's login gives. A suspended App's 403 answers nothing.
+_PLAIN_REFUSALS = (404, 410)
 
 
 async def can_read(api: RepositoryApi, person: Actor) -> bool:

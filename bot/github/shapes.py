@@ -63,7 +63,7 @@ def issue(raw: Json, home: Repository) -> Issue:
 
 
 def pull(raw: Json, installation: int) -> Pull:
-    is_merged = bool(raw.get("merged_at"))
+    is_merged, owner = bool(raw.get("merged_at")), raw["base"]["repo"]["full_name"].partition("/")[0]
     return Pull(
         repository=repository(raw["base"]["repo"], installation),
         number=raw["number"],
@@ -83,6 +83,10 @@ def pull(raw: Json, installation: int) -> Pull:
         merged_by=actor(raw.get("merged_by")) if is_merged else None,
         merge_commit=raw.get("merge_commit_sha") if is_merged else None,
         stack_base=((raw.get("stack") or {}).get("base") or {}).get("ref"),
+        reviewers=(
+            *(each.login for each in map(actor, raw.get("requested_reviewers") or ()) if not each.is_bot),
+            *(f"{owner}/{team['slug']}" for team in raw.get("requested_teams") or ()),
+        ),
     )
 
 

@@ -99,6 +99,8 @@ def _issues(delivery: _Delivery) -> _About:
         at, assignee = shapes.moment(issue["updated_at"]), shapes.actor(delivery.payload["assignee"])
         assigned = seen.Assigned(at=at, by=delivery.sender, assignee=assignee, body=issue.get("body") or "")
         return "issue", issue["number"], [assigned]
+    if delivery.action == "unassigned":
+        return "issue", issue["number"], [seen.Unasked()]
     wrote = delivery.wrote(issue)
     return ("issue", issue["number"], wrote) if wrote or delivery.is_unexplained_edit else None
 
@@ -125,6 +127,8 @@ def _pull_request(delivery: _Delivery) -> _About:
         found.append(seen.Pushed(at=at, by=by, head=head, before=delivery.payload.get("before")))
     elif action == "edited" and "base" in delivery.changes:
         found.append(seen.TimelineEvent(at=at, by=by, what=RETARGETED))
+    elif action == "review_request_removed":
+        found.append(seen.Unasked())
     elif action in (READY, REVIEW_REQUESTED):
         found.append(seen.TimelineEvent(at=at, by=by, what=str(action), reviewer=shapes.reviewer(delivery.payload)))
     elif (

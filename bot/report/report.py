@@ -55,6 +55,8 @@ class Line:
     checkpoint: str | None = None  # its name, or in an approval its handle
     command: str | None = None  # a validation command, redacted
     is_review_item: bool = False
+    is_for_owners: bool = False  # should none of `people` be able to act, only an admin can
+    barred: str | None = None  # who may not take its step that accepts
 
     @property
     def rule(self) -> str:
@@ -106,10 +108,16 @@ def report_on(case: Case, verdict: Verdict) -> Report:
 def _addressed(case: Case, finding: Finding, context: Mapping[str, Any]) -> Line:
     """Nobody is offered a first step that would be refused them."""
     line = word(finding, context, case.people)
-    first = line.steps[0] if line.steps else None
-    if first and first.verb and needs_an_owner(first.verb, first.subject) and not case.terms.confirmed.receivers:
-        return word(finding, context, union(owner_groups(case)) or case.people)
-    return line
+    first, owners = line.steps[0] if line.steps else None, finding.owners or case.terms.confirmed.receivers
+    if first and first.verb and needs_an_owner(first.verb, first.subject):
+        owners = owners or union(owner_groups(case))
+    unable = case.barred if first and first.verb == "accept" else finding.data.get("barred")
+    return replace(
+        line,
+        people=tuple(login for login in owners or case.people if login.lower() != (unable or "").lower()),
+        is_for_owners=bool(owners),
+        barred=case.barred if any(step.verb == "accept" for step in line.steps) else None,
+    )
 
 
 def report_without_case(verdict: Verdict, **context: Any) -> Report:

@@ -65,6 +65,8 @@ def summarise_issue(record: Record) -> Summary | None:
         return None
     expiry = expired_dispatch(task)
     summary = Summary(record.title, _name_of(dispatch.agent), "working", dispatch.at, (dispatch.by,))
+    if task.unassigned and not expiry:
+        return replace(summary, state="rejected", ended_at=task.unassigned.at)
     return replace(summary, state="expired", ended_at=expiry.at) if expiry else summary
 
 

@@ -28,6 +28,7 @@ class CachedResult:
     queued: Queued | None = None
     basis: Basis | None = None
     task_id: str | None = None  # the one that its contract declares
+    reviewers: tuple[str, ...] = ()  # those whose review is still requested
 
 
 _CACHED = TypeAdapter(CachedResult)

@@ -9,7 +9,7 @@ moved:
   message: "{{ sha | short }} does not hold the latest {{ target }}, so its tests do not cover what would be merged."
   steps:
     - &update
-      do: press **Update branch** below, and let CI run on the new commit. A re-run would test the old base again.
+      do: press **Update branch** on the pull request, and let CI run on the new commit. A re-run would test the old base again.
     - &ask
       do: ask the agent
       ask: "Merge {{ target | code }} into this branch and run the tests again."

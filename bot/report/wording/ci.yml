@@ -106,7 +106,7 @@ held:
     {% if earlier %}CI passed on {{ earlier | short }}, which says nothing of {{ sha | short }}.{% endif %}
     {% if edits_workflows %}**This pull request changes workflows. Read them first: they will run with this repository's secrets.**{% endif %}
   steps:
-    - do: press **Approve and run workflows** below.
+    - do: press **Approve and run workflows** on the pull request.
 cancelled:
   title: "{{ names }} was cancelled on {{ sha | short }}"
   message: A run that did not finish proves nothing.
@@ -134,7 +134,7 @@ skipped_in_draft:
   title: "{{ names }} was skipped while this is a draft"
   message: It may be waiting for the pull request to be ready.
   steps:
-    - do: press **Ready for review** below, so that it can run.
+    - do: press **Ready for review** on the pull request, so that it can run.
     - do: if it is not meant to run, vouch for this commit
       command: approve ci
       arguments: "{{ sha }}"

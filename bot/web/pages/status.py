@@ -1,10 +1,12 @@
 """Where a task stands: its verdict, and the verdict's findings laid out as a track of checkpoints."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from bot.contract.ordered import union
 from bot.gate.entries import Candidate, RecordedFinding
+from bot.gate.events import deadlines
+from bot.gate.people import Actor
 from bot.gate.record import Record
 from bot.gate.state import checkpoints
 from bot.gate.verdict import RULES
@@ -21,6 +23,7 @@ _CLOSINGS = {
     "rejected": "failed",
     "observed": "closed",
 }
+_ONLY_OBSERVED = "This repository is in observe mode, so nothing is held and nobody needs to act."
 _STAGES = {rule.name: rule.stage for rule in RULES}
 
 
@@ -44,7 +47,7 @@ class Stop:
         return next((status for status in ("blocked", "waiting", "ahead") if status in statuses), "met")
 
 
-def banner_of(view: TaskView) -> Banner:
+def banner_of(view: TaskView, viewer: Actor) -> Banner:
     row, record = view.row, view.task.own
     if closed := record.closed:
         title, body = closing_words(record, closed)
@@ -52,23 +55,35 @@ def banner_of(view: TaskView) -> Banner:
     report, outcome = row.cached.report, row.outcome or "waiting"
     if report is None:
         return Banner(outcome, headline_of(row), row.since, "The check on GitHub says more. Below is the last look.")
+    if report.is_observed:
+        found = tuple(replace(line, steps=()) for line in report.problems)
+        return Banner(outcome, report.headline, row.since, _ONLY_OBSERVED, found)
     if outcome == "overridden":
         waived = "".join(f"- Waived: {line.title}\n" for line in report.having("blocked", "waiting"))
         return Banner(outcome, report.headline, row.since, waived)
     if outcome == "passed":
         return Banner(outcome, report.headline, row.since, "Every rule is met. **Next:** review it and merge.")
-    return Banner(outcome, report.headline, row.since, holding=tuple(report.problems))
+    return Banner(outcome, report.headline, row.since, holding=tuple(_for(viewer, each) for each in report.problems))
+
+
+def _for(viewer: Actor, line: Line) -> Line:
+    if line.barred != viewer.login:
+        return line
+    instead = Step("someone else must accept it, as you started the task.")
+    return replace(line, steps=tuple(instead if step.verb == "accept" else step for step in line.steps))
 
 
 def issue_banner(view: TaskView, awaited: OpenTask | None) -> Banner:
     if not view.row.is_open:
         return Banner("closed", "The issue is closed", None)
     if awaited is None:
-        is_dispatched = view.task.dispatch is not None
-        return Banner("waiting", "No pull request to show" if is_dispatched else "No agent is assigned yet", None)
-    again = (Step("assign the agent again."),)
-    holding = tuple(Line("limits.expired", "blocked", "", "", again, people=people) for people in awaited.awaited)
-    return Banner(awaited.outcome, awaited.headline, awaited.since, holding=holding)
+        dispatch = view.whole.dispatch
+        if dispatch and deadlines.answers_to(dispatch, view.whole):
+            return Banner("waiting", "No pull request to show", None)
+        return Banner("closed", "No agent is at work on it", None, "Assign one to the issue on GitHub.")
+    step = Step("assign the agent again." if awaited.outcome == "failed" else "answer its request on the issue.")
+    holding = tuple(Line("", "blocked", "", "", (step,), people=wait.people) for wait in awaited.awaited[:1])
+    return Banner(awaited.outcome, awaited.headline, awaited.since, _ONLY_OBSERVED * awaited.is_observed, holding)
 
 
 def track_of(view: TaskView) -> list[Stop]:

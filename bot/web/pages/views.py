@@ -21,21 +21,29 @@ from bot.web.pages.rendering import attachment, notice, redirect, render, root_o
 from bot.web.pages.sign_in import Handler, signed_in
 from bot.web.pages.status import banner_of, issue_banner, track_of
 from bot.web.queries.access import Access
-from bot.web.queries.overview import awaiting_a_pull, overview_for
+from bot.web.queries.overview import OpenTask, awaiting_a_pull, overview_for
 from bot.web.queries.task_view import TaskView, task_view_for
+
+_ELSE, _READY = "Needs someone else", "Ready to review and merge"
+_AT_WORK, _OBSERVED = "The agent or CI is at work", "Only observed"
 
 
 @signed_in
 async def needs_me(request: Request, viewer: Actor) -> Response:
     overview = await overview_for(access_of(request), viewer)
-    groups = {
-        "Needs you": overview.mine,
-        "Needs someone else": [task for task in overview.others if task.awaited],
-        "Ready to review and merge": [task for task in overview.others if task.outcome in GREEN],
-        "The agent or CI is at work": [task for task in overview.others if task.outcome == "waiting"],
-    }
+    groups = {"Needs you": overview.mine, _ELSE: [], _READY: [], _AT_WORK: [], _OBSERVED: []}
+    for each in overview.others:
+        groups[_group_of(each)].append(each)
     now = runtime_of(request).now()
     return render(request, "needs_me.html", viewer=viewer, now=now, groups=groups, is_partial=overview.is_partial)
+
+
+def _group_of(task: OpenTask) -> str:
+    if task.is_observed:
+        return _OBSERVED
+    if task.outcome in GREEN:
+        return _READY
+    return _AT_WORK if task.outcome == "waiting" and not task.awaited else _ELSE
 
 
 def _about_a_task(page: Callable[[Request, Actor, TaskView], Awaitable[Response]]) -> Handler:
@@ -55,7 +63,7 @@ def _about_a_task(page: Callable[[Request, Actor, TaskView], Awaitable[Response]
 async def task(request: Request, viewer: Actor, view: TaskView) -> Response:
     record = view.current.own
     is_issue = record.subject.kind == "issue"
-    awaited = awaiting_a_pull(view.repository, view.whole) if is_issue else None
+    awaited = awaiting_a_pull(view.repository, view.whole, view.now) if is_issue else None
     if is_issue and view.current.siblings and not awaited:
         record = _foremost(view.current)
     if (path := _path_of(view, record)) != "tasks/{owner}/{repo}/{number}".format(**request.path_params):
@@ -100,7 +108,7 @@ def _pull_page(request: Request, viewer: Actor, view: TaskView) -> Response:
     return render(
         request,
         "task.html",
-        banner=banner_of(view),
+        banner=banner_of(view, viewer),
         track=track_of(then),
         grid=grid_of(view),
         files=scope.files_of(then),

@@ -1,7 +1,5 @@
 """What a signed-in person may see. GitHub's answers are kept for a minute."""
 
-from dataclasses import replace
-
 from cachetools import TTLCache
 
 from bot.gate.facts import Repository
@@ -23,7 +21,7 @@ class Access:
             return runtime.now().timestamp()
 
         self._readers: TTLCache[object, bool] = TTLCache(MAX_ANSWERS, HOLDS_FOR_SECONDS, timer)
-        self._standings: TTLCache[object, Permission] = TTLCache(MAX_ANSWERS, HOLDS_FOR_SECONDS, timer)
+        self._permissions: TTLCache[object, Permission] = TTLCache(MAX_ANSWERS, HOLDS_FOR_SECONDS, timer)
 
     async def can_read(self, viewer: Actor, repository: Repository) -> bool:
         key = (viewer, repository.id)
@@ -31,13 +29,8 @@ class Access:
             answer = self._readers[key] = await can_read(self.runtime.api(repository), viewer)
         return answer
 
-    async def permission(self, viewer: Actor, repository: Repository, teams: tuple[str, ...]) -> Permission:
-        key = (viewer, repository.id, teams)
-        if (answer := self._standings.get(key)) is None:
-            answer = self._standings[key] = await self.runtime.api(repository).permission(viewer.login, teams)
+    async def permission(self, login: str, repository: Repository, teams: tuple[str, ...] = ()) -> Permission:
+        key = (login, repository.id, teams)
+        if (answer := self._permissions.get(key)) is None:
+            answer = self._permissions[key] = await self.runtime.api(repository).permission(login, teams)
         return answer
-
-
-def is_asked(permission: Permission, people: tuple[str, ...]) -> bool:
-    """An admin may decide anything, but is waited for only where any writer would be."""
-    return permission.role != "none" and replace(permission, role="write").is_among(people)

@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import Connection
@@ -41,18 +42,27 @@ async def read(database: Database, work: Callable[[Connection], T]) -> T:
 async def readable_by(access: Access, viewer: Actor, first: str = "") -> Readable:
     """The repository named `first` is asked about before the others. Answers are kept, so a reload gets further."""
     known = await read(access.runtime.database, repositories_with_tasks)
+    in_order = sorted(known, key=lambda each: each.name.lower() != first.lower())
+    answers = await answered_in_time(in_order, partial(access.can_read, viewer))
+    return Readable([each for each in known if answers.get(each.id)], len(answers) < len(known))
+
+
+async def answered_in_time(
+    repositories: Sequence[Repository], ask: Callable[[Repository], Awaitable[T]]
+) -> dict[int, T]:
+    """The answers by repository id, less those for which GitHub failed or was too slow."""
     turns, answers = asyncio.Semaphore(REPOSITORIES_AT_ONCE), {}
 
-    async def ask(repository: Repository) -> None:
+    async def take_turn(repository: Repository) -> None:
         try:
             async with turns:
-                answers[repository.id] = await access.can_read(viewer, repository)
+                answers[repository.id] = await ask(repository)
         except GitHubError as error:
             log.warning("%s is left out of a list of tasks. %s", repository.name, error)
 
     try:
         async with asyncio.timeout(SECONDS_FOR_GITHUB):
-            await asyncio.gather(*map(ask, sorted(known, key=lambda each: each.name.lower() != first.lower())))
+            await asyncio.gather(*map(take_turn, repositories))
     except TimeoutError:
-        log.warning("GitHub was too slow to say who can read %d repositories.", len(known) - len(answers))
-    return Readable([each for each in known if answers.get(each.id)], len(answers) < len(known))
+        log.warning("GitHub was too slow to answer for %d repositories.", len(repositories) - len(answers))
+    return answers

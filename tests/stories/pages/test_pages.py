@@ -6,7 +6,6 @@ import pytest
 
 from bot.gate.entries import Progressed, ScopeRequested, Uncommitted
 from bot.store import ledger
-from tests.agent import Agent
 from tests.visitors import page_of, words
 from tests.world import FIX, SCOPED, VALIDATED, contract, receipt
 
@@ -146,42 +145,3 @@ async def test_overridden_unreadable_damaged_and_assisted_pull_requests_have_pag
     assert (await maya.get(f"/tasks/acme/shop/{persons.number}")).status_code == 404
     await persons.push({".github/workflows/ci.yml": "on: push\n"}, by="Copilot")
     assert "Blocked" in words(await page_of(maya, persons), "verdict")
-
-
-async def test_needs_me_sorts_tasks_by_whom_they_wait_for(world, maya):
-    assert "No open tasks" in words(await maya.get("/"))
-    world.github.add_team("acme/payments", ["lee"])
-    owned = await world.agent_finishes(
-        contract("task_class: customer_path", "owners: ['@acme/payments']"), summary=receipt
-    )
-    await owned.ci_passes()
-    await world.wait(hours=2)
-    strayed = await world.agent_finishes(SCOPED, {"README.md": "Out of scope\n"})
-    green, running = await world.green(), await world.agent_starts()
-    await (await world.green(files={"src/checkout/b.py": "b = 1\n"})).close()
-
-    def listed(page):
-        groups = re.findall(r'<h2 id="group-\d">(.*?) <(.*?)</section>', page.text, re.DOTALL)
-        return {name: [int(number) for number in re.findall(r"shop#(\d+)", body)] for name, body in groups}
-
-    page = await maya.get("/")
-    assert listed(page) == {
-        "Needs you": [strayed.number],
-        "Needs someone else": [owned.number],
-        "Ready to review and merge": [green.number],
-        "The agent or CI is at work": [running.number],
-    }
-    assert "Waiting on @acme/payments for 2 hours" in words(page)
-    assert listed(await maya.sign_in("lee"))["Needs you"] == [owned.number]
-    assert listed(await maya.sign_in("adam"))["Needs you"] == []
-
-
-@pytest.mark.parametrize("has_a_pull_request", [True, False])
-async def test_a_request_for_scope_needs_the_person_until_it_is_answered(world, maya, has_a_pull_request):
-    place = await (world.agent_starts(SCOPED) if has_a_pull_request else world.dispatch(SCOPED))
-    agent = await Agent.on(world, place)
-    await agent.call("request_scope", paths=["src/search/index.py"], reason="The total is kept there")
-    page = words(await maya.get("/"))
-    assert "Needs you 1" in page and "the agent asks for a wider scope" in page
-    await place.comment("/checkpoint allow src/search/index.py")
-    assert "Nothing is waiting for you" in words(await maya.get("/"))

@@ -131,7 +131,7 @@ async def test_held_workflows_say_what_to_press(world):
 ### 🛑 Blocked: CI is held for approval
 GitHub runs no workflow on an agent's commit until a person lets it.
 
-**Next, @maya:** press **Approve and run workflows** below.
+**Next, @maya:** press **Approve and run workflows** on the pull request.
 
 ✅ Scope: 1 file, in no protected or forbidden place (verified)  \n\
 ✅ Base: up to date with `main` (verified)  \n\
