@@ -141,3 +141,26 @@ async def test_a_later_proof_that_fails_replaces_the_first(world):
     assert await pr.can_merge()
     await (await proof_runs(pr, world.repo.head, reason="flaky")).finish()
     assert "different results on the same code" in pr.bot_comment and not await pr.can_merge()
+
+
+async def test_a_report_that_an_optional_job_has_yet_to_upload_is_waited_for(world):
+    pr = await finished(world, REPORTS + "checks: [test]")
+    slow = await pr.start_workflow("slow", path=".github/workflows/slow.yml")
+    await pr.ci_passes(artifacts={"tests": junit(test_other="passed")})
+    assert not await pr.can_merge() and "never ran" not in (pr.bot_comment or "")
+    slow.upload("tests", junit(test_rounds="passed"))
+    await slow.finish()
+    assert await pr.can_merge()
+
+
+async def test_the_agent_is_not_asked_for_what_a_running_proof_will_show(world):
+    base = await world.repo.push({".github/checkpoint.yml": "checks: [test]", **PROOF_WORKFLOW})
+    pr = await world.agent_starts(contract("task_class: customer_path"))
+    await pr.agent_pushes(FIX | NEW_TEST)
+    run = await proof_runs(pr, base)
+    await pr.agent_finishes(f"Candidate: {pr.head}\nUncovered: refunds")
+    await pr.ci_passes()
+    await pr.review()
+    assert not await pr.can_merge() and "Reproduction:" not in pr.bot_comment
+    await run.finish()
+    assert await pr.can_merge()
