@@ -39,7 +39,7 @@ async def page(chromium):
 
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = await browser.new_page()
+        page = await (await browser.new_context()).new_page()
         page.on("console", on_console)
         page.on("request", on_request)
         page.on("dialog", on_dialog)

@@ -44,9 +44,13 @@ async def test_from_the_console_link_to_signed_in_and_out(page, tmp_path):
 
             await page.get_by_label("Public address").fill(public)
             await press(page, "Continue")
+            await page.get_by_role("link", name="Back").click()
+            await expect(page.get_by_label("Organisation")).to_have_value("acme")
+            await press(page, "Continue")
             await press(page, "Register on GitHub")
             await press(page, "Create GitHub App for acme")
             await expect(page.get_by_role("heading")).to_have_text("Checkpoint acme is running")
+            await page.reload()
             await expect(page.get_by_role("link", name="Install the App")).to_be_visible()
 
             github.webhook_url = f"{url}/webhook"
@@ -91,6 +95,8 @@ async def test_a_task_by_keyboard_on_a_phone_and_in_the_dark(page, world):
     await pull.comment(await page.evaluate("navigator.clipboard.readText()"))
     await tab_to(page.get_by_role("columnheader").get_by_role("link", name=first))
     await expect(page.locator("[aria-current]")).to_have_text(first)
+    await expect(page.get_by_role("region", name="Files against scope")).not_to_contain_text("index.py")
+    await tab_to(page.get_by_role("link", name="Show the last commit"))
     await expect(page.get_by_role("region", name="Files against scope")).to_contain_text("allowed by maya")
 
     await page.set_viewport_size(PHONE)
@@ -98,6 +104,31 @@ async def test_a_task_by_keyboard_on_a_phone_and_in_the_dark(page, world):
     light = await page.evaluate("getComputedStyle(document.body).backgroundColor")
     await page.emulate_media(color_scheme="dark")
     await expect(page.locator("body")).not_to_have_css("background-color", light)
+
+
+async def test_an_auditor_signs_in_from_two_tabs_and_downloads_on_a_phone(page, world):
+    await allow_sign_in(world)
+    pull = await world.green(SCOPED)
+    merge = await pull.merge()
+    address = f"{world.url}/tasks/acme/shop/{pull.number}"
+    other = await page.context.new_page()
+    destinations = {page: f"{address}?commit={pull.head}", other: f"{world.url}/tasks?state=merged"}
+    await page.set_viewport_size(PHONE)
+    for tab, destination in destinations.items():
+        await tab.goto(destination)
+    for tab, destination in destinations.items():
+        await press(tab, "Continue as rita")
+        await expect(tab).to_have_url(destination)
+
+    audit = page.get_by_role("region", name="Audit")
+    await expect(audit).to_contain_text(f"--commit {merge}")
+    assert await fits(page)
+    for label in ("Receipt", "Record", "Public key"):
+        async with page.expect_download() as started:
+            await audit.get_by_role("link", name=label).click()
+        download = await started.value
+        assert await download.failure() is None
+        await expect(audit).to_contain_text(download.suggested_filename)
 
 
 async def test_hostile_titles_and_file_names_stay_text(page, world):
