@@ -4,7 +4,7 @@ import asyncio
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, dropwhile, takewhile
 from typing import Any
 from urllib.parse import quote
 
@@ -14,7 +14,7 @@ from bot.gate.facts import Issue, Pull, Repository
 from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
 from bot.gate.people import Permission, Role
 from bot.github import shapes
-from bot.github.client import Installation, Params
+from bot.github.client import PAGE_SIZE, Installation, Params
 from bot.github.errors import GitHubError, NotFoundError
 
 
@@ -174,6 +174,18 @@ class RepositoryApi:
 
 
 NOT_TEXT = "(not a text file of under 1 MB)"
+
+
+async def earlier_tips(installation: Installation, repository: str, branch: str | None, tip: str | None) -> list[str]:
+    """Where the branch, or the default one, stood before `tip` or now. Newest first, and none if GitHub's list lags."""
+    branch = branch or (await installation.get(f"/repos/{repository}"))["default_branch"]
+    params: Params = {"ref": f"refs/heads/{branch}", "per_page": PAGE_SIZE}
+    try:
+        moves = await installation.get(f"/repos/{repository}/activity", params)
+    except NotFoundError:
+        return []
+    since = dropwhile(lambda move: tip not in (None, move["after"]), moves)
+    return list(takewhile(lambda sha: sha.strip("0"), (move["before"] for move in since)))
 
 
 async def commits_touching(

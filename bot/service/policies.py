@@ -1,6 +1,7 @@
 """Finds the policy for a repository: on its default branch, else in its owner's `.github` repository."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from datetime import datetime, timedelta
 
 from cachetools import LRUCache
@@ -8,7 +9,7 @@ from cachetools import LRUCache
 from bot.contract.policy import POLICY_PATH, Policy, PolicyReading, read_policy
 from bot.contract.policy.fallback import MOST_VERSIONS, fall_back
 from bot.gate.facts import Repository
-from bot.github.repository import RepositoryApi, commits_touching, read_file
+from bot.github.repository import RepositoryApi, commits_touching, earlier_tips, read_file
 
 OWNER_REPOSITORY = ".github"
 # A 404 costs quota each time, and most owners have no such file.
@@ -50,8 +51,8 @@ class Policies:
         return self._readings[text]
 
     async def _last_readable(self, api: RepositoryApi, repository: str, tip: str | None = None) -> Policy | None:
-        """From the file's history, so that it is the same after a restart, on every replica and for a new install."""
-        for sha in await commits_touching(api.installation, repository, POLICY_PATH, tip, MOST_VERSIONS):
+        """From GitHub's history, so that it is the same after a restart, on every replica and for a new install."""
+        async for sha in _once_in_force(api, repository, tip):
             text = await read_file(api.installation, repository, POLICY_PATH, sha, immutable=True)
             if text is None:
                 break  # What came before a deletion was no longer in force.
@@ -72,6 +73,15 @@ class Policies:
         if text is None:
             self._absent_until[api.installation.id] = now + ABSENCE_HOLDS_FOR
         return text or ""
+
+
+async def _once_in_force(api: RepositoryApi, repository: str, tip: str | None) -> AsyncIterator[str]:
+    """The branch's earlier tips come first: the file's own history also has the drafts of a merged pull request."""
+    tips = await earlier_tips(api.installation, repository, api.repository.default_branch if tip else None, tip)
+    for sha in tips:
+        yield sha
+    for sha in await commits_touching(api.installation, repository, POLICY_PATH, [tip, *tips][-1], MOST_VERSIONS):
+        yield sha
 
 
 def _owners_repository(api: RepositoryApi) -> str:

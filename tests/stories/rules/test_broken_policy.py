@@ -53,6 +53,19 @@ async def test_a_persons_grant_needs_a_policy_that_once_could_be_read(world, was
 
 
 @long
+@pytest.mark.parametrize("method", ["merge", "rebase"])
+async def test_a_version_that_was_never_in_force_is_not_gone_by(world, method):
+    await world.set_policy(POLICY)
+    edit = await world.repo.open_pull({".github/checkpoint.yml": "mode: observe\n"})
+    await edit.push({".github/checkpoint.yml": TYPO})
+    await edit.merge(method=method)
+    await world.repo.push(FIX)
+    pr = await world.repo.open_pull(INFRA, by="lee")
+    await pr.ci_passes()
+    assert not await pr.can_merge()
+
+
+@long
 async def test_the_hook_goes_by_the_last_readable_policy(world):
     await world.set_policy(POLICY)
     await world.set_policy(TYPO)
