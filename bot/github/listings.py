@@ -24,6 +24,11 @@ class FailedAttempt:
     event: str
     status: int
 
+    @property
+    def is_listed_as_failure(self) -> bool:
+        """GitHub's filter takes neither a redirect for one, nor silence."""
+        return 400 <= self.status < 600
+
 
 @dataclass(frozen=True)
 class Touched:
@@ -31,21 +36,30 @@ class Touched:
     is_pull: bool
 
 
-async def failed_attempts(app: GitHubApp, most_pages: int) -> AsyncIterator[list[FailedAttempt]]:
-    """A page at a time. A delivery's newest failure comes before its others."""
-    # GitHub's filter reaches further back, but takes only 400 to 599 for a failure: not a redirect, nor silence.
-    for only in ({}, {"status": "failure"}):
-        async for page in _failed_attempts(app, only, most_pages):
-            yield page
+async def failed_attempts(
+    app: GitHubApp, most_pages: int, since: datetime | None = None
+) -> AsyncIterator[list[FailedAttempt]]:
+    """A page at a time. A delivery's newest failure comes before its others.
+
+    Those that GitHub's filter misses must be picked from all attempts, which are read back only to `since`.
+    """
+    async for page in _failed_attempts(app, {}, most_pages, since):
+        yield page
+    async for page in _failed_attempts(app, {"status": "failure"}, most_pages, None):
+        yield page
 
 
-async def _failed_attempts(app: GitHubApp, only: Params, most_pages: int) -> AsyncIterator[list[FailedAttempt]]:
+async def _failed_attempts(
+    app: GitHubApp, only: Params, most_pages: int, since: datetime | None
+) -> AsyncIterator[list[FailedAttempt]]:
     position: Params = {}
     for _ in range(most_pages):
         params = {"per_page": PAGE_SIZE, **only, **position}
         response = await app.request("GET", "/app/hook/deliveries", params)
         listed = [FailedAttempt(raw["id"], raw["guid"], raw["event"], raw["status_code"]) for raw in response.json()]
         yield [attempt for attempt in listed if not 200 <= attempt.status < 300]
+        if since and listed and shapes.moment(response.json()[-1]["delivered_at"]) < since:
+            return
         if not (cursor := URL(response.links.get("next", {}).get("url", "")).params.get("cursor")):
             return
         position = {"cursor": cursor}

@@ -21,6 +21,13 @@ def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
+@dataclass
+class Bookmark:
+    """How far back a list must next be read. None after a start, when all of it must."""
+
+    at: datetime | None = None
+
+
 @dataclass(frozen=True)
 class Runtime:
     settings: Settings
@@ -31,6 +38,7 @@ class Runtime:
     metrics: Metrics = field(default_factory=Metrics)
     reviews: Reviews = field(default_factory=Reviews)
     artifacts: Artifacts = field(default_factory=Artifacts)
+    deliveries_read: Bookmark = field(default_factory=Bookmark)
 
     def __post_init__(self) -> None:
         # Rate limits must end by the same clock as the timers that wait for them.

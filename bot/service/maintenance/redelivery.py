@@ -17,6 +17,7 @@ MOST_PAGES = 50
 MOST_AT_ONCE = 150
 QUICK_TRIES, MOST_TRIES = 8, 30
 BETWEEN_SLOW_TRIES = timedelta(hours=1)
+OVERLAP = timedelta(minutes=10)  # for an attempt that is listed late, and for the two clocks
 # We have read these and refused them, and would again.
 _REFUSED = (400, 413)
 # The sweep can read back nearly all that these tell, so they go last.
@@ -29,7 +30,8 @@ async def ask_for_redeliveries(runtime: Runtime) -> int:
     """Returns how many were asked for."""
     newest: dict[str, FailedAttempt] = {}
     wanted: list[tuple[FailedAttempt, int]] = []
-    async for page in listings.failed_attempts(runtime.github, MOST_PAGES):
+    began, must_read_again = runtime.now(), False
+    async for page in listings.failed_attempts(runtime.github, MOST_PAGES, runtime.deliveries_read.at):
         guids = [attempt.guid for attempt in page if newest.setdefault(attempt.guid, attempt) is attempt]
         missing = await runtime.database.run(deliveries.not_stored, guids) if guids else {}
         wanted += [
@@ -37,6 +39,12 @@ async def ask_for_redeliveries(runtime: Runtime) -> int:
             for guid, asked in missing.items()
             if _is_worth_asking(newest[guid], asked, runtime.now())
         ]
+        must_read_again |= any(
+            not newest[guid].is_listed_as_failure and _is_worth_asking(newest[guid], asked, began + BETWEEN_SLOW_TRIES)
+            for guid, asked in missing.items()
+        )
+    if not must_read_again:
+        runtime.deliveries_read.at = began - OVERLAP
     wanted.sort(key=lambda pair: (pair[1], pair[0].event in _REPLACEABLE, pair[0].id))
     for attempt, tries in wanted[:MOST_AT_ONCE]:
         with logs.about(delivery=attempt.guid):

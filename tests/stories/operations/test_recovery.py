@@ -293,3 +293,25 @@ async def test_the_sweep_wakes_nothing_twice(world):
     assert [
         each.path for each in later if "/pulls/" in each.path or (each.charged and "/issues" not in each.path)
     ] == []
+
+
+async def test_deliveries_that_came_in_are_not_listed_over_and_over(world, monkeypatch):
+    monkeypatch.setattr("bot.github.listings.PAGE_SIZE", 2)
+    pr = await world.green()
+    for _ in range(3):
+        await world.wait(minutes=10)
+    with monkeypatch.context() as counting:
+        pages, read = [], world.bot.runtime.github.request
+
+        async def request(method, path, *more, **named):
+            pages.append(path)
+            return await read(method, path, *more, **named)
+
+        counting.setattr(world.bot.runtime.github, "request", request)
+        await world.wait(minutes=10)
+    assert pages.count("/app/hook/deliveries") == 2
+
+    world.github.hooks.drop(times=1, status=302)
+    await pr.comment("/checkpoint reject No")
+    await world.wait(minutes=11)
+    assert world.github.hooks.failed == []
