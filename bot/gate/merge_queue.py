@@ -73,11 +73,15 @@ def troubles_of(
 def _needed_by(member: Member, checks: Sequence[Check], target: Target, policy: Policy, is_early: bool) -> list[Check]:
     deciding = tally(checks, policy, member.checks, target.required).deciding
     is_tested = any(check.state == "success" and check.may_be_ci for check in deciding)
+    have_tests_passed = any(
+        check.state == "success" and check.role == "tests" and check.may_be_ci for check in deciding
+    )
 
     def is_excused(check: Check) -> bool:
         # It has had its say on the pull request, and a group has no title, author or review.
         is_for_pulls = check.state == "skipped" and check.role in ("people", "scanner", "gate") and not member.checks
         is_waived = check.state in UNPROVEN and (member.waives_all or check.name in member.waived)
-        return (is_for_pulls and is_tested) or (is_waived and not is_early)
+        is_spared = check.state == "skipped" and check.job is not None and check.role == "build" and not member.checks
+        return (is_for_pulls and is_tested) or (is_spared and have_tests_passed) or (is_waived and not is_early)
 
     return [check for check in deciding if not is_excused(check)]

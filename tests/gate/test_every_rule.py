@@ -1,11 +1,11 @@
 """What every rule owes: words, a table of cases, a row in the manual, and a tested way out of each block."""
 
 import ast
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from bot.gate import rules
 from bot.gate.verdict import RULES
 from bot.report.engine import wording
 from tests.stories.journeys.test_ways_forward import WAYS
@@ -14,10 +14,16 @@ ROOT = Path(__file__).parents[2]
 NAMES = [rule.name for rule in RULES]
 
 
+@cache
+def calls_in_the_source():
+    files = [file for folder in ("gate", "service") for file in (ROOT / "bot" / folder).rglob("*.py")]
+    trees = [ast.parse(file.read_text("utf-8")) for file in files]
+    return [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
+
+
 def codes_given_to(*constructors):
-    """Those that the rules' source spells out in a call of one of these."""
-    trees = [ast.parse(file.read_text("utf-8")) for file in Path(rules.__file__).parent.rglob("*.py")]
-    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
+    """Those that the source spells out in a call of one of these."""
+    calls = calls_in_the_source()
     codes = [call.args[0] for call in calls if getattr(call.func, "id", None) in constructors]
     return {node.value for code in codes for node in ast.walk(code) if isinstance(node, ast.Constant)}
 
@@ -28,7 +34,7 @@ def test_it_has_a_table_of_cases_and_a_row_in_the_manual(name):
     assert f"| `{name}` |" in (ROOT / "docs/rules.md").read_text("utf-8")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "group", "gate"])
 def test_each_of_its_blocks_says_what_to_do_and_has_a_story_in_which_that_works(name):
     words = {f"{name}.{situation}": each for situation, each in wording(name).items()}
     with_steps = {code for code, each in words.items() if "steps" in each}

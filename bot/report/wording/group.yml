@@ -14,10 +14,10 @@ ci_absent:
   title: "{% if names %}{{ names }} has not{% else %}no CI has{% endif %} run on the merge group"
   message: If it need not run here, follow Checkpoint's comment on the pull request.
   steps:
-    - do: add `merge_group` to the workflow's `on:` triggers, then add the pull request to the queue again.
+    - do: add `merge_group` to the workflow's `on:` triggers, press **Update branch** on the pull request, and queue it again.
 ci_skipped:
   title: "{{ names }} was skipped on the merge group"
   message: A skipped check ran no test, so it is not a pass. Checkpoint's comment on the pull request offers more ways past.
   steps:
-    - do: if it is a test, let its `if:` admit `merge_group`, then add the pull request to the queue again.
+    - do: if it is a test, let its `if:` admit `merge_group`, press **Update branch** on the pull request, and queue it again.
     - do: if it is for pull requests only, list just the tests under `checks` in `.github/checkpoint.yml`, and queue again.

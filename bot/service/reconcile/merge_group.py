@@ -1,6 +1,7 @@
 """Reconciles one merge group."""
 
 import asyncio
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 
@@ -15,6 +16,7 @@ from bot.gate.verdict import Verdict
 from bot.github import diffs
 from bot.github.ci import read_ci
 from bot.github.errors import NotFoundError
+from bot.github.repository import RepositoryApi
 from bot.report.check import bare_check
 from bot.report.report import report_without_case
 from bot.service.reconcile import fail_closed
@@ -67,6 +69,9 @@ async def _judge(runtime: Runtime, job: InboxJob, queued: Queued) -> datetime | 
     database, api, sha = runtime.database, runtime.api(job.repository), job.subject.name
     commits = [commit.sha for commit in (await diffs.compare(api, await api.tip(queued.target), sha)).commits]
     members = await database.run(_members, job.subject, queued, commits)
+    below = await _stacked_below(api, members, queued)
+    if below:
+        members = await database.run(_members, job.subject, queued, commits, below)
     gated = [member for each in members if (member := each.as_a_member)]
     ci, target, now = Ci(), Target(), runtime.now()
     policy = (await runtime.policies.read(api, await api.default_tip(), now)).policy
@@ -100,16 +105,30 @@ def _save(
     now: datetime,
 ) -> None:
     """Until a group is first saved, a change in a member has nothing to wake."""
-    current = _members(connection, row.subject, queued, commits)
+    current = _members(connection, row.subject, queued, commits, {each.subject.number for each in members})
     if [each.as_a_member for each in current] != [each.as_a_member for each in members]:
         raise ConflictError("A member's verdict changed meanwhile.")
     inbox.consume(connection, job)
     save_verdict(connection, row, job.installation, now)
 
 
-def _members(connection: Connection, group: Subject, queued: Queued, commits: list[str]) -> list[SubjectRow]:
+async def _stacked_below(api: RepositoryApi, members: list[SubjectRow], queued: Queued) -> set[int]:
+    """Merging a pull request in a stack merges those below it, whose heads a squash leaves out of the group."""
+    branches = {each.target for each in members} - {queued.target, None}
+    pulls = {each.branch: each for each in await api.open_pulls() if each.stack_base} if branches else {}
+    below = set()
+    for branch in branches:
+        while pull := pulls.pop(branch or "", None):
+            below.add(pull.number)
+            branch = pull.target
+    return below
+
+
+def _members(
+    connection: Connection, group: Subject, queued: Queued, commits: list[str], known: Collection[int] = ()
+) -> list[SubjectRow]:
     """The delivery names one pull request. Those queued ahead of it show as their heads, or as their groups'."""
-    numbers = {queued.number}
+    numbers = {queued.number, *known}
     for each in (row for sha in commits for row in subjects.at_commit(connection, group.repository, sha)):
         if each.cached.queued:
             numbers.add(each.cached.queued.number)

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
+from bot.gate.record import Subject
 from tests.artifacts import PROOF_PATH, PROOF_WORKFLOW, proof_runs
 from tests.world import FILES, FIX, NO_CONTRACT, SCOPED, SKIPS_DRAFTS, VALIDATED, contract, pastes, receipt
 
@@ -33,6 +34,16 @@ class Blocked:
         assert not await pr.can_merge()
         assert saying in pr.bot_comment
         return pr
+
+    def on_the_check(self, checked, saying):
+        """For a block that only the check shows."""
+        assert checked.check.conclusion in ("action_required", "failure") and saying in checked.check.summary
+
+    async def in_the_queue(self, group, saying):
+        report = (await self.world.row_of(Subject("group", self.world.repo.id, group.head))).cached.report
+        assert self.code in [line.code for line in report.having("blocked")]
+        self.on_the_check(group, saying)
+        await group.dequeue()
 
     async def after_ci(self, body=NO_CONTRACT, files=FIX, summary=None, saying=""):
         pr = await self.world.agent_finishes(body, files, summary)
@@ -339,6 +350,66 @@ async def excuse_it_from_the_queue(world, block):
     await paste(await block.at(pr))
     assert await group.can_merge()
     return pr
+
+
+async def queue_again(world, pr):
+    group = await world.repo.enqueue(pr)
+    await group.ci_passes("test", "e2e")
+    assert await group.can_merge(), group.check.summary
+    return pr
+
+
+def by_admitting_merge_groups(code, results):
+    @way(code)
+    async def story(world, block):
+        world.repo.enable_merge_queue()
+        world.repo.require_checks("test", "e2e")
+        pr = await world.agent_finishes()
+        await pr.ci_passes("test", "e2e")
+        group = await world.repo.enqueue(pr)
+        await group.ci(results)
+        await world.wait(minutes=3)
+        await block.in_the_queue(group, "press **Update branch** on the pull request, and queue it again")
+        await world.repo.push({".github/workflows/ci.yml": "on: [pull_request, merge_group]\n"})
+        await pr.update_branch()
+        await pr.ci_passes("test", "e2e")
+        return await queue_again(world, pr)
+
+
+by_admitting_merge_groups("group.ci_absent", {"test": "success"})
+by_admitting_merge_groups("group.ci_skipped", {"test": "success", "e2e": "skipped"})
+
+
+@way("group.member_shut")
+async def follow_the_members_comment(world, block):
+    world.repo.enable_merge_queue()
+    pr = await world.green()
+    group = await world.repo.enqueue(pr)
+    await group.ci_passes()
+    await pr.comment("/checkpoint reject No")
+    await block.in_the_queue(group, "comment there, then add it to the queue again")
+    return await queue_again(world, await paste(pr))
+
+
+@way("gate.closed")
+async def reopen_it(world, block):
+    pr = await world.green()
+    await pr.close()
+    block.on_the_check(pr, "reopen the pull request")
+    await pr.reopen()
+    return pr
+
+
+@way("gate.unreadable")
+async def ask_for_another_try(world, block):
+    pr = await world.green()
+    world.github.faults.fail("GET", "/timeline", times=None)
+    await pr.comment("/checkpoint recheck")
+    for _ in range(3):
+        await world.wait(seconds=10)
+    block.on_the_check(pr, "ask for another try")
+    world.github.faults.clear()
+    return await paste(pr)
 
 
 @way("ci.absent")

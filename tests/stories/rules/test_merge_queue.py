@@ -19,9 +19,26 @@ async def queued(world, other, result="skipped"):
     return pr, group
 
 
-async def test_a_required_check_on_the_title_need_not_run_on_a_group(world):
-    _, group = await queued(world, "title")
+@pytest.mark.parametrize(("skipped", "passes"), [("title", True), ("lint", True), ("e2e", False)])
+async def test_a_required_check_that_is_no_test_need_not_run_on_a_group(world, skipped, passes):
+    _, group = await queued(world, skipped)
+    assert await group.can_merge() == passes
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+async def test_an_agents_pull_request_in_the_middle_of_a_stack_is_in_its_group(world, method):
+    world.repo.enable_merge_queue(method=method)
+    bottom = await world.repo.open_pull({"docs/a.md": "a\n"})
+    middle = await world.repo.open_pull(FIX, by="Copilot", base=bottom.branch)
+    top = await world.repo.open_pull({"docs/b.md": "b\n"}, base=middle.branch)
+    await world.repo.stack(bottom, middle, top)
+    await middle.ci_passes()
+    group = await world.repo.enqueue(bottom, middle, top)
+    assert not await group.can_merge()
+    await group.ci_passes()
     assert await group.can_merge()
+    await middle.comment("/checkpoint reject No")
+    assert not await group.can_merge()
 
 
 @pytest.mark.parametrize("way", ["approve ci", "override", "ignore_checks: [docs]", "checks: [test]"])
@@ -61,17 +78,17 @@ async def test_a_failure_in_the_queue_is_told_on_the_pull_request_which_may_queu
 @pytest.mark.parametrize(
     ("results", "passes"),
     [
-        ({"lint": "success", "test": "skipped"}, True),
-        ({"lint": "skipped", "test": "success"}, False),
-        ({"lint": "success", "test": "failure"}, False),
+        ({"e2e": "success", "test": "skipped"}, True),
+        ({"e2e": "skipped", "test": "success"}, False),
+        ({"e2e": "success", "test": "failure"}, False),
     ],
 )
 async def test_approve_ci_excuses_a_group_only_what_did_not_run_before(world, results, passes):
     world.repo.enable_merge_queue()
-    world.repo.require_checks("lint", "test")
+    world.repo.require_checks("e2e", "test")
     pr = await world.agent_finishes(files={"README.md": "# The shop\n"})
     await pr.mark_ready()
-    await pr.ci({"lint": "success", "test": "skipped"})
+    await pr.ci({"e2e": "success", "test": "skipped"})
     await world.wait(minutes=3)
     await pr.comment(pastes(pr.bot_comment)[0])
     group = await world.repo.enqueue(pr)
