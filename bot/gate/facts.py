@@ -187,7 +187,7 @@ class WorkflowRun:
     jobs: tuple[Job, ...] = ()
     may_skip_drafts: bool = True  # False only once its workflow's text has been read
     failed_before: tuple[str, ...] = ()  # jobs that earlier attempts failed; read only where a twin could hide them
-    is_blind_to_drafts: bool = False  # its workflow was read, and nothing in it tells a draft from any other
+    is_blind_to_drafts: bool = False  # its workflow was read, and no job that it skipped depends on being a draft
     has_jobs_to_come: bool = field(default=False, repr=False)  # read only where all that still runs is ignored
 
     @property

@@ -13,15 +13,12 @@ from bot.github import shapes
 from bot.github.client import Params
 from bot.github.errors import NotFoundError
 from bot.github.repository import RepositoryApi, read_file
+from bot.workflows.drafts import may_skip_for_a_draft
 
 _ACTIONS_APP_ID = 15368  # on github.com
 _RUN_LINK = re.compile(r"/(?:actions/runs/(?P<run>\d{1,18})|runs/(?P<check>\d{1,18}))(?:[/?#]\S*)?", re.IGNORECASE)
 _JOB_LINK = re.compile(r"/actions/runs/(?P<run>\d{1,18})/jobs?/(?P<job>\d{1,18})")
 _MOST_ATTEMPTS = 10
-# A workflow that it calls could hold the condition.
-_MAY_TEST_FOR_A_DRAFT = re.compile(
-    r"draft|action *[=!]= *.ready_for_review|uses: *\S*\.github/workflows/", re.IGNORECASE
-)
 
 Failure = Literal["failed", "never_failed", "missing"]
 
@@ -81,9 +78,10 @@ async def _with_jobs(
     if has_twin and run.attempt > 1 and {"cancelled", "skipped"} & {run.result, *(job.result for job in jobs)}:
         failed = {job.name for job in await _jobs(api, run, posted, {"filter": "all"}) if job.has_failed}
         run = replace(run, failed_before=tuple(sorted(failed)))
-    is_in_doubt = run.event == "pull_request" and any(job.result == "skipped" for job in jobs)
+    skipped = tuple(job.name for job in jobs if job.result == "skipped")
+    is_in_doubt = run.event == "pull_request" and skipped
     text = await read_file(api.installation, api.repository.name, run.path, sha) if is_in_doubt else None
-    if text is None or _MAY_TEST_FOR_A_DRAFT.search(text):
+    if text is None or await asyncio.to_thread(may_skip_for_a_draft, text, skipped):
         return replace(run, jobs=jobs)
     return replace(run, jobs=jobs, may_skip_drafts=False, is_blind_to_drafts="jobs" in text)
 
@@ -92,7 +90,12 @@ async def _jobs(
     api: RepositoryApi, run: WorkflowRun, posted: set[int], params: Params | None = None
 ) -> tuple[Job, ...]:
     listed = await api.get_all(f"actions/runs/{run.id}/jobs", params, within="jobs")
-    return tuple(shapes.job(raw) for raw in listed if raw.get("steps") or raw["id"] not in posted)
+    return tuple(shapes.job(raw) for raw in listed if raw["id"] not in posted or _must_be_kept(raw))
+
+
+def _must_be_kept(job: shapes.Json) -> bool:
+    """GitHub does not document a job's link. Should it change, a job that did not run must not pass for a report."""
+    return bool(job.get("steps")) or job["status"] == "waiting" or job.get("conclusion") in ("skipped", "cancelled")
 
 
 async def check_failure(api: RepositoryApi, url: str) -> Failure | None:

@@ -25,7 +25,7 @@ def tally(
     found = [check for each in named for check in standing_for(each, checks, heard)]
     # A list that names no test leaves the tests to be found among the rest.
     is_named = any(not check.is_stepless and (listed or check.role in ("tests", "build", "unknown")) for check in found)
-    found += _failed_reports(found, heard) if is_named else _all_that_ran(heard)
+    found += [*_failed_reports(found, heard), *_reported_on(found, heard)] if is_named else _all_that_ran(heard)
     found += [check for each in extra for check in standing_for(each, checks, heard)]
     deciding = list(dict.fromkeys(found))
     others = tuple(check for check in heard if check not in deciding and check.is_job)
@@ -61,6 +61,14 @@ def _failed_reports(found: Sequence[Check], heard: Sequence[Check]) -> list[Chec
     failed = [check for check in heard if check.state == "failure" and check not in found]
     is_explained = any(check.job for check in failed)
     return [check for check in failed if check.is_stepless and check.role == "tests" and not is_explained]
+
+
+def _reported_on(found: Sequence[Check], heard: Sequence[Check]) -> list[Check]:
+    """Where only a report names the tests, their jobs decide too. One that crashed can leave a report of passes."""
+    jobs = [check for check in found if not check.is_stepless]
+    if any(check.role == "tests" for check in jobs) or not any(c.is_stepless and c.role == "tests" for c in found):
+        return []
+    return [check for check in heard if check.job and check.role == "tests" and check.state != "skipped"]
 
 
 def _if_backed(

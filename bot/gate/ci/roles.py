@@ -83,7 +83,8 @@ def guess_role(name: str, source: str, steps: tuple[str, ...] = (), *, has_sibli
     if by_name in ("tests", "build") and by_source in ("scanner", "people") and not is_workflow:
         return by_source
     if by_name == "tests" or any(map(_TESTS.search, steps)):
-        return "gate" if by_name == "gate" else "tests"
+        is_waiting = _WAITS.search(" ".join((name, *steps))) or not any(map(_runs_tests, steps))
+        return "gate" if by_name == "gate" and is_waiting else "tests"
     if any(map(_PEOPLES_ACTIONS.match, steps)):
         return "people"
     return (
@@ -96,6 +97,10 @@ def is_known_gate(name: str, source: str, steps: Sequence[str]) -> bool:
         return any(map(_GATE_ACTIONS.match, steps)) and not any(map(_TESTS.search, steps))
     is_posted = not source.endswith((".yml", ".yaml"))
     return is_posted and (source in _GATE_APPS or _GATE_STATUSES.fullmatch(name) is not None)
+
+
+def _runs_tests(step: str) -> bool:
+    return step.startswith("Run ") and _TESTS.search(step) is not None
 
 
 def is_named_as_a_report(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.world import FIX, headline
+from tests.world import FIX, SKIPS_DRAFTS, headline
 
 pytestmark = pytest.mark.long
 LINT = ".github/workflows/lint.yml"
@@ -87,3 +87,28 @@ async def test_a_run_that_the_search_omits_still_counts(world):
     await run.rerun()
     await run.finish()
     assert await pr.can_merge()
+
+
+async def test_a_named_report_does_not_hide_the_failure_of_the_job_that_wrote_it(world):
+    await world.set_policy("checks: [lint, JUnit report]")
+    pr = await world.agent_finishes()
+    await pr.ci_passes("lint", path=LINT)
+    run = await pr.ci_fails()
+    await pr.post_stepless_job("JUnit report")
+    assert "`test` failed" in headline(pr) and not pr.was_ever_green()
+
+    await run.rerun()
+    await run.finish()
+    assert await pr.can_merge(), pr.bot_comment
+
+
+async def test_a_drafts_skipped_tests_are_seen_even_if_no_link_tells_a_job_from_a_report(world, monkeypatch):
+    monkeypatch.setattr("bot.github.ci._run_of", lambda check: None)
+    await world.repo.push(SKIPS_DRAFTS)
+    pr = await world.agent_finishes()
+    await pr.ci({"lint": "success", "test": "skipped"})
+    assert "skipped while this is a draft" in headline(pr) and not pr.was_ever_green()
+
+    await pr.mark_ready()
+    await pr.ci_passes("lint", "test")
+    assert await pr.can_merge(), pr.bot_comment

@@ -1,0 +1,60 @@
+"""Whether a workflow's job may have been skipped because its pull request is a draft."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from bot.workflows.document import Node, as_text, load_workflow, mapping, texts
+
+_TELLS_A_DRAFT = re.compile(r"draft|ready_for_review", re.IGNORECASE)
+
+
+@lru_cache(maxsize=64)
+def may_skip_for_a_draft(text: str, skipped: tuple[str, ...]) -> bool:
+    """A job is skipped by its own `if:`, or through a job that it needs. What cannot be told may be so."""
+    workflow = load_workflow(text)
+    if workflow is None:
+        return bool(_TELLS_A_DRAFT.search(text))
+    jobs = {as_text(key) or "": mapping(job) for key, job in workflow["jobs"].items()}
+    return any(_may_skip(name, jobs, workflow) for name in skipped)
+
+
+def _may_skip(listed: str, jobs: dict[str, Node], workflow: Node) -> bool:
+    own = [job for key, job in jobs.items() if _may_be_listed_as(as_text(job.get("name")) or key, listed)]
+    own = own or list(jobs.values())
+    if " / " in listed and any("uses" in job for job in own):
+        return True  # The condition may be in the workflow that it calls.
+    needed = list(_needed_by(own, jobs))
+    deciding = [job for job in needed if "outputs" in job or "uses" in job]
+    # Only outputs carry what a job's steps found to another job's `if:`.
+    found = [workflow.get("env"), *deciding] if deciding else []
+    read = [*(job.get("if") for job in (*own, *needed)), *(job.get("strategy") for job in own), *found]
+    runs_what_is_unread = any("uses" in job for job in deciding) or any(
+        each.startswith("./") for each in _texts_in(job.get("steps") for job in deciding)
+    )
+    return runs_what_is_unread or any(map(_TELLS_A_DRAFT.search, _texts_in(read)))
+
+
+def _may_be_listed_as(written: str, listed: str) -> bool:
+    stem, expression, _ = written.partition("${{")
+    return listed == written or listed.startswith((stem,) if expression else (f"{stem} (", f"{stem} / "))
+
+
+def _needed_by(own: Iterable[Node], jobs: dict[str, Node]) -> Iterator[Node]:
+    unseen, waiting = dict(jobs), list(own)
+    while waiting:
+        needed = [unseen.pop(key) for key in texts(waiting.pop().get("needs")) if key in unseen]
+        waiting += needed
+        yield from needed
+
+
+def _texts_in(values: Iterable[object]) -> Iterator[str]:
+    """Each node once, however many aliases repeat it."""
+    waiting, seen = list(values), set()
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | list) and id(value) not in seen:
+            seen.add(id(value))
+            waiting += value.values() if isinstance(value, dict) else value
