@@ -8,8 +8,8 @@ from itertools import product
 from bot.gate.entries import Candidate, Decided, Judged, Opened, PolicySeen, Recovered, Written
 from bot.gate.record import Record, Task
 from bot.gate.state.attempts import REJECTED, fold_life
-from bot.gate.state.contract_versions import contract_approvals, fold_contracts
-from bot.gate.state.terms import recorded_policy
+from bot.gate.state.contract_versions import contract_approvals, digest_of, fold_contracts
+from bot.gate.state.terms import note_policy, recorded_policy
 
 MAX_UNHEARD_EDITS = 8
 
@@ -85,7 +85,24 @@ class Past:
         task = Task(own, issue and _until(issue, at), tuple(_until(each, at) for each in siblings))
         # An edit can be made before a verdict and heard of after it. The verdict says which contract it was under.
         moments = (Moment(each, at, sha) for each in _less_the_last_edits(task))
-        return next((each for each in moments if each.has_the_contract_judged), Moment(task, at, sha))
+        return next((each for each in moments if each.has_the_contract_judged), None) or _reread(Moment(task, at, sha))
+
+
+def _reread(moment: Moment) -> Moment:
+    """For a contract that another release read as other terms. What was decided under it still stands."""
+    own, judged = moment.task.own, moment.verdict.contract if moment.verdict else None
+    policy = recorded_policy(own)
+    contract = fold_contracts(moment.task, policy).reading.contract
+    entries = [
+        replace(each, contract=digest_of(contract))
+        if isinstance(each, Decided) and each.contract == judged and each.subject != "contract"
+        else each
+        for each in own.entries
+    ]
+    if digest_of(replace(contract, is_plan=False)) == judged:
+        # Release 99800dc had no plans: every list of files was a limit.
+        entries += note_policy(own, policy.model_copy(update={"plans": "limit"}), moment.at)
+    return replace(moment, task=replace(moment.task, own=replace(own, entries=tuple(entries))))
 
 
 def _until(record: Record, at: datetime) -> Record:
