@@ -34,7 +34,7 @@ def names_repository(name: str, repository: str) -> bool:
 class Case:
     pull: Pull
     diff: Diff
-    target: Target
+    target: Target  # the state of the branch that `pull.target` names
     ci: Ci | None  # None away from GitHub, where CI and approvals cannot be checked
     task: Task
     policy_file: PolicyReading

@@ -23,7 +23,7 @@ from bot.gate.state.contract_versions import contract_approvals
 from bot.gate.state.terms import Terms
 from bot.gate.state.usage import spent
 from bot.gate.tool_calls import MAX_SCOPE_REQUESTS
-from bot.gate.verdict import Verdict
+from bot.gate.verdict import RULES, Verdict
 from bot.report import engine, text
 from bot.report.context import label, task_name
 from bot.report.next_steps import way_forward
@@ -34,11 +34,8 @@ MAX_COMMENT_BYTES = 60_000
 MAX_REPLIES_TO_A_STRANGER = 5
 # While the agent works, only the check shows these. An edit of the comment also spoils the ETags of the next reads.
 _PER_PUSH = (
-    "candidate.",
+    *(f"{rule.name}." for rule in RULES if rule.waits_for_agent and not rule.asks_to_vouch),
     "scope.within",
-    "base.",
-    "hygiene.tests_",
-    "ci.",
     "evidence.awaits_ci",
     "evidence.run_awaits_ci",
     REVIEW_NEEDED,

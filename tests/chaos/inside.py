@@ -92,7 +92,7 @@ def _forget_observations():
 
 
 def _forget_rules():
-    verdict.RULES = tuple(rule for rule in verdict.RULES if rule is not verdict.scope.check)
+    verdict.RULES = tuple(rule for rule in verdict.RULES if rule.name != "scope")
 
 
 # Faults planted on purpose, to show that the kill test can fail.

@@ -63,6 +63,7 @@ class Scene:
     policy: str = ""
     files: dict | tuple = field(default_factory=lambda: FIX)  # paths and their new text, or `ChangedFile`s
     summary: str = ""
+    target_files: dict = field(default_factory=dict)  # what a rule finds if it reads a file on the target
     ci: Ci = field(default_factory=ci)
     ending: str | None = "copilot_work_finished"
     comments: tuple[str, ...] = ()  # Maya's
@@ -126,6 +127,8 @@ class Scene:
                 return ()
             case reads.PermissionOf(login):
                 return Permission(login, "write")
+            case reads.File(path, sha) if sha != HEAD:
+                return self.target_files.get(path)
             case reads.File(path):
                 return self.files.get(path) if isinstance(self.files, dict) else None
             case reads.Reviews() | reads.PullsOnCommit() | reads.StoredWithTaskId():

@@ -1,4 +1,7 @@
-"""The rules. Each module here declares one `RULE`, and the verdict finds it by itself."""
+"""The rules. Each module here declares one `RULE`, and the verdict finds it by itself.
+
+docs/design.md says how to add one, and tests/gate/test_every_rule.py fails until it has all that a rule needs.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,13 +19,16 @@ Stage = Literal["Contract", "Work", "Scope", "CI", "Validation", "Acceptance"]
 class Rule:
     name: str  # the first word of its findings' codes, and its file in `bot/report/wording`
     check: Callable[[Case], Iterator[Finding]]
-    order: int  # identity comes first, so that nobody mends the evidence for a change that is in the wrong place
+    # Any unused number; findings show in this order. Identity comes first, so that nobody mends the evidence for a
+    # change that is in the wrong place.
+    order: int
     stage: Stage  # its place on the task's page
     # The agent may yet put it right, so it calls nobody until the attempt has ended.
     waits_for_agent: bool = False
     # It asks a person to vouch for the work, which is pointless once that has been sent back or has ended.
     asks_to_vouch: bool = False
-    # Adds the facts that only this rule needs. It is the one place where a rule may ask for anything to be read.
+    # The one place where a rule may ask the snapshot for one of `bot.gate.reads`. It returns the case with the answer
+    # in a field of `Case`, which is added last and with a default.
     rests_on: Callable[[Case, Snapshot[Pull]], Case] | None = None
     # What is checked where an agent only pushed to a person's pull request.
     if_assisted: Callable[[Case], Iterator[Finding]] | None = None

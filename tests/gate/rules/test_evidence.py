@@ -1,8 +1,9 @@
 import pytest
 
-from tests.gate.cases import BASE, HEAD, SCOPED, Scene, ci
+from tests.gate.cases import BASE, HEAD, SCOPED, WORKFLOW, Scene, ci
 from tests.world import contract, receipt
 
+PYTEST = "on: pull_request\njobs: {test: {steps: [{name: Tests, run: pytest}]}}"
 TESTED = SCOPED + "Validation: pytest\n"
 TABLE = {
     "none asked for": (Scene(SCOPED), []),
@@ -24,6 +25,10 @@ TABLE = {
     "tied to one that failed": (
         Scene(TESTED, "commands: {pytest: test}", ci=ci("failure")),
         ["run_failed_in_ci: blocked"],
+    ),
+    "a broader command that CI ran": (
+        Scene(SCOPED + "Validation: pytest tests/checkout", ci=ci(step="Tests"), target_files={WORKFLOW: PYTEST}),
+        ["run_verified: met"],
     ),
     "while CI may yet prove it": (Scene(TESTED, ci=ci("running")), ["run_awaits_ci: waiting"]),
     "fields that are missing": (Scene(contract("task_class: small_reversible_edit")), ["incomplete: blocked"]),
