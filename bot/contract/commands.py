@@ -10,7 +10,17 @@ from bot.contract.command_paths import UnreadablePathError, quote_file, read_pat
 from bot.contract.markup.markdown import plain_lines
 from bot.contract.text import closest, excerpt
 
-__all__ = ["USAGE", "Command", "Mistake", "MistakeCode", "Verb", "addresses_agent", "quote_file", "read_commands"]
+__all__ = [
+    "USAGE",
+    "Command",
+    "Mistake",
+    "MistakeCode",
+    "Verb",
+    "addresses_agent",
+    "as_deploy_command",
+    "quote_file",
+    "read_commands",
+]
 
 Verb = Literal[
     "accept", "allow", "approve", "rework", "reject", "expire", "retry", "link", "override", "recheck", "help"
@@ -106,6 +116,21 @@ def read_commands(text: str) -> tuple[Command | Mistake, ...]:
         for start, end in zip(starts, [*starts[1:], len(lines)], strict=False)
         if (found := lines[start][1])
     )
+
+
+def as_deploy_command(command: Command | Mistake) -> Command | None:
+    """`approve deploy <environment> <sha>` or its `reject`, with the environment as the subject. None for any other.
+
+    `approve deploy <sha>` names no environment, and is about a checkpoint called `deploy`.
+    """
+    if isinstance(command, Mistake):
+        return None
+    if command.verb == "reject":
+        named = _approve(command.reason)
+        return replace(found, verb="reject") if (found := as_deploy_command(named)) else None
+    word, _, environment = (command.subject or "").partition(" ")
+    is_deploy = command.verb == "approve" and word.lower() == "deploy" and environment
+    return replace(command, subject=environment.strip(_WRAPPING)) if is_deploy else None
 
 
 def addresses_agent(text: str) -> bool:

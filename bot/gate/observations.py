@@ -123,6 +123,24 @@ class GroupTested(Stored):
     failed: tuple[str, ...]
 
 
+class DeployAsked(Stored):
+    """GitHub asks whether a job may deploy. With no `callback`, the waiting runs are to be searched for requests."""
+
+    kind: Literal["deploy_asked"] = "deploy_asked"
+    at: datetime
+    environment: str = ""
+    callback: str | None = None
+    deployment: int | None = None
+
+
+class DeployCommented(Stored):
+    """A comment that may decide a deploy, on an issue or a closed pull request."""
+
+    kind: Literal["deploy_commented"] = "deploy_commented"
+    number: int
+    comment: Commented
+
+
 Observation = (
     Assigned
     | Wrote
@@ -138,6 +156,8 @@ Observation = (
     | BranchMoved
     | Queued
     | GroupTested
+    | DeployAsked
+    | DeployCommented
 )
 
 

@@ -28,7 +28,9 @@ DISPATCH_WINDOW = timedelta(minutes=75)
 MAX_RECORD_BYTES = 32 * 1024 * 1024
 
 E = TypeVar("E", bound=Entry)
-Kind = Literal["issue", "pull", "commit", "branch", "group", "repository", "installation", "app", "withdrawal"]
+Kind = Literal[
+    "issue", "pull", "commit", "branch", "group", "repository", "installation", "app", "withdrawal", "deploys"
+]
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ class Subject:
     @classmethod
     def of_installation(cls, installation: int) -> Self:
         return cls("installation", 0, str(installation))
+
+    @classmethod
+    def of_deploys(cls, repository: int) -> Self:
+        """One record holds a repository's deploys, to all its environments."""
+        return cls("deploys", repository, "all")
 
     @classmethod
     def parse(cls, key: str) -> Self:

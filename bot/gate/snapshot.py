@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar, cast
 
 from bot.contract.policy import Policy, PolicyReading
-from bot.gate.facts import Issue, Pull
+from bot.gate.facts import Issue, Pull, Repository
 from bot.gate.people import Actor, People, could_be_person
 from bot.gate.reads import PermissionOf, Read
 
-S = TypeVar("S", Pull, Issue)
+S = TypeVar("S", Pull, Issue, Repository)
 T = TypeVar("T")
 
 
@@ -27,7 +27,7 @@ class _UnreadError(Exception):
 
 @dataclass(frozen=True)
 class Snapshot(Generic[S]):
-    """A pull request or an issue as it stands, its policy, and the answer to each `Need` so far."""
+    """A pull request, an issue or a repository as it stands, its policy, and the answer to each `Need` so far."""
 
     subject: S
     policy_file: PolicyReading

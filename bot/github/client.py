@@ -67,6 +67,7 @@ class Installation:
         # So that reads which hang cannot keep green from being withdrawn.
         self.urgent_connection = Connection(app.api_url, app.api_version)
         self.limits = Limits()
+        self.permissions: Mapping[str, str] = {}  # of the last token
         self._token = ""
         self._token_expires = 0.0
         self._minting = asyncio.Lock()
@@ -107,6 +108,14 @@ class Installation:
             return json.loads(answer.content)
         except ValueError:
             raise GitHubError(f"GitHub's answer to {method} {path} was not JSON.") from None
+
+    async def post(self, path: str, body: Mapping[str, Any]) -> None:
+        """For an answer with no content."""
+        await self._send("POST", path, None, {}, body)
+
+    def drop_token(self) -> None:
+        """A token keeps the permissions that it was made with."""
+        self._token_expires = 0.0
 
     async def delete(self, path: str) -> None:
         await self._send("DELETE", path, None, {})
@@ -159,6 +168,7 @@ class Installation:
                     # Not to be mistaken for the absence of whatever was being read.
                     raise GitHubError(str(error), error.status) from None
                 self._token, self._token_expires = response.json()["token"], time.monotonic() + TOKEN_SECONDS
+                self.permissions = response.json().get("permissions") or {}
             return self._token
 
 

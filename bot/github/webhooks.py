@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.gate import observations as seen
+from bot.gate.deploys.decisions import MAY_DECIDE
 from bot.gate.events.timeline import READY, RETARGETED, REVIEW_REQUESTED
 from bot.gate.observations import OPT_IN_LABEL, Event, Observation
 from bot.gate.people import Actor
@@ -61,6 +62,17 @@ def read_event(name: str, payload: object, app_id: int, now: datetime) -> Event 
         raise UnreadableDeliveryError(f"This {name} delivery lacks the field {error}.") from None
     except (TypeError, AttributeError, ValueError, OverflowError):
         raise UnreadableDeliveryError(f"This {name} delivery has a field of the wrong type.") from None
+
+
+def deploy_command_in(event: Event, payload: object) -> Event | None:
+    """The same comment, for the repository's deploys. On an open pull request a command is about that alone."""
+    comments = [each for each in event.observations if isinstance(each, seen.Commented)]
+    if not (comments and isinstance(payload, dict) and MAY_DECIDE.search(str(comments[0].body))):
+        return None
+    if event.subject.kind == "pull" and payload["issue"].get("state") != "closed":
+        return None
+    heard = seen.DeployCommented(number=event.subject.number, comment=comments[0])
+    return Event(Subject.of_deploys(event.subject.repository), event.repository, (heard,))
 
 
 class _Delivery:
@@ -210,6 +222,18 @@ def _merge_group(delivery: _Delivery) -> _About:
     return "group", group["head_sha"], [queued]
 
 
+def _deployment_protection_rule(delivery: _Delivery) -> _About:
+    if delivery.action != "requested":
+        return None
+    asked = seen.DeployAsked(
+        at=delivery.now,
+        environment=delivery.payload["environment"],
+        callback=delivery.payload.get("deployment_callback_url") or "",
+        deployment=(delivery.payload.get("deployment") or {}).get("id"),
+    )
+    return "deploys", Subject.of_deploys(0).name, [asked]
+
+
 _READERS: dict[str, Callable[[_Delivery], _About]] = {
     "issues": _issues,
     "issue_comment": _issue_comment,
@@ -221,4 +245,5 @@ _READERS: dict[str, Callable[[_Delivery], _About]] = {
     "status": _status,
     "push": _push,
     "merge_group": _merge_group,
+    "deployment_protection_rule": _deployment_protection_rule,
 }

@@ -1,4 +1,4 @@
-"""Everything that the bot ever writes to GitHub: a check run, a comment and a reaction."""
+"""Writes a check run, a comment or a reaction. The bot's only other write is its answer on a deploy."""
 
 from contextlib import suppress
 from functools import partial

@@ -133,10 +133,10 @@ def replies(record: Record) -> Iterator[Comment]:
         answered[sender] += 1
         # Anyone can comment, and each reply spends the installation's quota.
         if sender in heard or answered[sender] <= MAX_REPLIES_TO_A_STRANGER:
-            yield Comment((f"reply:{cause}",), "\n\n".join(map(_refusal, together[:5])))
+            yield Comment((f"reply:{cause}",), "\n\n".join(map(refusal_text, together[:5])))
 
 
-def _refusal(refusal: Refused) -> str:
+def refusal_text(refusal: Refused) -> str:
     context = {"by": refusal.by, "verb": refusal.verb, "details": refusal.details, "usage": "\n".join(USAGE.values())}
     reason = engine.say(engine.wording("refusals")[refusal.code or ""], context)
     return f"{reason}\n{text.fenced(refusal.right)}" if refusal.right else reason

@@ -16,6 +16,7 @@ from cachetools import LRUCache
 from pydantic import Discriminator, TypeAdapter, ValidationError
 from sqlalchemy import Connection, Engine, bindparam, select
 
+import bot.gate.deploys.entries  # noqa: F401 - defines more kinds of entry
 from bot.gate.entries import Entry, Linked, Recovered
 from bot.gate.record import Record, Subject
 from bot.store.bulky import packed

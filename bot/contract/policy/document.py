@@ -17,7 +17,8 @@ from bot.contract.yaml.tree import Items, Node, Pairs, Scalar, is_null
 _Place = tuple[str | int, ...]  # the keys and indexes that lead to a value
 
 _PATTERN_KEYS = ("notes", "ignore", "always_allowed", "protected", "paths")
-_LIST_KEYS = (*_PATTERN_KEYS, "checks", "agents", "ignore_checks", "sources", "owners", *get_args(Meaning))
+_LIST_KEYS = (*_PATTERN_KEYS, "checks", "agents", "ignore_checks", "sources", "owners", "approvers", *get_args(Meaning))
+_BY_NAME = (("surfaces",), ("environments",))
 _OTHER_SPELLINGS = {"behaviour": "behavior"}
 # By the start of pydantic's error type.
 _EXPECTED = {
@@ -64,8 +65,8 @@ class _Document:
     def _value(self, node: Node, place: _Place) -> object:
         if isinstance(node, Pairs):
             return self._pairs(node, place)
-        if place == ("surfaces",):
-            return self._surfaces_by_name_alone(node)
+        if place in _BY_NAME:
+            return self._by_name_alone(node, place)
         if isinstance(node, Items):
             return self._items(node.items, place)
         if _known_keys(place[:-1]) and place[-1] in _LIST_KEYS:
@@ -97,7 +98,7 @@ class _Document:
             self._lines[(*place, name)] = key.line
             if not is_null(value):
                 data[name] = self._value(value, (*place, name))
-            elif place == ("surfaces",):
+            elif place in _BY_NAME:
                 data[name] = {}
             elif place == ("commands",):
                 data[name] = ""
@@ -105,6 +106,7 @@ class _Document:
 
     def _name(self, key: Scalar, place: _Place) -> str | None:
         name = key.text if place == ("commands",) else snake_case(key.text)
+        name = key.text.lower() if place == ("environments",) else name
         name = _OTHER_SPELLINGS.get(name, name) if place == ("aliases",) else name
         known = _known_keys(place)
         if known and name not in known:
@@ -116,14 +118,14 @@ class _Document:
             return name
         return None
 
-    def _surfaces_by_name_alone(self, node: Scalar | Items) -> object:
+    def _by_name_alone(self, node: Scalar | Items, place: _Place) -> object:
         """`surfaces: [migration]` guards built-in surfaces as they are."""
         pairs: list[tuple[Scalar, Node]] = []
         for item in node.items if isinstance(node, Items) else (node,):
             if isinstance(item, Items):
                 return []
             pairs += item.pairs if isinstance(item, Pairs) else [(item, Scalar("", item.line))]
-        return self._pairs(Pairs(tuple(pairs), node.line), ("surfaces",))
+        return self._pairs(Pairs(tuple(pairs), node.line), place)
 
 
 def _known_keys(place: _Place) -> tuple[str, ...]:
@@ -135,6 +137,8 @@ def _known_keys(place: _Place) -> tuple[str, ...]:
             return _keys_of("HygienePolicy")
         case ("surfaces", _):
             return _keys_of("SurfacePolicy")
+        case ("environments", _):
+            return _keys_of("EnvironmentPolicy")
         case ("checks", int()):
             return _keys_of("PinnedCheck")
         case ("aliases",):

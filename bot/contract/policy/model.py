@@ -47,6 +47,18 @@ class HygienePolicy:
 
 
 @dataclass(frozen=True, kw_only=True)
+class EnvironmentPolicy:
+    """An environment whose deploys are guarded."""
+
+    __pydantic_config__ = values.CONFIG
+
+    approvers: tuple[values.Owner, ...] = ()
+    """The logins and teams who may approve a deploy. Empty means anyone with write access."""
+    since: values.Sha | None = None
+    """The commit that was live when the guard began."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Policy:
     """The Checkpoint policy of a repository, kept in .github/checkpoint.yml."""
 
@@ -98,6 +110,8 @@ class Policy:
     """The artifacts that hold CI's test reports, by name, with * as a wildcard."""
     proof: values.OnProof = "optional"
     """Whether every agent task must show a test that failed before its change and passes after it."""
+    environments: Annotated[Mapping[str, EnvironmentPolicy], values.EMPTY] = field(default_factory=dict)
+    """The environments whose deploys are guarded, by name."""
 
     def __post_init__(self) -> None:
         """Checks and surfaces may be given as plain data. Only `read_policy` says whether they make sense."""
@@ -117,6 +131,10 @@ class Policy:
         checks = {" ".join(written.split()): check for written, check in self.commands.items()}
         fitting = (check for each, check in checks.items() if _fits(wanted, each) and _operators(each) == operators)
         return checks.get(wanted) or next(fitting, None)
+
+    def environment(self, name: str) -> EnvironmentPolicy | None:
+        """GitHub ignores the case of an environment's name."""
+        return next((each for key, each in self.environments.items() if key.lower() == name.lower()), None)
 
     def gates_branch(self, branch: str) -> bool:
         return any(_fits(branch, pattern) for pattern in self.agent_branches)

@@ -56,6 +56,12 @@ def _agent(value: object) -> object:
     return int(login) if _NUMBER.fullmatch(login) else login
 
 
+def _commit(value: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40}", value.lower()):
+        raise ValueError(f"{excerpt(value)} is not a commit. Give all 40 digits of its SHA.")
+    return value.lower()
+
+
 def _workflow(value: str) -> str:
     path = value.removeprefix("./").lstrip("/")
     return path if "/" in path else f".github/workflows/{path}"
@@ -85,6 +91,7 @@ def _duration(unit_minutes: int, example: str) -> BeforeValidator:
 
 Text = Annotated[str, AfterValidator(_text)]
 Pattern = Annotated[Text, AfterValidator(_pattern)]
+Sha = Annotated[Text, AfterValidator(_commit)]
 Owner = Annotated[Text, AfterValidator(_owner)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from bot.contract.commands import USAGE, Command, Mistake, quote_file
+from bot.contract.commands import USAGE, Command, Mistake, as_deploy_command, quote_file
 from bot.contract.model import Checkpoint
 from bot.contract.ordered import union
 from bot.contract.patterns import PatternSet
@@ -51,6 +51,9 @@ def decide_on_issue(
 
     `is_elsewhere` means that its open pull requests are all in other repositories, where its writers may have no say.
     """
+    if (deploy := as_deploy_command(given.command)) and terms.policy.environment(deploy.subject or ""):
+        # The repository's deploys have a record of their own, which hears this comment too.
+        return [Refused(at=given.at, source=given.source, by=given.by.login)]
     try:
         command, decision = _admit(given, people, None)
         verbs = _ON_ISSUES if has_pulls else (*_ON_ISSUES, "retry")
@@ -133,6 +136,11 @@ def _on_pull(case: Case, given: GivenCommand, command: Command, decision: Decide
     decision = replace(decision, sha=pull.head, target=pull.target, content=diff.content, change=diff.change)
     if command.verb == "recheck":
         return decision
+    deploy = as_deploy_command(command) if command.verb == "approve" else None
+    if deploy and case.policy.environment(deploy.subject or ""):
+        typed = checkpoints.handle(Checkpoint(command.subject or "", ""))
+        if typed not in map(checkpoints.handle, case.checkpoints):
+            raise RefusalError("deploy_on_open_pull")
     if case.assisted and command.verb not in _ON_PEOPLES_PULLS:
         raise RefusalError("not_a_task")
     # These change the terms, in which a surface's owner has no say.

@@ -36,3 +36,15 @@ ci_unfinished: >-
 not_a_task: >-
   Nothing was done: this is a person's pull request. Checkpoint holds only an agent's changes to protected files in it,
   so use a review to ask for changes.
+deploy_on_open_pull: >-
+  Nothing was done: on an open pull request, a command is about that pull request.
+  Decide a deploy on a merged pull request, or on an issue.
+no_such_environment: "Nothing was done: `.github/checkpoint.yml` guards no environment called {{ details[0] }}."
+stale_deploy: >-
+  Nothing was done: {{ details[0] }} does not name a commit that is waiting to deploy to {{ details[1] }}.
+  {% if details[2:] %}Read what {{ details[2] }} would deploy, then post:{% endif %}
+no_such_commit: "Nothing was done: {{ details[0] }} does not name one commit of this repository."
+deploy_without_a_policy: >-
+  Nothing was done: `.github/checkpoint.yml` cannot be read, and no earlier version says who may decide a deploy.
+  Fix the file on the default branch, then post:
+deploy_mistake: "Nothing was done: a decision on a deploy names its environment and at least 7 digits of its commit. Try:"

@@ -13,9 +13,10 @@ from bot.contract.policy import PolicyReading
 from bot.gate.events import gating
 from bot.gate.facts import Pull
 from bot.gate.invalidation import fingerprint
+from bot.gate.observations import DeployAsked
 from bot.gate.people import is_agent
 from bot.gate.record import Subject
-from bot.github import diffs
+from bot.github import deploys, diffs
 from bot.github.ci import read_ci
 from bot.github.errors import GitHubError
 from bot.github.listings import Touched, touched_since
@@ -61,6 +62,10 @@ async def sweep_repository(runtime: Runtime, job: InboxJob) -> None:
     # One with news or a retry pending will be reconciled anyway.
     changed = [each for each in dict.fromkeys(changed) if pending.get(each.key, True)]
     await database.run(_save, job, changed, dormant, started, runtime.now())
+    if deploys.PERMISSION in api.installation.permissions and await deploys.waiting_runs(api):
+        # GitHub asks once, and the job would wait 30 days for the answer.
+        search = (DeployAsked(at=started),)
+        await database.run(inbox.wake, [Subject.of_deploys(job.repository.id)], job.installation, started, search)
     if changed or dormant:
         log.info("The sweep found %d changed, and %d to backfill.", len(changed), len(dormant))
 

@@ -9,6 +9,7 @@ from typing import Literal
 from bot.gate.record import Kind, Subject
 from bot.github.errors import GitHubError, ReservedError
 from bot.service import logs, parsing
+from bot.service.deploys.job import run_deploys_job
 from bot.service.maintenance.chores import do_chore
 from bot.service.maintenance.resync import sweep_repository
 from bot.service.queue import dead_letters
@@ -46,6 +47,7 @@ _RECONCILERS: dict[Kind, Callable[[Runtime, InboxJob], Awaitable[datetime | None
     "installation": reconcile_installation,
     "app": do_chore,
     "withdrawal": write_withdrawal,
+    "deploys": run_deploys_job,
 }
 
 

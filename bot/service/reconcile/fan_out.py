@@ -77,4 +77,6 @@ def _to_all_under_the_policy(connection: Connection, job: InboxJob, for_owner: b
         pulls = subjects.open_in(connection, repository.id, "pull")
         # A person's pull request has a record only if an agent had a hand in it.
         affected = [each.subject for each in pulls if each.is_gated or ledger.noted_end_of(connection, each.subject)]
+        if ledger.noted_end_of(connection, deploys := Subject.of_deploys(repository.id)):
+            affected.append(deploys)
         inbox.wake(connection, affected, installation, now)

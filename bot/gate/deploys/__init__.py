@@ -1,0 +1,1 @@
+"""Whether a commit may deploy to an environment."""

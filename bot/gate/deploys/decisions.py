@@ -1,0 +1,112 @@
+"""What `approve deploy` and `reject deploy` do: the entry that each adds, or why it is refused."""
+
+import re
+from collections.abc import Sequence
+
+from bot.contract.commands import Command, Mistake, as_deploy_command
+from bot.contract.redact import redact
+from bot.gate.deploys import reads
+from bot.gate.deploys.entries import DeployDecided, DeployRefused
+from bot.gate.deploys.history import Deploys
+from bot.gate.entries import Entry, Refused
+from bot.gate.events import strangers
+from bot.gate.events.commands import GivenCommand, new_commands
+from bot.gate.events.decisions import RefusalError
+from bot.gate.facts import SHA_DIGITS, Repository
+from bot.gate.observations import DeployCommented
+from bot.gate.people import People
+from bot.gate.record import Record
+from bot.gate.snapshot import Snapshot
+
+# Cheap enough for every delivery. It also matches in a quote, which the reader of commands then passes over.
+MAY_DECIDE = re.compile(r"/checkpoint\W{1,20}(?:approve|reject)\W{1,20}deploy\b", re.IGNORECASE)
+
+
+def spell(verb: str, environment: str, sha: str) -> str:
+    return f"/checkpoint {verb} deploy {environment} {sha[:SHA_DIGITS]}"
+
+
+def obey(record: Record, snapshot: Snapshot[Repository], comments: Sequence[DeployCommented]) -> Record:
+    policy = snapshot.policy
+    if not (policy.environments or Deploys(record).requests):
+        return record
+    places = {each.comment.id: each.number for each in comments if MAY_DECIDE.search(each.comment.body)}
+    heard, _ = strangers.split_muted(record, (each.comment for each in comments if each.comment.id in places), policy)
+    commands = [each for each in new_commands(record, heard) if _is_meant(each.command)]
+    teams = sorted({name for each in policy.environments.values() for name in each.approvers if "/" in name})
+    people = snapshot.people((given.by for given in commands), teams)
+    for given in commands:
+        number = places[given.comment or 0]
+        entries: list[Entry]
+        try:
+            entries = [_decide(Deploys(record), snapshot, given, people, number)]
+        except RefusalError as refusal:
+            refused = Refused(
+                at=given.at,
+                source=given.source,
+                by=given.by.login,
+                code=refusal.code,
+                verb=given.command.verb,
+                details=refusal.details,
+                right=refusal.right,
+            )
+            entries = [refused, DeployRefused(at=given.at, command=given.source, number=number)]
+        record = record.plus(strangers.bounded(record, entries, given.by, people))
+    return record
+
+
+def _is_meant(command: Command | Mistake) -> bool:
+    """A slip is owed a reply, or its writer would take the deploy to be decided."""
+    if isinstance(command, Mistake):
+        return command.verb == "approve"
+    return bool(as_deploy_command(command)) or (
+        command.verb == "reject" and command.reason.lower().startswith("deploy")
+    )
+
+
+def _decide(
+    deploys: Deploys, snapshot: Snapshot[Repository], given: GivenCommand, people: People, number: int
+) -> DeployDecided:
+    if (command := as_deploy_command(given.command)) is None:
+        raise RefusalError("deploy_mistake", right=spell(given.command.verb or "approve", "<environment>", "<sha>"))
+    name, prefix = command.subject or "", command.sha or ""
+    again = spell(command.verb, name, prefix)
+    if not people.is_person(given.by):
+        raise RefusalError("not_a_person", right=again)
+    if given.is_edited:
+        raise RefusalError("edited", right=again)
+    if not people.may_grant:
+        raise RefusalError("deploy_without_a_policy", right=again)
+    if (guarded := snapshot.policy.environment(name)) is None:
+        raise RefusalError("no_such_environment", [name])
+    if not people.permission(given.by).is_among(guarded.approvers):
+        raise RefusalError("not_an_owner", guarded.approvers)
+    return DeployDecided(
+        at=given.at,
+        source=given.source,
+        environment=name,
+        sha=_commit_meant(deploys, snapshot, given, command),
+        approves=command.verb == "approve",
+        by=people.permission(given.by),
+        reason=redact(command.reason)[:2000],
+        number=number,
+        comment=given.comment or 0,
+    )
+
+
+def _commit_meant(deploys: Deploys, snapshot: Snapshot[Repository], given: GivenCommand, command: Command) -> str:
+    name, prefix = command.subject or "", command.sha or ""
+    requests = deploys.to(name)
+    if not requests or command.verb == "reject":
+        # A deploy job's question leaves no trace, and a refusal may come at any time.
+        if sha := snapshot[reads.CommitNamed(prefix)]:
+            return sha
+        raise RefusalError("no_such_commit", [prefix])
+    # The latest counts even once it is settled, so that a refusal can be taken back before a re-run.
+    current = {each.sha for each in requests if each.id not in deploys.settled} | {requests[-1].sha}
+    named = {each.sha for each in requests if each.sha.startswith(prefix) and each.started_at <= given.at}
+    if len(named) == 1 and named <= current:
+        return named.pop()
+    waiting = [each.sha for each in requests if each.id not in deploys.settled][-1:]
+    right = spell("approve", name, waiting[0]) if waiting else None
+    raise RefusalError("stale_deploy", [prefix[:SHA_DIGITS], name, *(sha[:SHA_DIGITS] for sha in waiting)], right)

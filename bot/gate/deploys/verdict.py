@@ -1,0 +1,114 @@
+"""The verdict on deploying one commit to one environment. The protection rule and a deploy job get the same one."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from bot.gate.deploys import reads
+from bot.gate.deploys.entries import DeployEnded, DeployRequested, DeployVerdict, Hold
+from bot.gate.deploys.history import Deploys
+from bot.gate.deploys.merges import Account
+from bot.gate.facts import Repository
+from bot.gate.record import Record
+from bot.gate.snapshot import Need, Snapshot, or_need
+
+MAX_HOLDS = 50
+
+
+@dataclass(frozen=True)
+class Question:
+    environment: str
+    sha: str
+    branch: str | None = None
+    since: str | None = None  # what is live, if the one who asks knows
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: DeployVerdict
+    endings: tuple[DeployEnded, ...] = ()  # what was learnt of earlier deploys
+    unheard: tuple[int, ...] = ()  # pull requests to reconcile
+
+
+def ask(record: Record, snapshot: Snapshot[Repository], question: Question, now: datetime) -> Judgement | Need:
+    """For a deploy job. Nothing of it is recorded."""
+    return or_need(lambda: judge(Deploys(record), snapshot, question, now))
+
+
+def judge(deploys: Deploys, snapshot: Snapshot[Repository], question: Question, now: datetime) -> Judgement:
+    policy, name, sha = snapshot.policy, question.environment, question.sha
+    verdict = DeployVerdict(
+        environment=name, sha=sha, outcome="held", code="needs_a_person", is_observed=policy.observes
+    )
+    if (guarded := policy.environment(name)) is None:
+        return Judgement(replace(verdict, code="broken_policy" if snapshot.policy_file.errors else "unguarded"))
+    verdict = replace(verdict, approvers=guarded.approvers)
+    if decision := deploys.decisions(name).get(sha):
+        earlier = next((each for each in reversed(deploys.verdicts.values()) if _is_about(each, name, sha)), None)
+        if earlier:
+            verdict = replace(verdict, since=earlier.since, holds=earlier.holds, merges=earlier.merges)
+        if decision.approves:
+            return Judgement(replace(verdict, outcome="approved", code="approved", by=decision.by.login))
+        return Judgement(replace(verdict, outcome="rejected", code="rejected", by=decision.by.login))
+    live, endings = (question.since, ()) if question.since else _last_live(deploys, snapshot, name, now)
+    judgement = _of_range(replace(verdict, since=live or guarded.since), snapshot, question.branch, now)
+    return replace(judgement, endings=endings)
+
+
+def _is_about(verdict: DeployVerdict, environment: str, sha: str) -> bool:
+    return (verdict.environment.lower(), verdict.sha) == (environment.lower(), sha)
+
+
+def _of_range(verdict: DeployVerdict, snapshot: Snapshot[Repository], branch: str | None, now: datetime) -> Judgement:
+    span = snapshot[reads.Between(verdict.since, verdict.sha)] if verdict.since else None
+    if verdict.since is None or span is None or not span.is_whole:
+        code = "first" if verdict.since is None else "too_long" if span else "incomparable"
+        return Judgement(_placed(replace(verdict, holds=(Hold(codes=(code,)),)), snapshot))
+    if not span.commits:
+        return Judgement(replace(verdict, outcome="approved", code="rollback" if span.is_behind else "unchanged"))
+    account = Account(snapshot, verdict.since, branch, now)
+    account.walk(verdict.sha, span)
+    holds = (*account.holds, *account.unknown)[:MAX_HOLDS]
+    verdict = replace(verdict, holds=holds, merges=tuple(account.merges))
+    if not holds:
+        return Judgement(replace(verdict, outcome="approved", code="nobody_needed"))
+    if account.unknown:
+        # An approver should see all that they approve, so nobody is called yet.
+        verdict = replace(verdict, outcome="unknown", code="unknown")
+    return Judgement(_placed(verdict, snapshot), unheard=tuple(account.unheard))
+
+
+def _placed(verdict: DeployVerdict, snapshot: Snapshot[Repository]) -> DeployVerdict:
+    """On the newest merge that holds it, else on whichever pull request brought the commit."""
+    place = next((each.number for each in verdict.holds if each.number), None)
+    if place is None:
+        place = next((each.number for each in snapshot[reads.PullsWith(verdict.sha)] if each.merged_by), None)
+    return replace(verdict, place=place)
+
+
+def _last_live(
+    deploys: Deploys, snapshot: Snapshot[Repository], environment: str, now: datetime
+) -> tuple[str | None, tuple[DeployEnded, ...]]:
+    """The last approved deploy that succeeded."""
+    if not deploys.to(environment):
+        # Without the protection rule no deploy is seen, so a person's approval is all there is to go by.
+        approved = [each.sha for each in deploys.decisions(environment).values() if each.approves]
+        return next(reversed(approved), None), ()
+    endings = []
+    for request in deploys.approved(environment):
+        if (succeeded := deploys.endings.get(request.id)) is None:
+            succeeded, is_final = _outcome_of(request, snapshot)
+            endings += [DeployEnded(at=now, request=request.id, succeeded=succeeded)] if is_final else []
+        if succeeded:
+            return request.sha, tuple(endings)
+    return None, tuple(endings)
+
+
+def _outcome_of(request: DeployRequested, snapshot: Snapshot[Repository]) -> tuple[bool, bool]:
+    """Whether it succeeded, and whether that is final."""
+    run = snapshot[reads.AttemptOf(request.run, request.attempt)]
+    if run is None or run.succeeded or request.deployment is None:
+        return bool(run and run.succeeded), run is None or run.is_over
+    # The run may go on to other environments, or fail in a later job. Anyone who can push can write a status.
+    states = snapshot[reads.DeploymentStates(request.deployment)]
+    is_claimed = "success" in states and not states & {"failure", "error"}
+    return is_claimed and snapshot[reads.HasPassedAJob(request.run, request.attempt)], run.is_over

@@ -1,0 +1,146 @@
+"""Reads what a deploy would ship, and answers a deployment protection rule."""
+
+import asyncio
+from http import HTTPStatus
+from itertools import count
+from typing import Any
+from urllib.parse import quote
+
+from bot.gate.deploys.reads import MAX_COMMITS, Move, Range, Run
+from bot.gate.facts import Commit, Pull
+from bot.github import shapes
+from bot.github.client import PAGE_SIZE, Params
+from bot.github.errors import GitHubError, NotFoundError
+from bot.github.repository import RepositoryApi
+
+PERMISSION, EVENT = "deployments", "deployment_protection_rule"
+_NOTHING_PENDING = "No pending custom deployment requests"
+
+
+async def run(api: RepositoryApi, number: int, attempt: int | None = None) -> Run | None:
+    try:
+        return _run(await api.get(f"actions/runs/{number}" + (f"/attempts/{attempt}" if attempt else "")))
+    except NotFoundError:
+        return None
+
+
+async def waiting_runs(api: RepositoryApi) -> tuple[Run, ...]:
+    return tuple(map(_run, await api.get_all("actions/runs", {"status": "waiting"}, within="workflow_runs")))
+
+
+async def pending_environments(api: RepositoryApi, number: int) -> tuple[str, ...]:
+    return tuple(raw["environment"]["name"] for raw in await api.get(f"actions/runs/{number}/pending_deployments"))
+
+
+async def has_passed_a_job(api: RepositoryApi, number: int, attempt: int) -> bool:
+    jobs = await api.get_all(f"actions/runs/{number}/attempts/{attempt}/jobs", within="jobs")
+    return any(raw["conclusion"] == "success" for raw in jobs)
+
+
+async def deployment_states(api: RepositoryApi, deployment: int) -> frozenset[str]:
+    try:
+        return frozenset(raw["state"] for raw in await api.get_all(f"deployments/{deployment}/statuses"))
+    except NotFoundError:
+        return frozenset()
+
+
+async def environments(api: RepositoryApi) -> list[str]:
+    try:
+        return [raw["name"] for raw in await api.get_all("environments", within="environments")]
+    except NotFoundError:
+        return []
+
+
+async def has_our_rule(api: RepositoryApi, environment: str) -> bool:
+    try:
+        raw = await api.get(f"environments/{quote(environment, safe='')}/deployment_protection_rules")
+    except NotFoundError:
+        return False
+    rules = raw.get("custom_deployment_protection_rules") or ()
+    return any(each["enabled"] and each["app"]["id"] == api.installation.app.id for each in rules)
+
+
+async def between(api: RepositoryApi, base: str, head: str) -> Range | None:
+    commits: list[Commit] = []
+    for page in count(1):
+        try:
+            raw = await api.get(f"compare/{base}...{head}", {"per_page": PAGE_SIZE, "page": page}, immutable=True)
+        except GitHubError as error:
+            if error.blames_the_request:
+                return None
+            raise
+        commits += map(shapes.commit, raw["commits"])
+        if len(commits) >= raw["ahead_by"] or raw["ahead_by"] > MAX_COMMITS or not raw["commits"]:
+            break
+    return Range(tuple(commits), raw["behind_by"] > 0, len(commits) >= raw["ahead_by"])
+
+
+async def commit_named(api: RepositoryApi, prefix: str) -> str | None:
+    try:
+        sha = str((await api.get(f"commits/{prefix}"))["sha"])
+    except GitHubError as error:
+        if error.blames_the_request:
+            return None
+        raise
+    # A branch could be named like the SHA.
+    return sha if sha.startswith(prefix) else None
+
+
+async def pulls_with(api: RepositoryApi, sha: str) -> tuple[Pull, ...]:
+    pulls = (shapes.pull(raw, api.installation.id) for raw in await api.get_all(f"commits/{sha}/pulls"))
+    return tuple(each for each in pulls if each.repository.id == api.repository.id)
+
+
+async def moves(api: RepositoryApi, branch: str) -> tuple[Move, ...]:
+    """The latest of any kind, and the latest pushes, which merges would otherwise crowd out."""
+    latest: Params = {"ref": f"refs/heads/{branch}", "per_page": PAGE_SIZE}
+    lists = await asyncio.gather(api.get("activity", latest), api.get("activity", {**latest, "activity_type": "push"}))
+    return tuple(
+        Move(raw["before"], raw["after"], shapes.actor(raw.get("actor")), "merge" in raw["activity_type"])
+        for listed in lists
+        for raw in listed
+    )
+
+
+async def answer(api: RepositoryApi, number: int, environment: str, state: str, comment: str) -> bool:
+    """False if nothing was waiting. The comment may count among the ten reports, and must not cost the answer."""
+    body = {"environment_name": environment, "state": state}
+    try:
+        return await _post(api, number, body | {"comment": comment})
+    except GitHubError as error:
+        if error.status != HTTPStatus.UNPROCESSABLE_ENTITY:
+            raise
+    return await _post(api, number, body)
+
+
+async def report(api: RepositoryApi, number: int, environment: str, comment: str) -> bool:
+    """False if nothing was waiting. A report that GitHub has no room for is dropped."""
+    try:
+        return await _post(api, number, {"environment_name": environment, "comment": comment})
+    except GitHubError as error:
+        if error.status != HTTPStatus.UNPROCESSABLE_ENTITY:
+            raise
+    return True
+
+
+async def _post(api: RepositoryApi, number: int, body: dict[str, str]) -> bool:
+    try:
+        await api.installation.post(api.path(f"actions/runs/{number}/deployment_protection_rule"), body)
+    except GitHubError as error:
+        if _NOTHING_PENDING not in str(error):
+            raise
+        return False
+    return True
+
+
+def _run(raw: Any) -> Run:
+    return Run(
+        id=raw["id"],
+        attempt=raw.get("run_attempt", 1),
+        sha=raw["head_sha"],
+        branch=raw.get("head_branch"),
+        started_at=shapes.moment(raw.get("run_started_at") or raw["created_at"]),
+        updated_at=shapes.moment(raw["updated_at"]),
+        is_over=raw["status"] == "completed",
+        succeeded=raw.get("conclusion") == "success",
+    )

@@ -1,0 +1,1 @@
+"""Fetches, saves and publishes for the decision on a deploy."""
