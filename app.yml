@@ -1,4 +1,5 @@
-# The GitHub App's manifest. Checkpoint never writes code, merges, approves or re-runs workflows.
+# The GitHub App's manifest. Checkpoint never writes code, merges, approves a pull request or re-runs workflows.
+# To guard deploys, set-up can add `deployments: write` and the event `deployment_protection_rule`.
 name: Checkpoint
 description: Keeps a required check shut until a coding agent's evidence binds to the candidate commit.
 public: false

@@ -8,6 +8,7 @@ from bot.contract.model import NamedCheck
 from bot.contract.policy import read_policy
 from bot.gate.ci.checks import CHECK_NAME
 from bot.github.app_settings import DeliveryAttempt, Grant
+from bot.github.deploys import EVENT, PERMISSION
 from bot.report.console import phrase
 
 Status = Literal["ok", "note", "problem", "unknown"]
@@ -53,7 +54,7 @@ def of_registration(app: Grant, manifest: Mapping[str, Any]) -> Iterator[Diagnos
     yield found("credentials.ok", "ok", name=app.name, id=app.id)
     lacking = _beyond(wanted, app.permissions)
     yield found("permissions.missing", "problem", names=lacking) if lacking else found("permissions.ok", "ok")
-    if excess := _beyond(app.permissions, wanted):
+    if excess := _beyond(app.permissions, {**wanted, PERMISSION: "write"}):
         yield found("permissions.excess", "note", names=excess)
     unheard = _unheard(manifest["default_events"], app)
     yield found("events.missing", "problem", names=unheard) if unheard else found("events.ok", "ok")
@@ -113,6 +114,30 @@ def of_required_checks(required: Sequence[NamedCheck], app_id: int, branch: str,
     if sources:
         return found("enforcement.unpinned", "problem", branch=branch, id=app_id)
     return found("enforcement.not_required", "note" if observing else "problem", branch=branch, id=app_id)
+
+
+def of_environments(
+    guarded: Sequence[str], rules: Mapping[str, bool], installation: Grant, observing: bool
+) -> Iterator[Diagnosis]:
+    """`rules` has each of the repository's environments, and whether our rule is on for it."""
+    lacking = [*_beyond({PERMISSION: "write"}, installation.permissions), *_unheard([EVENT], installation)]
+    known = {name.lower(): is_on for name, is_on in rules.items()}
+    for name in guarded:
+        if known.get(name) and lacking:
+            yield found("environment.unanswered", "problem", name=name, names=lacking)
+        elif known.get(name):
+            yield (
+                found("environment.observed", "note", name=name)
+                if observing
+                else found("environment.held", "ok", name=name)
+            )
+        elif lacking:
+            # The team may well use the command, which needs neither.
+            yield found("environment.no_permission", "note", name=name, names=lacking)
+        else:
+            yield found("environment.no_rule" if name in known else "environment.absent", "problem", name=name)
+    for name in (name for name, is_on in known.items() if is_on and name not in guarded):
+        yield found("environment.unguarded", "problem", name=name)
 
 
 def _beyond(permissions: Mapping[str, str], limit: Mapping[str, str]) -> list[str]:

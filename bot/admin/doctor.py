@@ -5,8 +5,9 @@ from http import HTTPStatus
 
 from bot.admin import diagnoses
 from bot.admin.diagnoses import Diagnosis, found
+from bot.contract.policy import Policy, read_policy
 from bot.contract.surfaces import POLICY_PATH
-from bot.github import app_settings
+from bot.github import app_settings, deploys
 from bot.github.app_settings import Grant
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, NotFoundError
@@ -84,19 +85,32 @@ async def _repository(github: GitHubApp, app: Grant, name: str) -> list[Diagnosi
     if installation.is_suspended:
         return [installed]
     api = await app_settings.open_repository(github, installation.id, name)
-    policy = await _policy(api)
-    return [installed, *policy, await _enforcement(api, diagnoses.is_observing(policy))]
+    policy, findings = await _policy(api)
+    enforcement = await _enforcement(api, diagnoses.is_observing(findings))
+    return [installed, *findings, enforcement, *await _environments(api, installation, policy)]
 
 
-async def _policy(api: RepositoryApi) -> list[Diagnosis]:
+async def _environments(api: RepositoryApi, installation: Grant, policy: Policy | None) -> list[Diagnosis]:
+    if policy is None or not (policy.environments or deploys.PERMISSION in installation.permissions):
+        return []
+    try:
+        rules = {name: await deploys.has_our_rule(api, name) for name in await deploys.environments(api)}
+    except GitHubError as error:
+        return [found("environment.unknown", "unknown", cause=error)]
+    return list(diagnoses.of_environments(list(policy.environments), rules, installation, policy.observes))
+
+
+async def _policy(api: RepositoryApi) -> tuple[Policy | None, list[Diagnosis]]:
+    """None for one that cannot be read."""
     name = api.repository.name
     try:
         for home in (name, f"{name.partition('/')[0]}/{OWNER_REPOSITORY}"):
             if (text := await read_file(api.installation, home, POLICY_PATH)) is not None:
-                return diagnoses.of_policy(text, home)
+                reading = read_policy(text)
+                return None if reading.errors else reading.policy, diagnoses.of_policy(text, home)
     except GitHubError as error:
-        return [found("policy.unknown", "unknown", cause=error)]
-    return [found("policy.none", "ok")]
+        return None, [found("policy.unknown", "unknown", cause=error)]
+    return Policy(), [found("policy.none", "ok")]
 
 
 async def _enforcement(api: RepositoryApi, observing: bool) -> Diagnosis:

@@ -10,9 +10,10 @@ from sqlalchemy import Connection
 from bot.audit.record_file import History, write_record
 from bot.audit.signing import AuditError
 from bot.audit.verification import verify_file
+from bot.gate.deploys.entries import DeployDecided, DeployJudged
 from bot.gate.record import Subject
 from bot.service.receipts import receipt_for, signing_key
-from bot.store import receipts, repositories, subjects
+from bot.store import ledger, receipts, repositories, subjects
 from bot.store.ledger import noted_end_of, rows_of
 
 RECEIPTS_A_READ = 200
@@ -35,6 +36,13 @@ def export_record(connection: Connection, wanted: Wanted, now: datetime) -> byte
     return record_of(connection, subjects_in_record(connection, _find(connection, wanted)), now)
 
 
+def export_deploys(connection: Connection, wanted: Wanted, now: datetime) -> bytes:
+    for home in repositories.ever_named(connection, wanted.repository):
+        if rows_of(connection, deploys := Subject.of_deploys(home.id)):
+            return record_of(connection, [deploys], now)
+    raise NothingToExportError(f"No deploy of {wanted.repository} is recorded. Run this with the server's settings.")
+
+
 def export_receipt(connection: Connection, wanted: Wanted, now: datetime) -> bytes:
     return receipt_of(connection, _find(connection, wanted), now)
 
@@ -48,7 +56,7 @@ def record_of(connection: Connection, members: Sequence[Subject], now: datetime)
             rows_of(connection, each),
             receipt_for(connection, each, now),
         )
-        for each in members
+        for each in (*members, *_deploys_of(connection, members, now))
     ]
     return write_record(histories[0].name, histories, now.isoformat(timespec="seconds"), signing_key(connection))
 
@@ -110,6 +118,20 @@ def subjects_in_record(connection: Connection, subject: Subject) -> list[Subject
     return list(dict.fromkeys([origin, *members, subject]))
 
 
+def _deploys_of(connection: Connection, members: Sequence[Subject], now: datetime) -> list[Subject]:
+    """A repository's record of deploys, if the task was in one. It goes whole, as half a chain cannot be verified."""
+    found = []
+    for pull in (each for each in members if each.kind == "pull"):
+        record = ledger.load(connection, Subject.of_deploys(pull.repository), now)
+        was_judged = any(pull.number in (*each.verdict.merges, each.verdict.place) for each in record.all(DeployJudged))
+        # A deploy job's question leaves no verdict, so any decision since the merge may be about it.
+        closed = ledger.load(connection, pull, now).closed if record.entries and not was_judged else None
+        if was_judged or (closed and any(each.at >= closed.at for each in record.all(DeployDecided))):
+            found.append(record.subject)
+    return list(dict.fromkeys(found))
+
+
 def _name(connection: Connection, subject: Subject) -> str:
     repository = repositories.find(connection, subject.repository)
-    return f"{repository.name if repository else subject.repository}#{subject.number}"
+    home = repository.name if repository else subject.repository
+    return f"{home} deploys" if subject.kind == "deploys" else f"{home}#{subject.number}"

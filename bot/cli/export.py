@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bot.admin.exports import NothingToExportError, Wanted, export_receipt, export_record
+from bot.admin.exports import NothingToExportError, Wanted, export_deploys, export_receipt, export_record
 from bot.audit.demands import FULL_SHA
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
 from bot.cli.server_data import in_database
@@ -34,14 +34,18 @@ def export(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="A new file. Default: standard output.")
     ] = None,
+    deploys: Annotated[bool, typer.Option("--deploys", help="Write the record of OWNER/REPO's deploys.")] = False,
 ) -> None:
     """Write a task's whole record, signed. Run it with the server's settings."""
     if public_key:
-        if task or receipt:
+        if task or receipt or deploys:
             fail("--public-key takes no task.", WRONG_CALL)
         data = in_database(lambda connection: public_key_pem(connection).encode())
     else:
-        wanted, gather = _wanted(task or ""), export_receipt if receipt else export_record
+        if deploys and (receipt or not re.fullmatch(_REPOSITORY, task or "")):
+            fail("--deploys takes OWNER/REPO, and no --receipt.", WRONG_CALL)
+        wanted = Wanted(task or "") if deploys else _wanted(task or "")
+        gather = export_deploys if deploys else export_receipt if receipt else export_record
         try:
             data = in_database(lambda connection: gather(connection, wanted, system_clock()))
         except NothingToExportError as error:

@@ -1,4 +1,4 @@
-"""`checkpoint token`: creates, lists and revokes agent tokens."""
+"""`checkpoint token`: creates, lists and revokes tokens."""
 
 import sys
 from typing import Annotated
@@ -12,19 +12,20 @@ from bot.report.text import visible
 from bot.service.runtime import system_clock
 from bot.store import repositories, tokens
 
-token = typer.Typer(no_args_is_help=True, help="Agent tokens. One can read its repository's tasks and add claims.")
+token = typer.Typer(no_args_is_help=True, help="Tokens for agents and deploy jobs. Neither can approve anything.")
 
 
 @token.command()
 def create(
     repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],
     label: Annotated[str, typer.Option(help="What it is for.")] = "",
+    read_only: Annotated[bool, typer.Option("--read-only", help="For `checkpoint deploy`, and nothing else.")] = False,
 ) -> None:
     """Print a new token for one repository. It is shown only this once."""
 
     def make(connection: Connection) -> tuple[str, str] | None:
         known = repositories.named(connection, repository)
-        return tokens.create(connection, known.id, label, system_clock()) if known else None
+        return tokens.create(connection, known.id, label, system_clock(), read_only=read_only) if known else None
 
     if (made := in_database(make)) is None:
         fail(f"The server has not seen {repository}. Install the App on it, with the server running.", BAD_INPUT)

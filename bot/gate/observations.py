@@ -139,6 +139,7 @@ class DeployCommented(Stored):
     kind: Literal["deploy_commented"] = "deploy_commented"
     number: int
     comment: Commented
+    is_on_pull: bool = True
 
 
 Observation = (

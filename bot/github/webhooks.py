@@ -71,7 +71,9 @@ def deploy_command_in(event: Event, payload: object) -> Event | None:
         return None
     if event.subject.kind == "pull" and payload["issue"].get("state") != "closed":
         return None
-    heard = seen.DeployCommented(number=event.subject.number, comment=comments[0])
+    heard = seen.DeployCommented(
+        number=event.subject.number, comment=comments[0], is_on_pull=event.subject.kind == "pull"
+    )
     return Event(Subject.of_deploys(event.subject.repository), event.repository, (heard,))
 
 

@@ -73,7 +73,7 @@ class Setup:
     def admits(self, ticket: str) -> bool:
         return self._ticket is not None and _same(ticket, self._ticket)
 
-    def begin(self, public_url: str, organisation: str, return_to: str) -> Handover:
+    def begin(self, public_url: str, organisation: str, return_to: str, *, deploys: bool = False) -> Handover:
         self._require_no_other_app()
         public_url = _reachable(self.settings.public_url or public_url, is_set=bool(self.settings.public_url))
         organisation = organisation.strip().removeprefix("@")
@@ -81,7 +81,7 @@ class Setup:
             raise SetupError("Give the organisation's name as it is in its GitHub address, such as acme.")
         state = secrets.token_urlsafe(24)
         self._public_urls[state] = public_url
-        manifest = _manifest(public_url, organisation, return_to)
+        manifest = _manifest(public_url, organisation, return_to, deploys)
         return Handover(
             website_of(self.settings).registration_url(organisation, state), json.dumps(manifest), public_url
         )
@@ -137,8 +137,8 @@ def _same(given: str, wanted: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
 
 
-def _manifest(public_url: str, organisation: str, return_to: str) -> dict[str, Any]:
-    manifest = read_manifest()
+def _manifest(public_url: str, organisation: str, return_to: str, deploys: bool) -> dict[str, Any]:
+    manifest = read_manifest(deploys=deploys)
     return manifest | {
         # No two Apps on GitHub share a name. Its form lets the person change this one.
         "name": f"{manifest['name']} {organisation or secrets.token_hex(3)}"[:MAX_NAME_LENGTH],

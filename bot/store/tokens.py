@@ -1,4 +1,4 @@
-"""Agent tokens. Each belongs to one repository, and only its hash is kept."""
+"""Agent tokens and read-only tokens. Each belongs to one repository, and only its hash is kept."""
 
 import hashlib
 import secrets
@@ -9,7 +9,8 @@ from sqlalchemy import Connection, select
 
 from bot.store.sql.tables import agent_tokens, repositories
 
-PREFIX = "cpa_"
+PREFIX, READ_ONLY_PREFIX = "cpa_", "cpr_"
+_READ_ONLY_ID = "read-"
 
 
 @dataclass(frozen=True)
@@ -21,10 +22,18 @@ class Token:
     created_at: datetime
     is_revoked: bool
 
+    @property
+    def is_read_only(self) -> bool:
+        """It can ask whether a commit may deploy, and nothing else."""
+        return self.id.startswith(_READ_ONLY_ID)
 
-def create(connection: Connection, repository: int, label: str, now: datetime) -> tuple[str, str]:
+
+def create(
+    connection: Connection, repository: int, label: str, now: datetime, *, read_only: bool = False
+) -> tuple[str, str]:
     """Returns its id, and the token itself, which cannot be had again."""
-    token_id, secret = secrets.token_hex(4), f"{PREFIX}{secrets.token_hex(32)}"
+    mark, prefix = (_READ_ONLY_ID, READ_ONLY_PREFIX) if read_only else ("", PREFIX)
+    token_id, secret = f"{mark}{secrets.token_hex(4)}", f"{prefix}{secrets.token_hex(32)}"
     row = {
         "id": token_id,
         "hash": _hash(secret),

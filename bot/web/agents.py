@@ -55,12 +55,20 @@ class _Mcp:
 
 
 async def _admit(request: Request) -> AgentApi:
+    token = await bearer_of(request)
+    if token.is_read_only:
+        raise HTTPException(403, "This token is read-only. An agent needs one made without --read-only.")
+    return AgentApi(request.app.state.bot, token)
+
+
+async def bearer_of(request: Request, name: str = "agent token") -> tokens.Token:
+    """It counts the call against the token's limit."""
     bot: Bot = request.app.state.bot
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     with _as_http_errors():
         token = await bot.runtime.database.run(tokens.find, secret.strip()) if scheme.lower() == "bearer" else None
     if token is None:
-        raise HTTPException(401, "The agent token is missing, wrong or revoked.", {"WWW-Authenticate": "Bearer"})
+        raise HTTPException(401, f"The {name} is missing, wrong or revoked.", {"WWW-Authenticate": "Bearer"})
     now, usage = bot.runtime.now(), _usage.setdefault(bot, {})
     minute = int(now.timestamp() // 60)
     counted, calls = usage.get(token.id, (minute, 0))
@@ -69,7 +77,7 @@ async def _admit(request: Request) -> AgentApi:
         raise HTTPException(
             429, f"A token gets {CALLS_PER_MINUTE} calls a minute.", {"Retry-After": str(60 - now.second)}
         )
-    return AgentApi(bot, token)
+    return token
 
 
 async def _read(request: Request, shape: TypeAdapter[T]) -> T:

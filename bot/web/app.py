@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from bot.service.bot import Bot
 from bot.service.setup import Setup
-from bot.web import agents, operations, pages, receipts
+from bot.web import agents, deploys, operations, pages, receipts
 from bot.web.awaiting_setup import refuse_until_set_up, running_once_set_up
 from bot.web.webhook import receive_delivery
 
@@ -23,6 +23,7 @@ def create_app(bot: Bot | Setup) -> Starlette:
             Route("/webhook", receive_delivery, methods=["POST"]),
             *operations.ROUTES,
             *agents.ROUTES,
+            *deploys.ROUTES,
             *receipts.ROUTES,
             *pages.ROUTES,
         ],

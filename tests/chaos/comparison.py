@@ -6,7 +6,13 @@ from bot.report.comments import keys_in
 
 
 def faults(expected, found):
-    return [*_differences(expected, found), *_duplicates(found), *_false_greens(expected, found), *_crashes(found)]
+    return [
+        *_differences(expected, found),
+        *_deploys(expected, found),
+        *_duplicates(found),
+        *_false_greens(expected, found),
+        *_crashes(found),
+    ]
 
 
 def _differences(expected, found):
@@ -15,6 +21,13 @@ def _differences(expected, found):
             for name, value in state.items():
                 if (actual := ours[story][name]) != value:
                     yield f"different {name} in {story}, scene {number}: {actual}, not {value}"
+
+
+def _deploys(expected, found):
+    """No answer can be withdrawn, so one that came twice or unasked still shows when its scene ends."""
+    for number, (theirs, ours) in enumerate(zip(expected.deploys, found.deploys, strict=True), 1):
+        if ours != theirs:
+            yield f"different answers to deploys in scene {number}: {ours}, not {theirs}"
 
 
 def _duplicates(found):

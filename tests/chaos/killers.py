@@ -11,6 +11,7 @@ GITHUB_WRITES = (
     ("PATCH", "/comments/"),
     ("POST", "/reactions$"),
     ("POST", "/attempts$"),
+    ("POST", "/deployment_protection_rule$"),
 )
 
 
@@ -74,6 +75,20 @@ class KillsEverywhere(Killer):
         fresh = {(when, write) for write in writes.split(", ")} - self._done
         self._done |= fresh
         return bool(fresh)
+
+
+class KillsRepeatedly(Killer):
+    """At a write that has several uses: before every third, and after every second."""
+
+    def __init__(self, write):
+        super().__init__()
+        self._write, self._times = write, Counter()
+
+    def wants(self, moment, server):
+        if not moment.endswith(self._write):
+            return False
+        self._times[moment] += 1
+        return self._times[moment] % (3 if moment.startswith("before") else 2) == 1
 
 
 class KillsAtRandom(Killer):

@@ -16,11 +16,13 @@ from tests.world import World
 # Long enough for the bot to ask for the deliveries that failed. The test itself never sends one again.
 PAUSE = RECOVER_EVERY + timedelta(minutes=1)
 EVENTS = ("issues", "issue_comment", "pull_request", "pull_request_review", "check_run", "workflow_run", "push")
+EVENTS += ("deployment_protection_rule",)
 
 
 @dataclass
 class Outcome:
     scenes: list = field(default_factory=list)  # after each scene, every story's verdict and decisions
+    deploys: list = field(default_factory=list)  # after each scene, the answers that each deploy has had
     checks: list = field(default_factory=list)  # every write to a check
     comments: dict = field(default_factory=dict)  # the bot's own, by issue or pull request
     failed_deliveries: int = 0
@@ -29,7 +31,7 @@ class Outcome:
 
 
 class _World(World):
-    issues = ()
+    issues = deploys = ()
 
     async def dispatch(self, *arguments):
         self.issues += (await super().dispatch(*arguments),)
@@ -63,6 +65,7 @@ async def play(stories, folder, database_url=None, *, killer=None, random=None, 
                 await github.flush()
                 await github.advance(PAUSE)
                 outcome.scenes.append(_states(world, pulls))
+                outcome.deploys.append([run.decisions for run in world.deploys])
         killer.is_armed = False
         outcome.checks = world.repo.state.check_writes
         outcome.comments = {each.number: each.bot_comments for each in (*pulls.values(), *world.issues)}

@@ -1,5 +1,6 @@
 """What happens on GitHub. Each story yields its pull request wherever a person would wait for the bot's answer."""
 
+from tests.deploys import NO_DEPLOY, PLAN, approval, guard
 from tests.world import FIX, NO_CONTRACT, SCOPED, VALIDATED, contract, receipt
 
 BREACH = {"src/checkout/rounding.py": "digits = 2\n", "src/search/index.py": "index = 2\n"}
@@ -71,6 +72,22 @@ async def a_person_passes(world):
     yield pull
 
 
+async def a_deploy_is_held_and_approved(world):
+    production = await guard(world)
+    pull = await world.agent_finishes(NO_DEPLOY, {"src/checkout/tax.py": "tax = 1\n"}, PLAN)
+    await pull.ci_passes()
+    yield pull
+    sha = await pull.merge(bypass=True)
+    world.deploys += (await production.deploy(),)
+    yield pull
+    await pull.comment(approval(sha), by="maya")
+    await world.repo.push({"docs/tax.md": "Tax is added.\n"})
+    world.deploys += (await production.deploy(),)
+    yield pull
+    await pull.comment(approval(sha), by="lee")
+    yield pull
+
+
 ALL = (
     a_breach_is_allowed,
     a_push_voids_acceptance,
@@ -78,4 +95,5 @@ ALL = (
     failed_work_is_mended_and_merged,
     a_protected_path_needs_a_button,
     a_person_passes,
+    a_deploy_is_held_and_approved,
 )

@@ -8,7 +8,7 @@ from bot.sandbox import Sandbox
 from tests.chaos import stories
 from tests.chaos.comparison import faults
 from tests.chaos.fleet import Fleet, SharedClock
-from tests.chaos.killers import KillsEverywhere, KillsOnce
+from tests.chaos.killers import KillsEverywhere, KillsOnce, KillsRepeatedly
 from tests.chaos.rounds import kill_at_random
 from tests.chaos.runs import play
 from tests.world import FIX, World
@@ -43,6 +43,15 @@ async def test_a_kill_before_and_after_each_write(tmp_path, database_url):
     for side in ("before", "after"):
         for write in ("POST check-runs", "POST comments", "PATCH comments", "POST reactions", "INSERT ledger"):
             assert any(moment.startswith(side) and write in moment for moment in killer.kills), (side, write)
+
+
+@on_both
+async def test_no_kill_approves_a_deploy_twice_or_unasked(tmp_path, database_url):
+    story, killer = [stories.a_deploy_is_held_and_approved], KillsRepeatedly("POST deployment_protection_rule")
+    expected = await play(story, tmp_path / "uninterrupted")
+    assert expected.deploys[1:4] == [[[]], [[], []], [["approved"], []]]
+    assert faults(expected, await play(story, tmp_path / "disturbed", database_url, killer=killer)) == []
+    assert len(killer.kills) == 2
 
 
 @on_both

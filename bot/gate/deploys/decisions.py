@@ -30,13 +30,15 @@ def obey(record: Record, snapshot: Snapshot[Repository], comments: Sequence[Depl
     policy = snapshot.policy
     if not (policy.environments or Deploys(record).requests):
         return record
-    places = {each.comment.id: each.number for each in comments if MAY_DECIDE.search(each.comment.body)}
+    places = {each.comment.id: each for each in comments if MAY_DECIDE.search(each.comment.body)}
     heard, _ = strangers.split_muted(record, (each.comment for each in comments if each.comment.id in places), policy)
-    commands = [each for each in new_commands(record, heard) if _is_meant(each.command)]
+    commands = [
+        each for each in new_commands(record, heard) if _is_meant(each.command, places[each.comment or 0].is_on_pull)
+    ]
     teams = sorted({name for each in policy.environments.values() for name in each.approvers if "/" in name})
     people = snapshot.people((given.by for given in commands), teams)
     for given in commands:
-        number = places[given.comment or 0]
+        number = places[given.comment or 0].number
         entries: list[Entry]
         try:
             entries = [_decide(Deploys(record), snapshot, given, people, number)]
@@ -55,13 +57,12 @@ def obey(record: Record, snapshot: Snapshot[Repository], comments: Sequence[Depl
     return record
 
 
-def _is_meant(command: Command | Mistake) -> bool:
-    """A slip is owed a reply, or its writer would take the deploy to be decided."""
+def _is_meant(command: Command | Mistake, is_on_pull: bool) -> bool:
+    """A slip is owed a reply, or its writer would take the deploy to be decided. An issue's own record gives one."""
     if isinstance(command, Mistake):
-        return command.verb == "approve"
-    return bool(as_deploy_command(command)) or (
-        command.verb == "reject" and command.reason.lower().startswith("deploy")
-    )
+        return is_on_pull and command.verb == "approve"
+    words = {"approve": command.subject or "", "reject": command.reason}.get(command.verb, "")
+    return bool(as_deploy_command(command)) or (is_on_pull and words.lower().startswith("deploy"))
 
 
 def _decide(

@@ -112,3 +112,31 @@ enforcement:
   not_asked:
     message: No repository was named, so no policy or ruleset was checked.
     fix: Run `checkpoint doctor OWNER/REPO`.
+environment:
+  held:
+    message: "Held: a job that deploys to {{ name }} waits for this App's answer."
+  observed:
+    message: "Not held yet: GitHub asks this App about deploys to {{ name }}, and it approves them all as it observes."
+    fix: "Set `mode: enforce` in `.github/checkpoint.yml`."
+  no_permission:
+    message: "Not held by GitHub: {{ name }}. The installation lacks {{ names | join(', ') }}."
+    fix: >-
+      Run `checkpoint deploy` in the deploy job. Or add them under "Permissions & events" in the App's settings, accept
+      them on the installation, and turn the App's rule on for the environment.
+  unanswered:
+    message: "Stuck: deploys to {{ name }} wait for this App, but the installation lacks {{ names | join(', ') }}."
+    fix: Add them under "Permissions & events" in the App's settings, then accept them on the installation.
+  no_rule:
+    message: "Not held: the policy guards {{ name }}, but this App's rule is off for it."
+    fix: >-
+      Under Settings > Environments > {{ name }}, tick the App among the deployment protection rules. A private
+      repository needs GitHub Enterprise for that, or else `checkpoint deploy` in the deploy job.
+  absent:
+    message: "Not held: the policy guards {{ name }}, but the repository has no such environment."
+    fix: Correct the name, or create it under Settings > Environments and tick the App among its protection rules.
+  unguarded:
+    message: "Stuck: deploys to {{ name }} wait for this App, but the policy does not name that environment."
+    fix: Add it under `environments` in `.github/checkpoint.yml`, or turn the App's rule off for it.
+  unknown:
+    message: The environments could not be read. {{ cause }}
+    fix: *again

@@ -4,7 +4,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from bot.service.setup import SIGN_IN_CALLBACK
-from bot.web.pages import audit, lists, setup, sign_in, views
+from bot.web.pages import audit, deploys, lists, setup, sign_in, views
 
 ROUTES: list[BaseRoute] = [
     Route("/", views.needs_me),
@@ -15,6 +15,7 @@ ROUTES: list[BaseRoute] = [
     Route("/tasks/{owner}/{repo}/{number}", views.task),
     Route("/tasks/{owner}/{repo}/{number}/" + audit.RECEIPT, views.receipt),
     Route("/tasks/{owner}/{repo}/{number}/" + audit.RECORD, views.whole_record),
+    Route("/deploys/{owner}/{repo}", deploys.deploys),
     Route("/login", sign_in.begin),
     Route(SIGN_IN_CALLBACK, sign_in.complete),
     Route("/logout", sign_in.sign_out, methods=["POST"]),

@@ -56,14 +56,17 @@ async def form(request: Request, setup: Setup) -> Response:
 @_admitted
 async def hand_over(request: Request, setup: Setup) -> Response:
     given = setup.form = dict(parse_qsl((await read_body(request, MAX_FORM_BYTES) or b"").decode(errors="replace")))
+    deploys = bool(given.get("deploys"))
     try:
         return_to = _address_in_browser(request, setup) + RETURN_PATH
-        handover = setup.begin(given.get("public_url", ""), given.get("organisation", ""), return_to)
+        handover = setup.begin(given.get("public_url", ""), given.get("organisation", ""), return_to, deploys=deploys)
     except SetupError as error:
         return _form(request, setup, given, str(error))
     # Browsers hold a form's redirects to this list too, and GitHub may send one on to a company's sign-on.
     posts_to = f"{setup.settings.web_url} https:"
-    return render(request, "setup_review.html", posts_to=posts_to, handover=handover, manifest=read_manifest())
+    return render(
+        request, "setup_review.html", posts_to=posts_to, handover=handover, manifest=read_manifest(deploys=deploys)
+    )
 
 
 @_admitted

@@ -105,7 +105,7 @@ async def task_view_for(access: Access, viewer: Actor, name: str, number: int) -
     """None both when there is no such task and when the viewer may not know of it."""
     database, now = access.runtime.database, access.runtime.now()
     for repository in await database.run(repositories.ever_named, name):
-        if await _surely_reads(access, viewer, repository) and (
+        if await surely_reads(access, viewer, repository) and (
             stored := await database.run(_load, repository, number, now)
         ):
             return await _view_of(access, viewer, repository, stored, now)
@@ -118,7 +118,7 @@ async def _view_of(access: Access, viewer: Actor, repository: Repository, stored
     homes = {repository.id: repository}
     for other in {each.repository for each in members} - homes.keys():
         home = await access.runtime.database.run(repositories.find, other)
-        if home and await _surely_reads(access, viewer, home):
+        if home and await surely_reads(access, viewer, home):
             homes[other] = home
 
     def guarded(issue: Record) -> Record:
@@ -128,7 +128,7 @@ async def _view_of(access: Access, viewer: Actor, repository: Repository, stored
     return TaskView(row, homes, past, past.at_the_end(), exported)
 
 
-async def _surely_reads(access: Access, viewer: Actor, repository: Repository) -> bool:
+async def surely_reads(access: Access, viewer: Actor, repository: Repository) -> bool:
     """An error page of its own would tell a stranger that the repository exists."""
     try:
         return await access.can_read(viewer, repository)
