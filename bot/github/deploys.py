@@ -94,7 +94,11 @@ async def pulls_with(api: RepositoryApi, sha: str) -> tuple[Pull, ...]:
 async def moves(api: RepositoryApi, branch: str) -> tuple[Move, ...]:
     """The latest of any kind, and the latest pushes, which merges would otherwise crowd out."""
     latest: Params = {"ref": f"refs/heads/{branch}", "per_page": PAGE_SIZE}
-    lists = await asyncio.gather(api.get("activity", latest), api.get("activity", {**latest, "activity_type": "push"}))
+    pushes = {**latest, "activity_type": "push"}
+    try:
+        lists = await asyncio.gather(api.get("activity", latest), api.get("activity", pushes))
+    except NotFoundError:
+        return ()
     return tuple(
         Move(raw["before"], raw["after"], shapes.actor(raw.get("actor")), "merge" in raw["activity_type"])
         for listed in lists

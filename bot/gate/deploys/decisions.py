@@ -26,15 +26,20 @@ def spell(verb: str, environment: str, sha: str) -> str:
     return f"/checkpoint {verb} deploy {environment} {sha[:SHA_DIGITS]}"
 
 
-def obey(record: Record, snapshot: Snapshot[Repository], comments: Sequence[DeployCommented]) -> Record:
+def obey(
+    record: Record,
+    snapshot: Snapshot[Repository],
+    delivered: Sequence[DeployCommented],
+    listed: Sequence[DeployCommented],
+) -> Record:
     policy = snapshot.policy
     if not (policy.environments or Deploys(record).requests):
         return record
-    places = {each.comment.id: each for each in comments if MAY_DECIDE.search(each.comment.body)}
-    heard, _ = strangers.split_muted(record, (each.comment for each in comments if each.comment.id in places), policy)
-    commands = [
-        each for each in new_commands(record, heard) if _is_meant(each.command, places[each.comment or 0].is_on_pull)
-    ]
+    listed = [each for each in listed if MAY_DECIDE.search(each.comment.body)]
+    places = {each.comment.id: each for each in (*listed, *delivered)}
+    heard, muted = strangers.split_muted(record, (each.comment for each in listed), policy)
+    fresh = new_commands(record, [*(each.comment for each in delivered), *heard], muted)
+    commands = [each for each in fresh if _is_meant(each.command, places[each.comment or 0].is_on_pull)]
     teams = sorted({name for each in policy.environments.values() for name in each.approvers if "/" in name})
     people = snapshot.people((given.by for given in commands), teams)
     for given in commands:
@@ -98,16 +103,16 @@ def _decide(
 def _commit_meant(deploys: Deploys, snapshot: Snapshot[Repository], given: GivenCommand, command: Command) -> str:
     name, prefix = command.subject or "", command.sha or ""
     requests = deploys.to(name)
-    if not requests or command.verb == "reject":
-        # A deploy job's question leaves no trace, and a refusal may come at any time.
-        if sha := snapshot[reads.CommitNamed(prefix)]:
-            return sha
-        raise RefusalError("no_such_commit", [prefix])
     # The latest counts even once it is settled, so that a refusal can be taken back before a re-run.
-    current = {each.sha for each in requests if each.id not in deploys.settled} | {requests[-1].sha}
+    current = {each.sha for each in (*requests[-1:], *(each for each in requests if each.id not in deploys.settled))}
     named = {each.sha for each in requests if each.sha.startswith(prefix) and each.started_at <= given.at}
     if len(named) == 1 and named <= current:
         return named.pop()
+    if command.verb == "reject" or not snapshot[reads.HasOurRule(name)]:
+        # A refusal may come at any time, and a deploy job's question leaves no trace.
+        if sha := snapshot[reads.CommitNamed(prefix)]:
+            return sha
+        raise RefusalError("no_such_commit", [prefix])
     waiting = [each.sha for each in requests if each.id not in deploys.settled][-1:]
     right = spell("approve", name, waiting[0]) if waiting else None
     raise RefusalError("stale_deploy", [prefix[:SHA_DIGITS], name, *(sha[:SHA_DIGITS] for sha in waiting)], right)

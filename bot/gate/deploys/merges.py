@@ -46,9 +46,14 @@ class Account:
         commits, receipts = {each.sha: each for each in span.commits}, self.snapshot[reads.StoredReceipts()]
         line = list(_first_parents(head, commits))
         self.snapshot.require(reads.PullsWith(sha) for sha in line if sha not in receipts)
-        numbers = [each.number for sha in line if sha not in receipts for each in self.snapshot[reads.PullsWith(sha)]]
+        pulls = [each for sha in line if sha not in receipts for each in self.snapshot[reads.PullsWith(sha)]]
         receipted = [receipts[sha] for sha in reversed(commits) if sha in receipts]
-        self.snapshot.require(map(reads.StoredPull, [*receipted, *numbers]))
+        # All at once, as the step starts again after each need.
+        stored = [reads.StoredPull(number) for number in (*receipted, *(each.number for each in pulls))]
+        self.snapshot.require(stored)
+        candidates = (known.task.own.last(Candidate) for each in stored if (known := self.snapshot[each]))
+        branches = [*(each.branch for each in pulls), *(each.branch for each in candidates if each)]
+        self.snapshot.require(map(StoredPullsInto, branches))
         for number in receipted:
             self._add_merge(number)
         # Each commit comes with the move that brought its child, which may have brought it too.

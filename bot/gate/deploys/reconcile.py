@@ -42,7 +42,8 @@ def reconcile_deploys(
     def step() -> DeploysResult:
         noted = _with_requests(record, snapshot, events, now, api_url)
         noted = noted.plus(_over(Deploys(noted), snapshot, now))
-        return _judged(obey(noted, snapshot, _comments(Deploys(noted), snapshot, events)), snapshot, now)
+        delivered = [each for each in events if isinstance(each, DeployCommented)]
+        return _judged(obey(noted, snapshot, delivered, _read_back(Deploys(noted), snapshot)), snapshot, now)
 
     return or_need(step)
 
@@ -109,13 +110,20 @@ def _over(deploys: Deploys, snapshot: Snapshot[Repository], now: datetime) -> li
     ]
 
 
-def _comments(deploys: Deploys, snapshot: Snapshot[Repository], events: Sequence[Observation]) -> list[DeployCommented]:
-    """Where an approver was called they are read back too, so that a lost decision is not lost."""
-    verdicts = (deploys.verdicts.get(each.id) for each in deploys.waiting)
-    places = sorted({each.place for each in verdicts if each and each.place})
-    snapshot.require(map(Comments, places))
-    listed = [DeployCommented(number=at, comment=each) for at in places for each in snapshot[Comments(at)].others]
-    return [*(each for each in events if isinstance(each, DeployCommented)), *listed]
+def _read_back(deploys: Deploys, snapshot: Snapshot[Repository]) -> list[DeployCommented]:
+    """What was said where an approver was called, since the run began, so that a lost decision is not lost."""
+    places = [
+        (verdict.place, each.started_at)
+        for each in deploys.waiting
+        if (verdict := deploys.verdicts.get(each.id)) and verdict.place
+    ]
+    snapshot.require(Comments(number) for number, _ in places)
+    return [
+        DeployCommented(number=number, comment=each)
+        for number, since in places
+        for each in snapshot[Comments(number)].others
+        if each.at >= since
+    ]
 
 
 def _judged(record: Record, snapshot: Snapshot[Repository], now: datetime) -> DeploysResult:

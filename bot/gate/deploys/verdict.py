@@ -8,10 +8,12 @@ from bot.gate.deploys.entries import DeployEnded, DeployRequested, DeployVerdict
 from bot.gate.deploys.history import Deploys
 from bot.gate.deploys.merges import Account
 from bot.gate.facts import Repository
+from bot.gate.reads import WorkflowRuns
 from bot.gate.record import Record
 from bot.gate.snapshot import Need, Snapshot, or_need
 
 MAX_HOLDS = 50
+APPROVALS_LOOKED_AT = 20
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,7 @@ def _last_live(
 ) -> tuple[str | None, tuple[DeployEnded, ...]]:
     """The last approved deploy that succeeded."""
     if not deploys.to(environment):
-        # Without the protection rule no deploy is seen, so a person's approval is all there is to go by.
-        approved = [each.sha for each in deploys.decisions(environment).values() if each.approves]
-        return next(reversed(approved), None), ()
+        return _last_live_by_a_job(deploys, snapshot, environment), ()
     endings = []
     for request in deploys.approved(environment):
         if (succeeded := deploys.endings.get(request.id)) is None:
@@ -101,6 +101,18 @@ def _last_live(
         if succeeded:
             return request.sha, tuple(endings)
     return None, tuple(endings)
+
+
+def _last_live_by_a_job(deploys: Deploys, snapshot: Snapshot[Repository], environment: str) -> str | None:
+    """Without the protection rule no deploy is seen. The sign of one is a run that an approval let pass."""
+    approvals = [each for each in deploys.decisions(environment).values() if each.approves]
+    for approval in reversed(approvals[-APPROVALS_LOOKED_AT:]):
+        passed = (each for each in snapshot[WorkflowRuns(approval.sha)] if each.result == "success")
+        # Schedules and comments, the approval among them, start runs of their own on the same commit.
+        by_hand = (each for each in passed if each.attempt > 1 or each.event in ("workflow_dispatch", "release"))
+        if any(each.started_at >= approval.at for each in by_hand):
+            return approval.sha
+    return None
 
 
 def _outcome_of(request: DeployRequested, snapshot: Snapshot[Repository]) -> tuple[bool, bool]:

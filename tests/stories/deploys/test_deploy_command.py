@@ -50,6 +50,7 @@ async def test_the_job_fails_and_says_why_until_a_person_approves(world, live):
     assert held.exit_code == 1 and "run migrate down" in held.output and approval(sha) in held.output
     assert (await database.run(rows), meter.writes) == (before, 0), "asking writes nothing"
 
+    job = await world.repo.ci_fails()
     await pr.comment(approval(sha), by="lee")
     approved = await ask(world, token, "production", sha)
     assert (approved.exit_code, approved.output) == (0, "Approved by lee.\n")
@@ -57,10 +58,15 @@ async def test_the_job_fails_and_says_why_until_a_person_approves(world, live):
         assert "deploy_decided" in (await call_beside(world, export, *arguments)).output
 
     await world.repo.push({"README.md": "# Our shop\n"})
+    assert (await ask(world, token, "production", world.repo.tip())).exit_code == 1, "it was for that commit alone"
+    assert (await ask(world, token, "production", world.repo.tip(), "--since", sha)).exit_code == 0
+    await job.rerun()
+    await job.finish()
     assert (await ask(world, token, "production", world.repo.tip())).exit_code == 0
     assert (await ask(world, token, "production", world.repo.tip(), "--since", live)).exit_code == 1
 
 
+@pytest.mark.long
 async def test_whatever_goes_wrong_is_not_an_approval(world, live):
     token, sha = await token_for(world), world.repo.tip()
     for secret, arguments, said in [
@@ -86,6 +92,7 @@ async def test_a_read_only_token_opens_none_of_the_agents_routes(world):
             assert (await client.post(world.url + route, json={}, headers=headers)).status_code == 403
 
 
+@pytest.mark.long
 async def test_doctor_says_whether_each_environment_is_really_held(world, live):
     async def said():
         findings = json.loads((await call_beside(world, doctor, "acme/shop", "--json")).output)["findings"]
@@ -99,6 +106,7 @@ async def test_doctor_says_whether_each_environment_is_really_held(world, live):
     assert await said() == ["environment.no_rule", "environment.absent", "environment.unguarded"]
 
 
+@pytest.mark.long
 async def test_set_up_asks_for_deployments_only_if_told_to(world, tmp_path):
     async with awaiting_setup(world.github, tmp_path / "new") as (url, link), Visitor(url) as visitor:
         form, address = await visitor.get(link), "https://checkpoint.example"
@@ -107,6 +115,7 @@ async def test_set_up_asks_for_deployments_only_if_told_to(world, tmp_path):
     assert "deployment protection rule" in words(review) and "deployments&#34;: &#34;write" in review.text
 
 
+@pytest.mark.long
 async def test_a_newly_accepted_permission_is_used_at_once(world):
     await world.repo.open_pull({"README.md": "# Our shop\n"})
     production = await guard(world)

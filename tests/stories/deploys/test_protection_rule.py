@@ -6,6 +6,7 @@ import pytest
 
 from bot.admin.exports import Wanted, export_record
 from bot.audit.verification import verify_file
+from bot.gate.events import strangers
 from bot.service.receipts import signing_key
 from tests.deploys import NO_DEPLOY, PLAN, approval, calls, guard, needing_approval
 from tests.stories.journeys.test_articles import FULL_YAML
@@ -64,6 +65,7 @@ async def test_peoples_changes_and_an_ordinary_task_deploy_at_once(world, produc
 
 
 @pytest.mark.parametrize("method", ["merge", "squash", "rebase", "queue"])
+@pytest.mark.long
 async def test_a_merge_is_found_however_it_was_made_though_githubs_lookup_lags(world, production, method):
     pr = await world.agent_starts(NO_DEPLOY)
     await pr.agent_pushes(FIX)
@@ -94,6 +96,7 @@ async def test_an_empty_lookup_is_waited_out_and_is_never_taken_for_a_push(world
     assert run.decisions == ["approved"]
 
 
+@pytest.mark.long
 async def test_a_merge_whose_delivery_was_lost_is_recorded_first(world, production):
     pr = await world.green(NO_DEPLOY)
     world.github.hooks.lose("pull_request", "push")
@@ -104,6 +107,7 @@ async def test_a_merge_whose_delivery_was_lost_is_recorded_first(world, producti
 
 
 @pytest.mark.parametrize(("how", "said"), [("bypass", "not green"), ("override", "by an override")])
+@pytest.mark.long
 async def test_a_merge_past_the_gate_needs_a_person(world, production, how, said):
     pr = await world.agent_finishes(SCOPED)
     await pr.ci_fails()
@@ -114,6 +118,7 @@ async def test_a_merge_past_the_gate_needs_a_person(world, production, how, said
     assert run.is_waiting and said in run.reports[0]
 
 
+@pytest.mark.long
 async def test_an_irreversible_task_needs_a_person_though_its_merge_was_approved(world, production):
     pr = await world.agent_finishes(contract("task_class: irreversible"), FIX, lambda sha: receipt(sha) + PLAN)
     await pr.ci_passes()
@@ -124,6 +129,7 @@ async def test_an_irreversible_task_needs_a_person_though_its_merge_was_approved
     assert run.is_waiting and "is of class `irreversible`. Rollback plan" in run.reports[0]
 
 
+@pytest.mark.long
 async def test_a_persons_squash_does_not_hide_the_task_that_was_merged_into_it(world, production):
     outer = await world.repo.open_pull(README)
     inner = await world.repo.agent_opens(await world.dispatch(NO_DEPLOY), base=outer.branch)
@@ -136,6 +142,7 @@ async def test_a_persons_squash_does_not_hide_the_task_that_was_merged_into_it(w
     assert run.is_waiting and f"#{inner.number} has a contract" in run.reports[0]
 
 
+@pytest.mark.long
 async def test_an_agents_work_that_no_pull_request_merged_needs_a_person(world, production):
     pr = await world.green(SCOPED)
     unmerged = await production.deploy(branch=pr.branch)
@@ -167,6 +174,26 @@ async def test_only_a_new_command_by_an_approver_for_the_waiting_commit_counts(w
     assert not any("Nothing was done" in each for each in world.issue.bot_comments)
 
 
+@pytest.mark.long
+async def test_an_approval_ahead_of_the_request_grants_nothing(world, production):
+    pr = await needing_approval(world)
+    await pr.comment(approval(world.repo.tip()), by="lee")
+    assert "does not name a commit that is waiting" in pr.bot_comments[-1]
+    assert (await production.deploy()).is_waiting
+
+
+@pytest.mark.long
+async def test_strangers_cannot_drown_out_the_approver(world, production, monkeypatch):
+    monkeypatch.setattr(strangers, "MAX_REFUSALS", 2)
+    pr = await needing_approval(world)
+    run = await production.deploy()
+    for by in ("otto", "otto", "otto", "lee"):
+        assert run.is_waiting
+        await pr.comment(approval(world.repo.tip()), by=by)
+    assert run.decisions == ["approved"]
+
+
+@pytest.mark.long
 async def test_an_approval_is_for_one_commit_and_one_environment(world, production):
     await world.set_policy(f"environments:\n  production: {{since: {world.repo.tip()}}}\n  staging:\n")
     staging = world.repo.add_environment("staging", apps=["checkpoint"])
@@ -178,6 +205,7 @@ async def test_an_approval_is_for_one_commit_and_one_environment(world, producti
     assert [run.decisions for run in runs] == [["approved"], [], []]
 
 
+@pytest.mark.long
 async def test_a_refusal_fails_the_job_and_its_reruns_until_it_is_taken_back(world, production):
     pr = await needing_approval(world)
     sha, run = world.repo.tip(), await production.deploy()
@@ -189,6 +217,7 @@ async def test_a_refusal_fails_the_job_and_its_reruns_until_it_is_taken_back(wor
     assert run.decisions[2:] == ["approved"] and len(calls(pr)) == 1
 
 
+@pytest.mark.long
 async def test_a_failed_deploy_starts_no_range_whatever_status_is_forged_and_its_rerun_needs_nobody(world, production):
     pr = await needing_approval(world)
     run = await production.deploy()
@@ -202,6 +231,7 @@ async def test_a_failed_deploy_starts_no_range_whatever_status_is_forged_and_its
     assert run.decisions == ["approved", "approved"]
 
 
+@pytest.mark.long
 async def test_a_rollback_goes_at_once_and_rolling_forward_is_asked_again(world, production):
     before = world.repo.tip()
     pr = await needing_approval(world)
@@ -215,6 +245,7 @@ async def test_a_rollback_goes_at_once_and_rolling_forward_is_asked_again(world,
     assert (await production.deploy()).is_waiting
 
 
+@pytest.mark.long
 async def test_the_first_deploy_needs_a_start_or_a_person(world, production):
     await world.set_policy("environments: [production]")
     run = await production.deploy()
@@ -225,6 +256,7 @@ async def test_the_first_deploy_needs_a_start_or_a_person(world, production):
     assert (await production.deploy()).decisions == ["approved"]
 
 
+@pytest.mark.long
 async def test_a_lost_request_and_a_lost_approval_are_both_found(world, production):
     pr = await needing_approval(world)
     world.github.hooks.lose("deployment_protection_rule", "issue_comment")
@@ -237,6 +269,7 @@ async def test_a_lost_request_and_a_lost_approval_are_both_found(world, producti
     assert run.decisions == ["approved"]
 
 
+@pytest.mark.long
 async def test_a_status_that_keeps_changing_leaves_room_for_the_answer(world, production):
     since, pr = world.repo.tip(), await needing_approval(world)
     sha, run = world.repo.tip(), await production.deploy()
@@ -247,6 +280,7 @@ async def test_a_status_that_keeps_changing_leaves_room_for_the_answer(world, pr
     assert run.decisions == ["approved"]
 
 
+@pytest.mark.long
 async def test_observing_it_approves_and_says_what_it_would_have_held(world):
     production = await guard(world, "mode: observe")
     pr = await needing_approval(world)
@@ -255,6 +289,7 @@ async def test_observing_it_approves_and_says_what_it_would_have_held(world):
     assert "it would have said: Held" in run.reports[0] and f"#{pr.number} has a contract" in run.reports[0]
 
 
+@pytest.mark.long
 async def test_while_github_fails_nothing_is_approved(world, production):
     await world.repo.push(README)
     fault = world.github.faults.fail("GET", "/compare/", times=None)
@@ -265,12 +300,14 @@ async def test_while_github_fails_nothing_is_approved(world, production):
     assert run.decisions == ["approved"]
 
 
+@pytest.mark.long
 async def test_a_request_with_no_deployment_is_judged_by_its_run(world, production, caplog):
     await needing_approval(world)
     run = await production.deploy(deployment=False)
     assert run.is_waiting and "forbids" in run.reports[0] and "has no deployment" in caplog.text
 
 
+@pytest.mark.long
 async def test_an_environment_that_the_policy_does_not_name_waits_until_it_does(world, production, caplog):
     run = await world.repo.add_environment("staging", apps=["checkpoint"]).deploy()
     assert run.is_waiting and "does not name `staging`" in run.reports[0]
@@ -279,6 +316,7 @@ async def test_an_environment_that_the_policy_does_not_name_waits_until_it_does(
     assert run.decisions == ["approved"]
 
 
+@pytest.mark.long
 async def test_a_foreign_callback_is_never_called_and_the_run_is_answered_on_our_own_host(world, production, caplog):
     world.github.hooks.lose("deployment_protection_rule")
     run = await production.deploy()
@@ -290,6 +328,7 @@ async def test_a_foreign_callback_is_never_called_and_the_run_is_answered_on_our
 
 
 @pytest.mark.parametrize("name", ["deploy", "deploy production"])
+@pytest.mark.long
 async def test_a_checkpoint_called_deploy_is_still_approved_by_its_name(world, production, name):
     listed = f"checkpoints:\n  - name: {name}\n    before: irreversible_action"
     pr = await world.agent_finishes(contract(listed))
