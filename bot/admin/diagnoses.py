@@ -1,11 +1,10 @@
 """What is right and wrong with an App's set-up."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from bot.contract.model import NamedCheck
-from bot.contract.policy import read_policy
 from bot.gate.ci.checks import CHECK_NAME
 from bot.github.app_settings import DeliveryAttempt, Grant
 from bot.github.deploys import EVENT, PERMISSION
@@ -33,6 +32,7 @@ class Diagnosis:
     status: Status
     message: str
     fix: str | None
+    details: Mapping[str, str] = field(default_factory=dict)  # for programs, which must not parse the message
 
 
 def found(what: str, status: Status, /, **context: Any) -> Diagnosis:
@@ -88,16 +88,19 @@ def of_deliveries(attempts: Sequence[DeliveryAttempt]) -> Diagnosis:
     return found("deliveries.missed", "note", **counts) if failed else found("deliveries.ok", "ok", **counts)
 
 
-def of_policy(text: str, home: str) -> list[Diagnosis]:
-    reading = read_policy(text)
-    problems = [
-        found("policy.broken", "problem", home=home, line=each.line, cause=each.message)
-        if each.severity == "error"
-        else found("policy.doubtful", "note", home=home, line=each.line, cause=each.message)
-        for each in reading.problems
-    ]
-    observing = [found("policy.observing", "note", home=home)] if reading.policy.mode == "observe" else []
-    return [*(problems or [found("policy.ok", "ok", home=home)]), *observing]
+def of_standing(name: str, policy: Sequence[Diagnosis], rules: Diagnosis) -> Diagnosis:
+    """One line for a repository, from what was found of its policy and its branch's rules."""
+    codes = {each.code for each in policy}
+    about = {"repository": name, "displaces": "policy.displaces" in codes, "broken": "policy.broken" in codes}
+    if unknown := next((each for each in (*policy, rules) if each.status == "unknown"), None):
+        finding = found("repository.unknown", "unknown", cause=unknown.message, **about)
+    elif is_observing(policy):
+        finding = found("repository.observing", "problem" if about["broken"] else "note", **about)
+    elif rules.code == "enforcement.enforced":
+        finding = found("repository.enforced", "problem" if about["broken"] else "ok", **about)
+    else:
+        finding = found("repository.neither", "problem", cause=rules.message, **about)
+    return replace(finding, details={"repository": name, "state": finding.code.partition(".")[2]})
 
 
 def is_observing(findings: Sequence[Diagnosis]) -> bool:

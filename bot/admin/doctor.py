@@ -1,28 +1,33 @@
 """Asks GitHub what `checkpoint doctor` needs to know. One failed read does not stop the others."""
 
+import asyncio
 from contextlib import suppress
 from http import HTTPStatus
 
-from bot.admin import diagnoses
+from bot.admin import diagnoses, policies
 from bot.admin.diagnoses import Diagnosis, found
-from bot.contract.policy import Policy, read_policy
+from bot.contract.policy import Policy, PolicyReading
+from bot.contract.policy.in_force import in_force
 from bot.contract.surfaces import POLICY_PATH
 from bot.github import app_settings, deploys
 from bot.github.app_settings import Grant
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, NotFoundError
+from bot.github.listings import reachable_repositories
 from bot.github.repository import RepositoryApi, read_file
 from bot.service.databases import name_database
 from bot.service.manifest import read_manifest
-from bot.service.policies import OWNER_REPOSITORY
+from bot.service.policies import PolicyFiles, owners_repository
 from bot.service.settings import Settings, SettingsError
 from bot.store.errors import StoreError
 from bot.store.queue import backfill
 from bot.store.sqlite import SqliteDatabase
 
+AT_ONCE = 8  # repositories being read
+
 
 async def examine(settings: Settings, repository: str | None) -> list[Diagnosis]:
-    """Raises `SettingsError` for a key that cannot be read."""
+    """`repository` may be just an owner. Raises `SettingsError` for a key that cannot be read."""
     if settings.app_id is None:
         return [found("credentials.missing", "problem")]
     github = GitHubApp(settings.app_id, settings.key, settings.api_url, settings.github_api_version)
@@ -58,7 +63,9 @@ async def _examine(github: GitHubApp, repository: str | None) -> list[Diagnosis]
         return [found("credentials.unknown", "unknown", url=github.api_url, cause="The answer was not GitHub's API.")]
     findings = [*diagnoses.of_registration(app, read_manifest()), await _deliveries(github)]
     try:
-        return findings + await (_repository(github, app, repository) if repository else _everywhere(github, app))
+        if not repository:
+            return findings + await _everywhere(github, app)
+        return findings + await (_repository if "/" in repository else _owner)(github, app, repository)
     except GitHubError as error:
         return [*findings, found("installation.unknown", "unknown", cause=error)]
 
@@ -85,7 +92,7 @@ async def _repository(github: GitHubApp, app: Grant, name: str) -> list[Diagnosi
     if installation.is_suspended:
         return [installed]
     api = await app_settings.open_repository(github, installation.id, name)
-    policy, findings = await _policy(api)
+    policy, findings = await _policy(api, PolicyFiles())
     enforcement = await _enforcement(api, diagnoses.is_observing(findings))
     return [installed, *findings, enforcement, *await _environments(api, installation, policy)]
 
@@ -100,17 +107,44 @@ async def _environments(api: RepositoryApi, installation: Grant, policy: Policy 
     return list(diagnoses.of_environments(list(policy.environments), rules, installation, policy.observes))
 
 
-async def _policy(api: RepositoryApi) -> tuple[Policy | None, list[Diagnosis]]:
+async def _owner(github: GitHubApp, app: Grant, owner: str) -> list[Diagnosis]:
+    installed = await app_settings.installations(github)
+    installation = next((each for each in installed if each.name.lower() == owner.lower()), None)
+    if installation is None:
+        return [found("installation.absent_from_owner", "problem", account=owner)]
+    findings = [diagnoses.of_installation(installation, app, read_manifest())]
+    reached = sorted(await reachable_repositories(github, installation.id), key=lambda each: each.name.lower())
+    apis = [RepositoryApi(github.installation(installation.id), each) for each in reached]
+    if not apis:
+        return findings
+    files, turns = PolicyFiles(), asyncio.Semaphore(AT_ONCE)
+    text = await read_file(apis[0].installation, owners_repository(apis[0]), POLICY_PATH)
+    owners = await files.owners(apis[0], text or "")
+
+    async def standing(api: RepositoryApi) -> Diagnosis:
+        async with turns:
+            _, policy = await _policy(api, files, owners)
+            return diagnoses.of_standing(api.repository.name, policy, await _enforcement(api, False))
+
+    shared = policies.of_owners(owners, owners_repository(apis[0]), is_there=text is not None)
+    return [*findings, *shared, *await asyncio.gather(*map(standing, apis))]
+
+
+async def _policy(
+    api: RepositoryApi, files: PolicyFiles, owners: PolicyReading | None = None
+) -> tuple[Policy | None, list[Diagnosis]]:
     """None for one that cannot be read."""
-    name = api.repository.name
+    name, home = api.repository.name, owners_repository(api)
     try:
-        for home in (name, f"{name.partition('/')[0]}/{OWNER_REPOSITORY}"):
-            if (text := await read_file(api.installation, home, POLICY_PATH)) is not None:
-                reading = read_policy(text)
-                return None if reading.errors else reading.policy, diagnoses.of_policy(text, home)
+        if owners is None:
+            owners = await files.owners(api, await read_file(api.installation, home, POLICY_PATH) or "")
+        text = await read_file(api.installation, name, POLICY_PATH)
+        own = await files.own(api, text or "", None, owners)
     except GitHubError as error:
         return None, [found("policy.unknown", "unknown", cause=error)]
-    return Policy(), [found("policy.none", "ok")]
+    reading = in_force(owners, own)
+    findings = policies.of_repository(owners, own, home, name, has_file=text is not None)
+    return None if reading.errors else reading.policy, list(findings)
 
 
 async def _enforcement(api: RepositoryApi, observing: bool) -> Diagnosis:

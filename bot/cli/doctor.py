@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -14,18 +13,21 @@ from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
 from bot.report.console import render
 from bot.service.settings import Settings, SettingsError
 
-_REPOSITORY = re.compile(r"[\w-]+/(?!\.\.?$)[\w.-]+", re.ASCII)
+_REPOSITORY = re.compile(r"[\w-]+(?:/(?!\.\.?$)[\w.-]+)?", re.ASCII)
 
 
 def doctor(
     repository: Annotated[
-        str | None, typer.Argument(metavar="[OWNER/REPO]", help="Also check this repository's policy and ruleset.")
+        str | None,
+        typer.Argument(
+            metavar="[OWNER[/REPO]]", help="Also check the policy and ruleset of a repository, or of all an owner's."
+        ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Check the credentials, the App's settings and a repository's set-up. Run it with the server's settings."""
     if repository is not None and not _REPOSITORY.fullmatch(repository):
-        fail("Name the repository as OWNER/REPO.", WRONG_CALL, as_json)
+        fail("Name the repository as OWNER/REPO, or just its OWNER.", WRONG_CALL, as_json)
     try:
         findings = asyncio.run(examine(Settings.load(), repository))
     except SettingsError as error:
@@ -35,7 +37,11 @@ def doctor(
             "ok": is_healthy(findings),
             "enforcement": enforcement_in(findings),
             "observing": is_observing(findings),
-            "findings": [asdict(each) for each in findings],
+            "policy": [each.details for each in findings if each.code == "policy.value"],
+            "repositories": [each.details for each in findings if each.code.startswith("repository.")],
+            "findings": [
+                {name: getattr(each, name) for name in ("code", "status", "message", "fix")} for each in findings
+            ],
         }
         typer.echo(json.dumps(result, indent=2))
     else:

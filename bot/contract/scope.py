@@ -53,7 +53,8 @@ class Scope:
         self._forbidden = PatternSet((pattern for each in contracts for pattern in each.forbidden), restrictive=True)
 
         # Kept apart, so that naming a folder that policy protects does not also grant the `.env` inside it.
-        self._protections = (BUILT_IN[PROTECTED], Surface(policy.protected))
+        floor = [Surface(policy.beneath.protected)] if policy.beneath else []
+        self._protections = (BUILT_IN[PROTECTED], *floor, Surface(policy.protected))
         replaced = {name: Surface(surface.paths) for name, surface in policy.surfaces.items() if surface.paths}
         self._surfaces = {name: surface for name, surface in {**BUILT_IN, **replaced}.items() if name != PROTECTED}
 

@@ -12,6 +12,7 @@ from bot.gate.facts import Ci, Diff, Pull, Repository, Target
 from bot.gate.reads import BranchRules, Compare
 from bot.gate.record import Task
 from bot.gate.rules.contract import proposed_policy
+from bot.gate.rules.protected import with_code_owners
 from bot.gate.snapshot import Snapshot
 from bot.gate.verdict import RULES
 
@@ -40,7 +41,7 @@ def read_case(
 def assisted_case(task: Task, snapshot: Snapshot[Pull], whole: Diff, agents_part: Diff, now: datetime) -> Case:
     """For a person's pull request, in which only what an agent changed is judged."""
     case = Case(snapshot.subject, agents_part, Target(), Ci(), task, snapshot.policy_file, now, assisted=True)
-    return replace(case, proposed_policy=proposed_policy(whole, snapshot))
+    return with_code_owners(replace(case, proposed_policy=proposed_policy(whole, snapshot)), snapshot)
 
 
 def recorded_case(

@@ -103,7 +103,7 @@ class Case:
 
     @cached_property
     def tally(self) -> Tally:
-        found = tally(self.checks, self.policy, self.terms.checks, self.target.required, self.terms.every("checks"))
+        found = tally(self.checks, self.policy, self.terms.checks, self.target.required, self.terms.extra_checks)
         is_read = self.ci and self.ci.is_read
         return with_owed(found, self.record, self.checks, self.pull.head, self.policy) if is_read else found
 

@@ -270,6 +270,13 @@ class PolicySeen(Stamped):
     policy: str
 
 
+class CodeOwnersSeen(Stamped):
+    """Who owns each guarded path of the candidate, by the target's CODEOWNERS file."""
+
+    kind: Literal["code_owners"] = "code_owners"
+    owners: Mapping[str, tuple[str, ...]]
+
+
 class Progressed(Stamped):
     """An agent's snapshot. The ledger gives it its version, its checksum and its atomic write."""
 

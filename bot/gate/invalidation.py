@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Literal, Self
 
+from bot.contract.code_owners import LOCATIONS
 from bot.contract.model import NamedCheck
 from bot.contract.patterns import PatternSet
 from bot.contract.policy import PolicyReading
@@ -65,7 +66,7 @@ class Watch:
         return bool(self.awaited) and (self.has_failed or report.result in ("running", "success", "skipped"))
 
     def _is_moved_by(self, push: BranchMoved) -> bool:
-        if push.paths is None or self.target == "any_move":
+        if push.paths is None or self.target == "any_move" or any(path in push.paths for path in LOCATIONS):
             return True
         own, declared = set(self.paths), PatternSet(self.patterns)
         return self.target == "overlap" and any(path in own or declared.matches(path) for path in push.paths)

@@ -71,7 +71,7 @@ def troubles_of(
 
 
 def _needed_by(member: Member, checks: Sequence[Check], target: Target, policy: Policy, is_early: bool) -> list[Check]:
-    deciding = tally(checks, policy, member.checks, target.required).deciding
+    deciding = tally(checks, policy, member.checks, target.required, policy.checks_above_floor).deciding
     is_tested = any(check.state == "success" and check.may_be_ci for check in deciding)
     have_tests_passed = any(
         check.state == "success" and check.role == "tests" and check.may_be_ci for check in deciding

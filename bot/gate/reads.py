@@ -16,6 +16,8 @@ from bot.testsuite.reports.summary import Summary
 
 T = TypeVar("T", covariant=True)
 
+NOT_TEXT = "(not a text file of under 1 MB)"  # what such a `File` reads as
+
 
 @dataclass_transform(frozen_default=True)
 class Read(Generic[T]):

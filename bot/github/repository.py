@@ -13,6 +13,7 @@ from bot.gate.events.timeline import EVENTS
 from bot.gate.facts import Issue, Pull, Repository
 from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
 from bot.gate.people import Permission, Role
+from bot.gate.reads import NOT_TEXT
 from bot.github import shapes
 from bot.github.client import PAGE_SIZE, Installation, Params
 from bot.github.errors import GitHubError, NotFoundError
@@ -171,9 +172,6 @@ class RepositoryApi:
             if isinstance(error, NotFoundError) or "Upgrade to GitHub" in str(error):
                 return []
             raise
-
-
-NOT_TEXT = "(not a text file of under 1 MB)"
 
 
 async def earlier_tips(installation: Installation, repository: str, branch: str | None, tip: str | None) -> list[str]:

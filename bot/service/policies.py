@@ -1,78 +1,104 @@
-"""Finds the policy for a repository: on its default branch, else in its owner's `.github` repository."""
+"""Finds the policy for a repository, from its default branch and its owner's `.github` repository."""
 
 import asyncio
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from cachetools import LRUCache
 
-from bot.contract.policy import POLICY_PATH, Policy, PolicyReading, read_policy
+from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
 from bot.contract.policy.fallback import MOST_VERSIONS, fall_back
+from bot.contract.policy.in_force import displaces, in_force
 from bot.gate.facts import Repository
 from bot.github.repository import RepositoryApi, commits_touching, earlier_tips, read_file
+from bot.store import owners_policies
+from bot.store.database import Database
 
 OWNER_REPOSITORY = ".github"
 # A 404 costs quota each time, and most owners have no such file.
 ABSENCE_HOLDS_FOR = timedelta(minutes=30)
 
 
-class Policies:
-    def __init__(self) -> None:
-        self._at_commit: LRUCache[tuple[int, str], str | None] = LRUCache(1000)
-        self._readings: LRUCache[str, PolicyReading] = LRUCache(100)
-        self._last: LRUCache[int, PolicyReading] = LRUCache(10_000)
-        self._absent_until: LRUCache[int, datetime] = LRUCache(1000)
+class PolicyFiles:
+    """Reads policy files, and finds what a broken one falls back on."""
 
-    async def read(self, api: RepositoryApi, tip: str, now: datetime) -> PolicyReading:
-        """`tip` is the live tip of the default branch."""
+    def __init__(self) -> None:
+        self._readings: LRUCache[str, PolicyReading] = LRUCache(100)
+
+    def reading(self, text: str) -> PolicyReading:
+        if text not in self._readings:
+            self._readings[text] = read_policy(text)
+        return self._readings[text]
+
+    async def owners(self, api: RepositoryApi, text: str) -> PolicyReading:
+        if not (reading := self.reading(text)).errors:
+            return reading
+        last = await self._last_readable(api, owners_repository(api))
+        return await asyncio.to_thread(fall_back, text, last.policy if last else None)
+
+    async def own(self, api: RepositoryApi, text: str, tip: str | None, owners: PolicyReading) -> PolicyReading:
+        if not (reading := self.reading(text)).errors:
+            return reading
+        last = await self._last_readable(api, api.repository.name, tip or await api.default_tip())
+        if last and last.keys:
+            return replace(await asyncio.to_thread(fall_back, text, last.policy), keys=last.keys)
+        is_known = not owners.is_guessed and bool(last or owners.keys or owners.errors)
+        return replace(await asyncio.to_thread(fall_back, text, owners.policy), is_guessed=not is_known)
+
+    async def _last_readable(self, api: RepositoryApi, repository: str, tip: str | None = None) -> PolicyReading | None:
+        """From GitHub's history, so that it is the same after a restart, on every replica and for a new install."""
+        async for sha in _once_in_force(api, repository, tip):
+            text = await read_file(api.installation, repository, POLICY_PATH, sha, immutable=True)
+            if text is None:
+                break  # What came before a deletion was no longer in force.
+            if not (reading := self.reading(text)).errors:
+                return reading
+        return None
+
+
+class Policies:
+    def __init__(self, database: Database) -> None:
+        self._database, self._files = database, PolicyFiles()
+        self._at_commit: LRUCache[tuple[int, str], str] = LRUCache(1000)
+        self._last: LRUCache[int, PolicyReading] = LRUCache(10_000)
+
+    async def read(self, api: RepositoryApi, tip: str, now: datetime, *, for_agent: bool = False) -> PolicyReading:
+        """`tip` is the live tip of the default branch.
+
+        Where a repository has its own policy, only an agent's task pays to ask again for an owner's that was absent.
+        """
         key = (api.repository.id, tip)
         if key not in self._at_commit:
-            self._at_commit[key] = await read_file(api.installation, api.repository.name, POLICY_PATH, tip)
+            self._at_commit[key] = await read_file(api.installation, api.repository.name, POLICY_PATH, tip) or ""
         own = self._at_commit[key]
-        text = await self._of_owner(api, now) if own is None else own
-        reading = self._reading(text)
-        if reading.errors:
-            last = None if own is None else await self._last_readable(api, api.repository.name, tip)
-            last = last or await self._owners_last_readable(api, now)
-            reading = await asyncio.to_thread(fall_back, text, last)
-        self._last[api.repository.id] = reading
+        may_ask_again = for_agent or not displaces(self._files.reading(own))
+        owners = await self._files.owners(api, await self._of_owner(api, now, may_ask_again))
+        reading = self._last[api.repository.id] = in_force(owners, await self._files.own(api, own, tip, owners))
         return reading
 
     def last_read(self, repository: Repository) -> PolicyReading | None:
         """For when GitHub cannot be read."""
         return self._last.get(repository.id)
 
-    def forget_owner(self, installation: int) -> None:
-        self._absent_until.pop(installation, None)
-
-    def _reading(self, text: str) -> PolicyReading:
-        if text not in self._readings:
-            self._readings[text] = read_policy(text)
-        return self._readings[text]
-
-    async def _last_readable(self, api: RepositoryApi, repository: str, tip: str | None = None) -> Policy | None:
-        """From GitHub's history, so that it is the same after a restart, on every replica and for a new install."""
-        async for sha in _once_in_force(api, repository, tip):
-            text = await read_file(api.installation, repository, POLICY_PATH, sha, immutable=True)
-            if text is None:
-                break  # What came before a deletion was no longer in force.
-            if not (reading := self._reading(text)).errors:
-                return reading.policy
-        return None
-
-    async def _owners_last_readable(self, api: RepositoryApi, now: datetime) -> Policy | None:
-        if not (text := await self._of_owner(api, now)):
-            return None
-        reading = self._reading(text)
-        return await self._last_readable(api, _owners_repository(api)) if reading.errors else reading.policy
-
-    async def _of_owner(self, api: RepositoryApi, now: datetime) -> str:
-        if now < self._absent_until.get(api.installation.id, now):
-            return ""
-        text = await read_file(api.installation, _owners_repository(api), POLICY_PATH)
+    async def _of_owner(self, api: RepositoryApi, now: datetime, may_ask_again: bool) -> str:
+        seen = await self._database.run(owners_policies.find, api.installation.id)
+        if seen.absent_until and (now.timestamp() < seen.absent_until or not may_ask_again):
+            return seen.floor or ""
+        text = await read_file(api.installation, owners_repository(api), POLICY_PATH)
         if text is None:
-            self._absent_until[api.installation.id] = now + ABSENCE_HOLDS_FOR
-        return text or ""
+            # GitHub answers alike for a deleted file and a repository that it hides. Only the first lifts a floor.
+            is_hidden = seen.floor and await api.other(owners_repository(api)) is None
+            latest = replace(
+                seen, floor=seen.floor if is_hidden else None, absent_until=(now + ABSENCE_HOLDS_FOR).timestamp()
+            )
+        else:
+            reading = self._files.reading(text)
+            floor = text if reading.policy.floor else None
+            latest = replace(seen, floor=seen.floor if reading.errors else floor, absent_until=None)
+        if latest != seen:
+            await self._database.run(owners_policies.save, latest)
+        return (latest.floor or "") if text is None else text
 
 
 async def _once_in_force(api: RepositoryApi, repository: str, tip: str | None) -> AsyncIterator[str]:
@@ -84,5 +110,5 @@ async def _once_in_force(api: RepositoryApi, repository: str, tip: str | None) -
         yield sha
 
 
-def _owners_repository(api: RepositoryApi) -> str:
+def owners_repository(api: RepositoryApi) -> str:
     return f"{api.repository.name.partition('/')[0]}/{OWNER_REPOSITORY}"

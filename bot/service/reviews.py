@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from cachetools import LRUCache
 
 from bot.gate.facts import digest
-from bot.gate.reads import ReviewOfTests
+from bot.gate.reads import NOT_TEXT, ReviewOfTests
 from bot.github import diffs
-from bot.github.repository import NOT_TEXT, RepositoryApi, read_file
+from bot.github.repository import RepositoryApi, read_file
 from bot.testsuite.diff.changes import Change
 from bot.testsuite.diff.flags import Review
 from bot.testsuite.diff.review import MAX_TOTAL_CHARS, review

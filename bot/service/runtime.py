@@ -34,7 +34,7 @@ class Runtime:
     database: Database
     github: GitHubApp
     now: Clock
-    policies: Policies = field(default_factory=Policies)
+    policies: Policies = field(init=False)
     metrics: Metrics = field(default_factory=Metrics)
     reviews: Reviews = field(default_factory=Reviews)
     artifacts: Artifacts = field(default_factory=Artifacts)
@@ -43,6 +43,7 @@ class Runtime:
     def __post_init__(self) -> None:
         # Rate limits must end by the same clock as the timers that wait for them.
         self.github.now = self.now
+        object.__setattr__(self, "policies", Policies(self.database))
 
     def api(self, repository: Repository) -> RepositoryApi:
         return RepositoryApi(self.github.installation(repository.installation), repository)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
-from bot.contract.policy import read_policy
+from bot.contract.policy import PolicyReading, read_policy
 from bot.gate import reads
 from bot.gate.entries import Opened
 from bot.gate.events.bodies import note_issue
@@ -60,7 +60,7 @@ class Scene:
     """By default: Maya assigned Copilot with no contract, it finished a small fix, and CI passed."""
 
     contract: str = "Round the total."
-    policy: str = ""
+    policy: str | PolicyReading = ""
     files: dict | tuple = field(default_factory=lambda: FIX)  # paths and their new text, or `ChangedFile`s
     summary: str = ""
     target_files: dict = field(default_factory=dict)  # what a rule finds if it reads a file on the target
@@ -73,12 +73,16 @@ class Scene:
     siblings: tuple[Record, ...] = ()
     answers: dict = field(default_factory=dict)  # by kind of read, in place of the usual one
 
+    @property
+    def _policy_file(self):
+        return read_policy(self.policy) if isinstance(self.policy, str) else self.policy
+
     def reconciled(self):
         """The result, and each need on the way to it."""
         pull = Pull(
             SHOP, 3, "Round it", f"Fixes #1\n\n{self.summary}", COPILOT, HEAD, "copilot/fix", "main", at(1), at(8)
         )
-        snapshot, needs = Snapshot(replace(pull, **{"draft": True, **self.pull}), read_policy(self.policy), TIP), []
+        snapshot, needs = Snapshot(replace(pull, **{"draft": True, **self.pull}), self._policy_file, TIP), []
         push = Pushed(at=at(4), by=COPILOT, head=HEAD)
         while isinstance(result := reconcile(History(Record(PULL)), snapshot, [push], at(self.minute)), Need):
             needs.append(result)
@@ -104,7 +108,7 @@ class Scene:
             case reads.IssueNamed() | reads.IssueOf():
                 return issue
             case reads.StoredTask():
-                people = People(read_policy(self.policy).policy, {"maya": Permission("maya", "write")})
+                people = People(self._policy_file.policy, {"maya": Permission("maya", "write")})
                 assigned = Assigned(at=START, by=MAYA, assignee=COPILOT, body=self.contract)
                 return Task(note_issue(Record(ISSUE), issue, [assigned], people, START), None, self.siblings)
             case reads.Compare():

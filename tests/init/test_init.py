@@ -207,3 +207,10 @@ def test_the_proofs_workflow_uses_the_action_that_the_user_names():
         assert call(init, "--proof", wrong).exit_code == 2
     assert actions("--proof", "acme/tools@0a1b2c3")[PROOF_PATH] == "created"
     assert yaml.safe_load(read(PROOF_PATH))["jobs"]["proof"]["steps"][-1]["uses"] == "acme/tools@0a1b2c3"
+
+
+def test_it_warns_when_the_policy_would_displace_the_owners():
+    assert "Warning: this policy sets keys" in call(init, "--dry-run").stdout
+    write(POLICY_PATH, "# Nothing yet\n")
+    assert "The policy sets no key" in call(init).stdout
+    assert not json.loads(call(init, "--json").stdout)["displaces_owners_policy"]

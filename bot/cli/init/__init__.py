@@ -12,6 +12,8 @@ from bot.agent.install import hook_files
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
 from bot.cli.init.files import OutsideError, carry_out, plan, survey_of
 from bot.cli.terminal import printable
+from bot.contract.policy import read_policy
+from bot.contract.policy.in_force import displaces
 from bot.git.process import GitError, NotFoundError
 from bot.git.repository import LocalRepository
 from bot.report.console import render
@@ -64,6 +66,9 @@ def init(
     except OSError as error:
         fail(f"Cannot use {error.filename}: {error.strerror}.", BAD_INPUT, as_json)
     rules = ruleset(app_id, on_call_team)
+    policy = files[0]
+    kept = (root / policy.path).read_text("utf-8-sig", "replace") if policy.action == "kept" else None
+    is_displacing = displaces(read_policy(policy.text if kept is None else kept))
     if as_json:
         result = {
             "ok": True,
@@ -72,6 +77,7 @@ def init(
             "commands": survey.commands,
             "surfaces": survey.surfaces,
             "changes_a_day": round(survey.changes_a_day, 1),
+            "displaces_owners_policy": is_displacing,
             "ruleset": json.loads(rules) if app_id else None,
         }
         typer.echo(json.dumps(result, indent=2))
@@ -89,6 +95,7 @@ def init(
         dry_run=dry_run,
         proof=PROOF_PATH if proof else None,
         observe=observe,
+        displaces=is_displacing,
     )
     for line in summary.splitlines():
         typer.echo(printable(line))

@@ -19,6 +19,8 @@ class PolicyReading:
     policy: Policy = field(default_factory=Policy)
     problems: tuple[Problem, ...] = ()
     is_guessed: bool = False  # the file is broken, and no earlier policy says who may decide what
+    keys: tuple[str, ...] = field(default=(), compare=False)  # the fields that the file sets
+    is_owners_broken: bool = False  # the problems are in the owner's file
 
     @property
     def errors(self) -> tuple[Problem, ...]:
@@ -35,7 +37,7 @@ def read_policy(text: str) -> PolicyReading:
     if not isinstance(root, Pairs):
         return _broken([(root.line, 'A policy is a set of "key: value" lines, such as "checks: [test]".')])
     found = checked(root)
-    return PolicyReading(found) if isinstance(found, Policy) else _broken(found)
+    return _broken(found) if isinstance(found, list) else PolicyReading(found[0], keys=found[1])
 
 
 def policy_schema() -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from bot.contract.patterns import MAX_PATTERNS, count_patterns
-from bot.contract.policy.model import MAX_PROBLEMS, Policy, adapter, surface_problem
+from bot.contract.policy.model import KEYS, MAX_PROBLEMS, Policy, adapter, surface_problem
 from bot.contract.policy.values import Meaning
 from bot.contract.text import did_you_mean, excerpt, snake_case
 from bot.contract.yaml.tree import Items, Node, Pairs, Scalar, is_null
@@ -34,7 +34,8 @@ _EXPECTED = {
 }
 
 
-def checked(root: Pairs) -> Policy | list[tuple[int, str]]:
+def checked(root: Pairs) -> tuple[Policy, tuple[str, ...]] | list[tuple[int, str]]:
+    """The policy and the fields that it sets, or the faults."""
     document = _Document(root)
     try:
         policy = adapter().validate_python(document.data)
@@ -45,7 +46,7 @@ def checked(root: Pairs) -> Policy | list[tuple[int, str]]:
         return [*document.faults, *described]
     # A misspelt "paths" key would also be reported as a surface with no paths.
     faults = document.faults or list(islice(_contradictions(policy, document), MAX_PROBLEMS))
-    return faults or policy
+    return faults or (policy, tuple(name for name, key in KEYS.items() if key in document.data))
 
 
 class _Document:

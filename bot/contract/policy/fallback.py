@@ -14,6 +14,7 @@ MOST_VERSIONS = 30  # how far back in the file's history to look
 _BEFORE_A_KEY = re.compile(r"^(?=[^\s#-])", re.MULTILINE)
 _COMMENT = re.compile(r"#.*")
 _WORD = re.compile(r"\w[\w-]*(?:\[bot\])?", re.ASCII)
+_SWITCHED_ON = re.compile(r"(?:^|[{,])[ \t\"'-]{0,20}(\w{4,6})\b(?![\s:=\"']{0,20}(?:false|no|off)\b)", re.MULTILINE)
 _AGENTS_LINE = re.compile(r"^[ \t]+(?=agents\b)", re.MULTILINE)
 
 
@@ -27,7 +28,10 @@ def fall_back(text: str, last: Policy | None) -> PolicyReading:
             agents += [int(word) if word.isdecimal() and len(word) < 19 else word for word in words]
         else:
             policy = _tightened(policy, read_policy(entry).policy)
-    policy = replace(policy, agents=tuple(dict.fromkeys((*policy.agents, *agents))))
+    says_floor = get_close_matches("floor", _SWITCHED_ON.findall(legible.lower()), cutoff=0.85)
+    policy = replace(
+        policy, agents=tuple(dict.fromkeys((*policy.agents, *agents))), floor=policy.floor or bool(says_floor)
+    )
     return PolicyReading(policy, read_policy(text).problems, is_guessed=last is None)
 
 
@@ -39,5 +43,6 @@ def _tightened(policy: Policy, part: Policy) -> Policy:
         surfaces={**part.surfaces, **policy.surfaces},
         self_accept=policy.self_accept and part.self_accept,
         agent_branches=union([policy.agent_branches, part.agent_branches]),
+        code_owners=policy.code_owners or part.code_owners,
         agent_co_authors=policy.agent_co_authors or part.agent_co_authors,
     )

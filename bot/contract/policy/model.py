@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Annotated, Any, Literal
 
 from pydantic import TypeAdapter
+from pydantic.json_schema import SkipJsonSchema
 
 from bot.contract.model import NamedCheck
 from bot.contract.policy import values
@@ -15,6 +16,8 @@ from bot.contract.surfaces import BUILT_IN, PROTECTED
 from bot.contract.text import did_you_mean, excerpt
 
 MAX_PROBLEMS = 20
+
+Origin = Literal["owner", "repository", "both"]
 
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _SHELL_OPERATOR = re.compile(r"&&|\|\||[;|\n]")
@@ -56,6 +59,15 @@ class EnvironmentPolicy:
     """The logins and teams who may approve a deploy. Empty means anyone with write access."""
     since: values.Sha | None = None
     """The commit that was live when the guard began."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Floor:
+    """The owner's terms that a repository's would weaken if the two were only added up."""
+
+    checks: tuple[values.Check, ...] = ()  # naming a check makes the others optional
+    protected: tuple[str, ...] = ()  # a contract is granted all that lies in a protected folder that it names
+    needs_more_than_a_plan: bool = False  # with `plans: limit`, a plan passes for a contract
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +124,14 @@ class Policy:
     """Whether every agent task must show a test that failed before its change and passes after it."""
     environments: Annotated[Mapping[str, EnvironmentPolicy], values.EMPTY] = field(default_factory=dict)
     """The environments whose deploys are guarded, by name."""
+    floor: bool = False
+    """In the owner's .github repository: whether each repository's own policy can only tighten this one."""
+    code_owners: bool = False
+    """Whether a change to a guarded path must be allowed by one of its owners in CODEOWNERS."""
+
+    # No file sets these two. They are recorded with the policy in force.
+    beneath: SkipJsonSchema[Floor | None] = None
+    origins: SkipJsonSchema[Mapping[str, Origin]] = field(default_factory=dict)  # by field; none for a default
 
     def __post_init__(self) -> None:
         """Checks and surfaces may be given as plain data. Only `read_policy` says whether they make sense."""
@@ -121,6 +141,11 @@ class Policy:
     @property
     def observes(self) -> bool:
         return self.mode == "observe"
+
+    @property
+    def checks_above_floor(self) -> tuple[NamedCheck, ...]:
+        """Those that a repository adds to a floor. They must pass, and make no other check optional."""
+        return tuple(check for check in self.checks if self.beneath and check not in self.beneath.checks)
 
     def check_for(self, command: str) -> str | None:
         """The check that proves a validation command: the exact entry, else the first wildcard that fits.
@@ -152,7 +177,7 @@ class Policy:
     # These have pydantic's names, and do what its models do.
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
-        return iter(vars(self).items())
+        return ((name, getattr(self, name)) for name in KEYS)
 
     @staticmethod
     def model_validate_json(text: str) -> "Policy":
@@ -162,10 +187,18 @@ class Policy:
         return adapter().dump_json(self).decode()
 
     def model_dump(self, mode: Literal["json", "python"] = "python") -> Any:
-        return adapter().dump_python(self, mode=mode)
+        return adapter().dump_python(self, mode=mode, include=set(KEYS))
 
     def model_copy(self, update: dict[str, Any]) -> "Policy":
         return replace(self, **update)
+
+
+# Each field that a file can set, and its key there.
+KEYS: Mapping[str, str] = {
+    each.name: each.metadata.get("validation_alias", each.name)
+    for each in fields(Policy)
+    if each.name not in ("beneath", "origins")
+}
 
 
 def _as_check(given: NamedCheck | str | dict[str, Any]) -> NamedCheck:

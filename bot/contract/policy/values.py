@@ -18,6 +18,8 @@ Plans = Literal["review", "limit"]
 
 CONFIG = ConfigDict(extra="forbid", populate_by_name=True, use_attribute_docstrings=True)
 
+DEFAULT_DEADLINE_MINUTES = 75
+
 _MINUTES_A_DAY = 24 * 60
 _LOGIN = re.compile(r"[A-Za-z0-9][\w-]*(?:\[bot\])?", re.ASCII)
 _OWNER = re.compile(r"[A-Za-z0-9][\w-]*(?:/[\w.-]+)?", re.ASCII)

@@ -18,13 +18,15 @@ from bot.gate.state.terms import Terms
 
 def check(case: Case) -> Iterator[Finding]:
     if errors := case.policy_file.errors:
-        yield blocked("contract.broken_policy", asks="policy", problems=errors)
+        yield blocked(
+            "contract.broken_policy", asks="policy", problems=errors, is_owners=case.policy_file.is_owners_broken
+        )
     yield from proposal(case.proposed_policy)
     yield from _link(case)
     yield from readable(case.terms)
     contracts = case.terms.contracts
-    if case.policy.require_contract and not case.terms.binds(contracts.reading):
-        offered = [version.digest for version in contracts.unconfirmed if case.terms.binds(version.reading)]
+    if case.policy.require_contract and not case.terms.is_a_contract(contracts.reading):
+        offered = [version.digest for version in contracts.unconfirmed if case.terms.is_a_contract(version.reading)]
         yield blocked("contract.required", asks="contract", offered=offered[-1] if offered else None)
     source = case.terms.confirmed.source
     if case.policy.sources and (source := source or _source_of(case.task)) not in case.policy.sources:

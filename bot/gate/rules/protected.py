@@ -3,11 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from bot.contract import code_owners
 from bot.contract.ordered import union
 from bot.contract.surfaces import PROTECTED
 from bot.gate.case import Case
+from bot.gate.entries import CodeOwnersSeen
+from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met
+from bot.gate.reads import NOT_TEXT, File
 from bot.gate.rules import Rule
+from bot.gate.snapshot import Snapshot
 from bot.gate.state.allowances import PathStatus
 
 
@@ -37,4 +42,17 @@ def check(case: Case) -> Iterator[Finding]:
         yield met("protected.untouched")
 
 
-RULE = Rule("protected", check, order=100, stage="Scope", if_assisted=check)
+def with_code_owners(case: Case, snapshot: Snapshot[Pull]) -> Case:
+    """From the target, so that a pull request cannot name its own."""
+    if not case.policy.code_owners:
+        return case
+    guarded = [status.path for status in case.paths if status.ruling.fate in ("forbidden", "protected")]
+    files = (snapshot[File(path, snapshot.target_tip)] for path in code_owners.LOCATIONS if guarded)
+    text = next((each for each in files if each is not None), "")
+    found = {path: (code_owners.ADMINS,) if text == NOT_TEXT else code_owners.owners_of(path, text) for path in guarded}
+    owned = {path: owners for path, owners in found.items() if owners}
+    last = case.record.last(CodeOwnersSeen)
+    return case if owned == (last.owners if last else {}) else case.plus([CodeOwnersSeen(at=case.now, owners=owned)])
+
+
+RULE = Rule("protected", check, order=100, stage="Scope", rests_on=with_code_owners, if_assisted=check)

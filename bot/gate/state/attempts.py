@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from bot.contract.policy.values import DEFAULT_DEADLINE_MINUTES
 from bot.gate.entries import Decided, Transition
 from bot.gate.record import Record
-from bot.gate.state.terms import DEFAULT_DEADLINE_MINUTES
 
 
 class State(StrEnum):

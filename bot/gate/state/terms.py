@@ -1,6 +1,7 @@
 """The terms in force: the confirmed contract, the unconfirmed ones and the policy, added up. The stricter wins."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -8,12 +9,12 @@ from typing import Any, Self
 from bot.contract.model import BaseMoved, Contract, NamedCheck, Reading
 from bot.contract.ordered import union
 from bot.contract.policy import Policy
+from bot.contract.policy.values import DEFAULT_DEADLINE_MINUTES
 from bot.contract.scope import Scope, scope_is
-from bot.gate.entries import PolicySeen
+from bot.gate.entries import CodeOwnersSeen, PolicySeen
 from bot.gate.record import Record, Task
 from bot.gate.state.contract_versions import Contracts, fold_contracts
 
-DEFAULT_DEADLINE_MINUTES = 75
 SENSITIVE_BLAST_RADIUS = "blast_radius_includes_payment_or_auth_without_owner"
 THREE_FAILURES = "verification_fails_after_three_distinct_attempts"
 _STRICTEST_FIRST: tuple[BaseMoved, ...] = ("block", "overlap", "ignore")
@@ -34,12 +35,14 @@ class Terms:
     contracts: Contracts
     policy: Policy
     is_borrowed: bool = False  # the pull request named an issue from long before, and so gets none of its grants
+    code_owners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by guarded path
 
     @classmethod
     def of(cls, task: Task, policy: Policy) -> Self:
         link = task.own.link
         is_borrowed = bool(link and not link.by and task.dispatch and not task.was_dispatched_for_this)
-        return cls(fold_contracts(task, policy), policy, is_borrowed)
+        seen = task.own.last(CodeOwnersSeen) if policy.code_owners else None
+        return cls(fold_contracts(task, policy), policy, is_borrowed, seen.owners if seen else {})
 
     @property
     def confirmed(self) -> Contract:
@@ -57,6 +60,11 @@ class Terms:
     def binds(self, reading: Reading) -> bool:
         """Whether a body holds more than a plan. A plan alone leaves every default as it is with no contract."""
         return reading.found and not (reading.contract.is_only_a_plan and self.policy.plans == "review")
+
+    def is_a_contract(self, reading: Reading) -> bool:
+        """Whether it meets `require_contract`."""
+        floor = self.policy.beneath
+        return self.binds(reading) and not (floor and floor.needs_more_than_a_plan and reading.contract.is_only_a_plan)
 
     @property
     def limits(self) -> list[tuple[str, ...]]:
@@ -109,7 +117,12 @@ class Terms:
     @property
     def checks(self) -> tuple[NamedCheck, ...]:
         """The checks named with authority. They replace the fallback, which unconfirmed ones may only add to."""
-        return union([self.policy.checks, self.confirmed.checks])
+        return union([(self.policy.beneath or self.policy).checks, self.confirmed.checks])
+
+    @property
+    def extra_checks(self) -> tuple[NamedCheck, ...]:
+        """Those that must pass too, and make no other optional: an unconfirmed contract's, and any above a floor."""
+        return union([self.every("checks"), self.policy.checks_above_floor])
 
     @property
     def requires_proof(self) -> bool:
@@ -132,11 +145,13 @@ class Terms:
         return min(limit, 3) if THREE_FAILURES in self.every("abort_if") else limit
 
     def owners_of(self, path: str) -> list[tuple[str, ...]]:
-        """One group for each owned surface that holds the path. Each group must have its say."""
+        """One group for each owned surface that holds the path, and one from CODEOWNERS. Each must have its say."""
         surfaces = (self.policy.surfaces.get(name) for name in self.scope.surfaces_of(path))
-        return [tuple(surface.owners) for surface in surfaces if surface and surface.owners]
+        groups = (*(tuple(surface.owners) for surface in surfaces if surface), self.code_owners.get(path))
+        return [group for group in groups if group]
 
     @property
     def teams(self) -> tuple[str, ...]:
-        owners = union([self.confirmed.receivers, *(surface.owners for surface in self.policy.surfaces.values())])
+        listed = (surface.owners for surface in self.policy.surfaces.values())
+        owners = union([self.confirmed.receivers, *listed, *self.code_owners.values()])
         return tuple(owner for owner in owners if "/" in owner)

@@ -40,6 +40,9 @@ installation:
   absent:
     message: It is not installed on {{ repository }}, or there is no such repository.
     fix: Check the name. Choose "Install App" in the App's settings, and select the repository.
+  absent_from_owner:
+    message: It is not installed on {{ account }}, or there is no such account.
+    fix: Check the name. Choose "Install App" in the App's settings.
   suspended:
     message: The installation on {{ account }} is suspended.
     fix: An owner of {{ account }} can unsuspend it under Settings > GitHub Apps.
@@ -77,7 +80,23 @@ deliveries:
     fix: *again
 policy:
   ok:
-    message: The policy in {{ home }} can be read.
+    message: The policy in {{ home }} can be read.{% if is_floor %} It is a floor beneath every repository's own.{% endif %}
+  empty:
+    message: The file in {{ home }} sets no key, so it displaces nothing.
+  no_owners:
+    message: The App sees no policy in {{ home }}. If there is one, give the App access to that repository.
+  displaces:
+    message: The policy in {{ name }} displaces all of the owner's, in {{ home }}.
+    fix: "To apply both, set `floor: true` in the owner's. To apply only the owner's, leave no key in this one."
+  set_aside:
+    message: The floor in {{ home }} sets aside some or all of what {{ name }} says under {{ keys | join(", ") }}.
+    fix: A repository can only tighten a floor. Ask for the change in the owner's policy, or remove it here.
+  misplaced_floor:
+    message: "`floor` does nothing in {{ name }}."
+    fix: Set it in {{ home }}.
+  value:
+    message: >-
+      {{ key }}: {{ value }} ({{ {"owner": home, "repository": name, "both": home ~ " and " ~ name, "default": "default"}[origin] }})
   none:
     message: There is no policy, so the defaults apply. `checkpoint init` writes one.
   observing:
@@ -111,7 +130,20 @@ enforcement:
     fix: *again
   not_asked:
     message: No repository was named, so no policy or ruleset was checked.
-    fix: Run `checkpoint doctor OWNER/REPO`.
+    fix: Run `checkpoint doctor OWNER/REPO`, or `checkpoint doctor OWNER` for all of an owner's.
+repository:
+  enforced:
+    message: "{{ repository }}: enforced.{% if broken %} Its policy has an error.{% elif displaces %} Its policy displaces the owner's.{% endif %}"
+    fix: &closer Run `checkpoint doctor {{ repository }}`.
+  observing:
+    message: "{{ repository }}: observing.{% if broken %} Its policy has an error.{% elif displaces %} Its policy displaces the owner's.{% endif %}"
+    fix: *closer
+  neither:
+    message: "{{ repository }}: neither enforced nor observing. {{ cause }}{% if displaces %} Its policy displaces the owner's.{% endif %}"
+    fix: *closer
+  unknown:
+    message: "{{ repository }}: unknown. {{ cause }}"
+    fix: *again
 environment:
   held:
     message: "Held: a job that deploys to {{ name }} waits for this App's answer."

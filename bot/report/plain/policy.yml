@@ -9,6 +9,7 @@
   "other_ci": "belongs to another CI system",
 } %}
 # Checkpoint's terms for every agent task here. It is read from the default branch.
+# Any key here displaces the policy in the owner's .github repository, unless that one says `floor: true`.
 # Check an edit with: checkpoint lint .github/checkpoint.yml
 
 {% if observe %}

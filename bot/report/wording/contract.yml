@@ -46,7 +46,7 @@ broken_unconfirmed:
       command: approve contract
       arguments: "{{ drop }}"
 broken_policy:
-  title: "`.github/checkpoint.yml` cannot be read"
+  title: "`.github/checkpoint.yml`{% if is_owners %} in the owner's `.github` repository{% endif %} cannot be read"
   message: *problems
   steps:
     - do: fix the file on the default branch. People's pull requests still merge, and this one is checked again when the fix lands.

@@ -13,7 +13,7 @@ from bot.github import diffs
 from bot.github.errors import GitHubError
 from bot.service.policies import OWNER_REPOSITORY
 from bot.service.runtime import Runtime
-from bot.store import ledger, repositories, subjects
+from bot.store import ledger, owners_policies, repositories, subjects
 from bot.store.queue import inbox
 from bot.store.queue.inbox import InboxJob
 
@@ -36,7 +36,7 @@ async def fan_out_branch(runtime: Runtime, job: InboxJob) -> None:
     new_policy = is_default and any(move.paths is None or POLICY_PATH in move.paths for move in moves)
     for_owner = new_policy and job.repository.name.endswith(f"/{OWNER_REPOSITORY}")
     if for_owner:
-        runtime.policies.forget_owner(job.repository.installation)
+        await runtime.database.run(owners_policies.note_push, job.repository.installation)
     if new_policy:
         await runtime.database.run(_to_all_under_the_policy, job, for_owner, runtime.now())
     else:

@@ -119,7 +119,7 @@ async def _fetch_and_reconcile(
     if pull.repository != api.repository:
         api = runtime.api(await runtime.database.run(repositories.refresh, pull.repository))
         tip = await api.default_tip()
-    policy_file = await runtime.policies.read(api, tip, runtime.now())
+    policy_file = await runtime.policies.read(api, tip, runtime.now(), for_agent=before.is_gated)
     if pull.target != pull.repository.default_branch and not pull.closed_at:
         tip = await api.tip(pull.target)
     history = History(record, before.is_gated, before.head if before.cached.report else None, before.outcome in GREEN)

@@ -61,6 +61,16 @@ former_names = Table(
     Column("repository", BigInteger, primary_key=True, autoincrement=False),
 )
 
+# So that a floor outlasts the App's access to its repository, and every replica hears of a new file.
+owners_policies = Table(
+    "owners_policies",
+    metadata,
+    Column("installation", BigInteger, primary_key=True, autoincrement=False),
+    Column("floor", Text),  # the last readable text, if it set a floor
+    Column("absent_until", Double),  # null unless the last read found no file
+    Column("pushes", Integer, nullable=False),
+)
+
 subjects = Table(
     "subjects",
     metadata,

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from bot.contract.policy.in_force import settings_of
 from bot.report import text
 
 _POLICY = (
@@ -74,6 +75,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.tests["web_address"] = is_web_address
 _TEMPLATES.filters.update(
+    settings=settings_of,
     age=_age,
     exact=_exact,
     inline=lambda markdown: Markup(_MARKDOWN.renderInline(markdown)),

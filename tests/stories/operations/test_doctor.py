@@ -88,7 +88,9 @@ async def test_the_policy_is_found_where_the_server_finds_it(world):
     message = (await examined(world, "acme/shop"))[1]["policy.broken"]["message"]
     assert "acme/.github" in message and "Line 2" in message
     await world.set_policy("")
-    assert await examined(world, "acme/shop") == ("enforced", {})
+    assert list((await examined(world, "acme/shop"))[1]) == ["policy.broken"]
+    await world.set_policy("checks: [test]\n")
+    assert list((await examined(world, "acme/shop"))[1]) == ["policy.displaces"]
 
 
 def test_permissions_and_events_are_held_to_the_manifest():

@@ -1,0 +1,157 @@
+"""A repository's policy on its owner's floor."""
+
+import random
+
+import pytest
+
+from bot.contract.policy import Policy, read_policy
+from bot.contract.policy.fallback import fall_back
+from bot.contract.policy.floor import COMBINING
+from bot.contract.policy.in_force import in_force, set_aside, settings_of
+from bot.contract.policy.model import KEYS
+from tests.gate.cases import FIX, SCOPED, STRAY, WORKFLOW, Scene, ci
+
+FLOOR = "floor: true\n"
+
+
+def combined(owner, own):
+    return in_force(read_policy(owner), read_policy(own)).policy
+
+
+def test_every_key_has_a_stated_way_of_combining():
+    assert set(COMBINING) == set(KEYS), "Say in bot/contract/policy/floor.py how the key combines with a floor."
+    assert set(CHOICES) == set(KEYS.values()) - {"floor"}, "Give the property test some values for the key."
+
+
+@pytest.mark.parametrize("own", ["", "# checks: [test]\n", "\ufeff# x\r\n", "---\n", "{}", "checks:\n"])
+def test_a_file_that_sets_no_key_displaces_nothing(own):
+    assert combined("protected: [infra/**]", own) == Policy(protected=("infra/**",), origins={"protected": "owner"})
+
+
+def test_any_key_displaces_a_policy_that_is_no_floor():
+    assert combined("protected: [infra/**]", "mode: enforce") == Policy(origins={"mode": "repository"})
+
+
+@pytest.mark.parametrize(
+    ("key", "owner", "own", "value", "origin"),
+    [
+        ("mode", None, "observe", "enforce", None),
+        ("mode", "observe", "observe", "observe", "owner"),
+        ("mode", "observe", None, "enforce", "repository"),
+        ("checks", "[a]", "[b]", "[{name: a}, {name: b}]", "both"),
+        ("always_allowed", "[a, b]", "[b, c]", "[b]", "both"),
+        ("always_allowed", "[a]", None, "[a]", "owner"),
+        ("failure_limit", "5", None, "5", "owner"),
+        ("failure_limit", "5", "2", "2", "repository"),
+        ("deadline", "2h", "3h", "120", "owner"),
+        ("deadline", None, "30", "30", "repository"),
+        ("retention", "500", "30", "500", "owner"),
+        ("sources", "[a]", "[b]", "[a]", "owner"),
+        ("sources", "[a, b]", "[b]", "[b]", "repository"),
+        ("base_moved", "ignore", "overlap", "overlap", "repository"),
+        ("hygiene", "{ignore: [a]}", "{notes: [a, b]}", "{notes: [a]}", "both"),
+        ("environments", "{a: {approvers: [x, y]}}", "{A: {approvers: [y, z]}}", "{a: {approvers: [y]}}", "both"),
+        ("reports", "[a]", "[b]", "[a]", "owner"),
+        ("self_accept", "false", "true", "false", "owner"),
+        ("surfaces", "{migration: {}}", "{migration: {owners: [lee]}}", "{migration: {owners: [lee]}}", "repository"),
+        ("surfaces", None, "{migration: {paths: [a]}}", "{migration_in_repository: {paths: [a]}}", "repository"),
+    ],
+)
+def test_the_value_in_force_and_its_origin(key, owner, own, value, origin):
+    policy = combined(FLOOR + f"{key}: {owner or ''}", f"agents: [7]\n{key}: {own or ''}")
+    assert {each.key: (each.value, each.origin) for each in settings_of(policy)}[key] == (value, origin)
+    assert Policy.model_validate_json(policy.model_dump_json()) == policy
+
+
+def test_what_a_floor_sets_aside_is_named():
+    own = read_policy("mode: observe\nchecks: [a]\ncommands: {make: a}\ndeadline: 3h\nself_accept: false")
+    assert set_aside(read_policy(FLOOR + "checks: [b]"), own) == ["mode", "commands", "deadline"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_floor"),
+    [
+        ("floor: true\n[", True),
+        ("flor: yes", True),
+        ('{"floor": true, ', True),
+        ("floor: false\n[", False),
+        ("[", False),
+    ],
+)
+def test_a_broken_file_that_may_be_a_floor_holds_every_repository(text, is_floor):
+    assert bool(in_force(fall_back(text, None), read_policy("mode: observe")).errors) is is_floor
+    assert in_force(fall_back(text, Policy(floor=True)), read_policy("mode: observe")).errors
+
+
+CHOICES = {
+    "mode": ["observe", "enforce"],
+    "checks": ["[test]", "[lint]", "[]"],
+    "commands": ["{'make test': lint}", "{'make *': test}"],
+    "always_allowed": ["['**']", "[src/search/**]"],
+    "protected": ["[infra/**]", "[infra/prod/**]"],
+    "surfaces": [
+        "{migration: {paths: [x]}}",
+        "[migration]",
+        "{migration: {owners: [lee]}}",
+        "{migration: {owners: [maya]}}",
+    ],
+    "base_moved": ["block", "overlap", "ignore"],
+    "plans": ["review", "limit"],
+    "require_contract": ["true", "false"],
+    "trust_claims": ["true", "false"],
+    "self_accept": ["true", "false"],
+    "agents": ["[7]", "[]"],
+    "ignore_checks": ["[lint]", "[test]", "[]"],
+    "sources": ["[linear_issue]", "[github_issue]", "[]"],
+    "failure_limit": ["1", "9"],
+    "deadline": ["5", "500"],
+    "retention": ["1", "900"],
+    "aliases": ["{hints: [Allowed]}", "{allowed: [Notes]}"],
+    "hygiene": ["{ignore: ['**']}", "{notes: ['**']}"],
+    "agent_branches": ["['copilot/*']"],
+    "agent_co_authors": ["true", "false"],
+    "reports": ["[junit]", "[other]"],
+    "proof": ["required", "optional"],
+    "environments": ["{production: {approvers: [lee]}}"],
+    "code_owners": ["true", "false"],
+}
+MIGRATION = {"db/migrations/1.sql": "x\n"}
+# Each with the keys that bear on it.
+SCENES = [
+    ({"contract": SCOPED, "files": STRAY}, "mode always_allowed aliases"),
+    ({"ci": ci("failure", lint="success")}, "checks ignore_checks"),
+    ({"ci": ci(lint="failure")}, "checks ignore_checks"),
+    ({"contract": "Validation: `make test`", "ci": ci(lint="success")}, "commands trust_claims"),
+    ({"contract": "Allowed: infra/**", "files": {"infra/prod/a.txt": "x\n"}}, "protected"),
+    ({"contract": "Notes: .github/workflows/ci.yml", "files": {WORKFLOW: "x\n"}}, "aliases"),
+    ({"contract": "Forbidden: migration", "files": MIGRATION}, "surfaces"),
+    ({"files": MIGRATION, "comments": (f"/checkpoint allow {'a1' * 20} db/migrations/1.sql",)}, "surfaces code_owners"),
+    ({"contract": SCOPED, "moved": STRAY}, "base_moved"),
+    ({"moved": FIX}, "base_moved"),
+    ({"contract": "## Files to modify\n- `src/checkout/total.py`"}, "plans require_contract"),
+    ({"files": {**FIX, "debug.log": "x\n"}}, "hygiene"),
+    ({}, "sources proof reports"),
+]
+
+
+def can_merge(scene, reading):
+    verdict = Scene(**scene, policy=reading).reconciled()[0].verdict
+    return verdict.is_green or verdict.is_observed
+
+
+@pytest.mark.parametrize("seed", range(len(SCENES)))
+def test_a_repositorys_file_never_turns_a_block_into_a_pass(seed):
+    rng, (scene, keys), blocks = random.Random(seed), SCENES[seed], 0
+
+    def some_policy():
+        chosen = [key for key in CHOICES if rng.random() < (0.7 if key in keys.split() else 0.02)]
+        return "".join(f"{key}: {rng.choice(CHOICES[key])}\n" for key in chosen)
+
+    for _ in range(12):
+        owner = read_policy(FLOOR + some_policy())
+        if not can_merge(scene, owner):
+            blocks += 1
+            for own in [some_policy() for _ in range(5)]:
+                assert not read_policy(own).errors
+                assert not can_merge(scene, in_force(owner, read_policy(own))), (owner.policy, own)
+    assert blocks
