@@ -8,10 +8,11 @@ from typing import Any
 from bot.contract.evidence import read_evidence
 from bot.contract.ordered import union
 from bot.gate.case import Case
-from bot.gate.entries import EvidenceSeen
+from bot.gate.entries import EvidenceSeen, Linked, Transition
 from bot.gate.facts import SHA_DIGITS
 from bot.gate.findings import Finding
 from bot.gate.people import AGENTS
+from bot.gate.record import Subject
 from bot.gate.rules.evidence.notes import one_line
 from bot.gate.rules.reports import failing_tests
 from bot.gate.state.checkpoints import PASSING_TEST, handle
@@ -104,10 +105,20 @@ def record_lines(missing: Iterable[str]) -> list[str]:
     return [words.get(field, {}).get("line") or f"{field}: <value>" for field in missing]
 
 
+def text_left_behind(case: Case) -> frozenset[str]:
+    """An abort condition that the record quotes from an issue elsewhere, which the pull request has since left."""
+    record = case.record
+    former = {each.issue for each in record.all(Linked) if each.issue} - {case.task.origin.subject.key}
+    if all(Subject.parse(key).repository == record.subject.repository for key in former):
+        return frozenset()
+    quoted = {each.detail for each in record.all(Transition) if each.reason == "reported" and each.detail}
+    return frozenset(quoted.difference(case.terms.every("abort_if")))
+
+
 def private_text(case: Case) -> frozenset[str]:
     """What the issue says, where the issue is private and this pull request is in another repository."""
     if not case.task.is_confidential:
-        return frozenset()
+        return text_left_behind(case)
     contracts = case.terms.contracts
     versions = [*contracts.confirmed, *contracts.unconfirmed, *contracts.proposed.values()]
     readings = [version.reading for version in versions if version.place == "issue"]
@@ -120,7 +131,7 @@ def private_text(case: Case) -> frozenset[str]:
             custom = [field for field in checkpoint.required_evidence if field not in engine.wording("fields")]
             said += [checkpoint.name, handle(checkpoint), *custom]
     said += [problem.message for problem in contracts.near_misses]
-    said += [*case.terms.maybe_folders, *case.grants.folders]
+    said += [*case.terms.maybe_folders, *case.grants.folders, *text_left_behind(case)]
     said += [value for seen in case.task.origin.all(EvidenceSeen) for value in seen.evidence.fields.values()]
     return frozenset(form for item in said if item for form in (item, one_line(item)))
 

@@ -12,6 +12,7 @@ ROUTES: list[BaseRoute] = [
     Route("/tasks.csv", lists.tasks_csv),
     Route("/insights", lists.insights),
     Route("/insights.csv", lists.insights_csv),
+    Route("/tasks/{owner}/{repo}", lists.tasks_of_a_repository),
     Route("/tasks/{owner}/{repo}/{number}", views.task),
     Route("/tasks/{owner}/{repo}/{number}/" + audit.RECEIPT, views.receipt),
     Route("/tasks/{owner}/{repo}/{number}/" + audit.RECORD, views.whole_record),

@@ -20,7 +20,7 @@ from bot.gate.rules.evidence import task_field
 from bot.gate.rules.evidence.notes import Note, task_notes
 from bot.gate.state import checkpoints
 from bot.gate.state.attempts import Attempt, fold_life
-from bot.report.context import label, masked, private_text
+from bot.report.context import label, masked, private_text, text_left_behind
 from bot.report.records import ending_of
 from bot.web.queries.task_view import TaskView
 
@@ -53,7 +53,7 @@ def attempts_of(view: TaskView) -> list[AttemptRow]:
     """The newest first."""
     record = view.task.own
     # An abort's detail quotes the contract.
-    hidden = private_text(view.case(whole=True)) if view.hides_issue else frozenset()
+    hidden = (private_text if view.hides_issue else text_left_behind)(view.case(whole=True))
     rows = [AttemptRow(masked(each, hidden), ending_of(each), [], []) for each in fold_life(record).attempts]
     for said in _all(view, Instructed):
         # An instruction comes before the run that it starts.

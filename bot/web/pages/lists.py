@@ -15,7 +15,7 @@ from bot.store.summaries import reading
 from bot.store.summaries.reading import Listed, Selection
 from bot.web.pages import labels, spreadsheets
 from bot.web.pages.cookies import runtime_of
-from bot.web.pages.rendering import attachment, notice, render
+from bot.web.pages.rendering import attachment, notice, redirect, render, root_of
 from bot.web.pages.sign_in import signed_in
 from bot.web.pages.views import access_of
 from bot.web.queries.filters import NAMES, Filters, read_filters
@@ -77,6 +77,12 @@ async def tasks(request: Request, viewer: Actor) -> Response:
     return await visit.page("tasks.html", filters, tasks=listed, total=total, page=min(wanted, last), pages=last)
 
 
+async def tasks_of_a_repository(request: Request) -> Response:
+    """Where someone lands who takes the number off a task's address."""
+    name = "{owner}/{repo}".format(**request.path_params)
+    return redirect(f"{root_of(request)}tasks{Filters({}).query(repository=name)}")
+
+
 @signed_in
 async def tasks_csv(request: Request, viewer: Actor) -> Response:
     visit = await _visit(request, viewer, request.query_params, (*NAMES, "page"))
@@ -98,7 +104,9 @@ async def insights_csv(request: Request, viewer: Actor) -> Response:
 
 
 async def _visit(request: Request, viewer: Actor, given: Mapping[str, str], names: Sequence[str]) -> _Visit:
-    readable = await readable_by(access_of(request), viewer, given.get("repository", ""))
+    readable = await readable_by(access_of(request), viewer, given.get("repository", "").strip())
+    if readable.named:
+        given = {**given, "repository": readable.named.name}
     filters = read_filters(given, names, readable.repositories)
     selection = filters.selection(readable.repositories, runtime_of(request).now())
     return _Visit(request, viewer, readable, filters, selection)

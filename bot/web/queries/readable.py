@@ -13,6 +13,7 @@ from bot.gate.facts import Repository
 from bot.gate.people import Actor
 from bot.github.errors import GitHubError
 from bot.store.database import Database
+from bot.store.repositories import ever_named
 from bot.store.summaries.reading import repositories_with_tasks
 from bot.web.queries.access import Access
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 class Readable:
     repositories: list[Repository]
     is_partial: bool  # GitHub did not answer in time for some others
+    named: Repository | None = None  # the one of these that has, or once had, the name that was asked for
 
 
 async def read(database: Database, work: Callable[[Connection], T]) -> T:
@@ -39,12 +41,17 @@ async def read(database: Database, work: Callable[[Connection], T]) -> T:
     return await asyncio.to_thread(in_a_snapshot)
 
 
-async def readable_by(access: Access, viewer: Actor, first: str = "") -> Readable:
-    """The repository named `first` is asked about before the others. Answers are kept, so a reload gets further."""
-    known = await read(access.runtime.database, repositories_with_tasks)
-    in_order = sorted(known, key=lambda each: each.name.lower() != first.lower())
+async def readable_by(access: Access, viewer: Actor, name: str = "") -> Readable:
+    """A repository of that name is asked about before the others. Answers are kept, so a reload gets further."""
+
+    def stored(connection: Connection) -> tuple[list[Repository], list[Repository]]:
+        return repositories_with_tasks(connection), ever_named(connection, name) if name else []
+
+    known, named = await read(access.runtime.database, stored)
+    in_order = sorted(known, key=lambda each: each not in named)
     answers = await answered_in_time(in_order, partial(access.can_read, viewer))
-    return Readable([each for each in known if answers.get(each.id)], len(answers) < len(known))
+    found = next((each for each in named if answers.get(each.id)), None)
+    return Readable([each for each in known if answers.get(each.id)], len(answers) < len(known), found)
 
 
 async def answered_in_time(

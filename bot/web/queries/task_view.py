@@ -42,7 +42,7 @@ class TaskView:
 
     @property
     def is_all_readable(self) -> bool:
-        recorded = (*self.exported, *(record.subject for record in self.past.task.records))
+        recorded = (*self.exported, *(record.subject for record in (*self.past.task.records, *self.past.former_issues)))
         return all(each.repository in self.homes for each in recorded)
 
     @property

@@ -9,9 +9,10 @@ import pytest
 
 from bot.cli.audit import audit
 from bot.cli.export import export
+from tests.agent import Agent
 from tests.commands import call, call_beside
-from tests.visitors import Visitor, allow_sign_in, page_of, words
-from tests.world import FILES, FIX, SCOPED
+from tests.visitors import Visitor, allow_sign_in, listed, page_of, words
+from tests.world import FILES, FIX, SCOPED, contract
 
 pytestmark = pytest.mark.long
 
@@ -56,7 +57,10 @@ async def test_links_survive_renames_and_tell_a_stranger_nothing(world, maya):
         page = await maya.get(f"/tasks/acme/{name}/{pull.number}?commit={pull.head}")
         assert page.url.raw_path.decode() == f"/tasks/acme/strongroom/{pull.number}?commit={pull.head}"
         assert (await call_beside(world, export, f"acme/{name}#{pull.number}")).exit_code == 0
+    assert listed(await maya.get("/tasks/acme/Safe")) == [f"acme/strongroom#{pull.number}"]
+    assert (await maya.get("/insights.csv?repository=acme/safe")).status_code == 200
     await maya.sign_in("otto")
+    assert "strongroom" not in (await maya.get("/tasks?repository=acme/safe")).text
     stranger = await maya.get(f"/tasks/acme/safe/{pull.number}")
     assert (stranger.status_code, "strongroom" in f"{stranger.url}{stranger.text}") == (404, False)
 
@@ -117,3 +121,22 @@ async def test_an_open_task_has_a_record_and_no_receipt(world, maya):
     assert (await maya.get(f"{path}/record.jsonl")).headers["content-disposition"].startswith("attachment")
     assert "has no receipt" in words(await maya.get(f"{path}/receipt.json"))
     assert (await maya.get("/tasks/acme/shop/99/record.jsonl")).status_code == 404
+
+
+async def test_a_private_issue_stays_private_once_the_pull_request_is_linked_to_another(world, maya):
+    vault = world.github.add_repo("acme/vault", files=FILES, private=True)
+    gate = "checkpoints: [{name: hush_stop, before: merge, required_evidence: [hush_field]}]"
+    issue = await vault.open_issue(contract("abort_if: [hush_condition]", gate))
+    await issue.assign()
+    pull = await world.repo.agent_opens(issue)
+    first = await pull.agent_pushes(FIX)
+    await (await Agent.on(world, pull)).call("report", abort_condition="hush_condition")
+    assert "hush_condition" in words(await page_of(maya, pull), "attempts")
+    await maya.sign_in("otto")
+    assert "hush" not in (await page_of(maya, pull)).text
+    await pull.agent_pushes({"src/checkout/more.py": "x = 1\n"})
+    await pull.comment(f"/checkpoint link #{(await world.repo.open_issue(SCOPED)).number}")
+    assert "an issue that you cannot read" not in words(await page_of(maya, pull))
+    for query in ("", f"?commit={first}", "/record.jsonl"):
+        assert "hush" not in (await maya.get(f"/tasks/acme/shop/{pull.number}{query}")).text, query
+    assert "hush" not in pull.bot_comment
