@@ -15,7 +15,7 @@ WORDS = ("Round", "refunds", "retry", "search", "basket", "invoice", "timeout", 
 
 
 def invented(chance, now, days):
-    state = chance.choices(get_args(State), (60, 3, 2, 10, 10, 1, 5, 4, 5))[0]
+    state = chance.choices(get_args(State), (60, 3, 2, 10, 10, 1, 1, 5, 4, 5))[0]
     started = now - timedelta(days=days * chance.random())
     is_observed = state == "observed"
     rules = [rule for rule, likelihood in RULES.items() if chance.random() < likelihood]

@@ -51,6 +51,7 @@ class Opted(Stamped):
     kind: Literal["opted"] = "opted"
     via: Literal["label", "block", "app", "co_author"]
     gated: bool
+    agent: str | None = None  # the co-author's slug
 
 
 class Dispatched(Stamped):

@@ -22,20 +22,27 @@ AGENTS = {
 }
 # Their runs and timeline events look like a coding agent's, and they write no code.
 BYSTANDER_APPS = ("copilot-pull-request-reviewer", "github-advanced-security")
-AGENT_BRANCHES = ("copilot/", "claude/", "codex/", "cursor/", "devin/", "jules/")
+AGENT_BRANCHES = {
+    "copilot/": "copilot-swe-agent",
+    "claude/": "claude",
+    "codex/": "chatgpt-codex-connector",
+    "cursor/": "cursor",
+    "devin/": "devin-ai-integration",
+    "jules/": "google-labs-jules",
+}
 
 _NOREPLY = re.compile(r"(?:([0-9]{1,18})\+)?([^@]+)@users\.noreply\.github\.com", re.IGNORECASE)
 _CO_AUTHOR = re.compile(r"^[ \t]*co-authored-by:([^<\n]*)<([^>\n]*)>", re.IGNORECASE | re.MULTILINE)
 # Agents that run under a person's account, and so have none that the gate knows.
-_TOOL_ADDRESSES = (
-    "223556219+copilot@users.noreply.github.com",
-    "copilot@github.com",
-    "copilot@users.noreply.github.com",
-    "noreply@openai.com",
-    "codex@openai.com",
-    "noreply@anthropic.com",
-    "cursoragent@cursor.com",
-)
+_TOOL_ADDRESSES = {
+    "223556219+copilot@users.noreply.github.com": "copilot-swe-agent",
+    "copilot@github.com": "copilot-swe-agent",
+    "copilot@users.noreply.github.com": "copilot-swe-agent",
+    "noreply@openai.com": "chatgpt-codex-connector",
+    "codex@openai.com": "chatgpt-codex-connector",
+    "noreply@anthropic.com": "claude",
+    "cursoragent@cursor.com": "cursor",
+}
 
 
 @dataclass(frozen=True)
@@ -62,23 +69,38 @@ def is_agent(actor: Actor, policy: Policy) -> bool:
     )
 
 
-def is_agents_signature(name: str, email: str, policy: Policy) -> bool:
-    """For a commit's name and address, which GitHub may tie to no account, or to a workflow's."""
+def slug_of(agent: Actor) -> str:
+    return AGENTS.get(agent.id) or agent.via_app or agent.login.removesuffix("[bot]")
+
+
+def agent_signing(name: str, email: str, policy: Policy) -> str | None:
+    """The agent's slug for a commit's name and address, which GitHub may tie to no account, or to a workflow's."""
     account = _NOREPLY.fullmatch(email)
     number, login = (int(account[1] or 0), account[2]) if account else (0, name)
     app = next((each.removesuffix("[bot]") for each in (name, login) if each.endswith("[bot]")), None)
-    return email.lower() in _TOOL_ADDRESSES or is_agent(Actor(number, login, via_app=app), policy)
+    signer = Actor(number, login, via_app=app)
+    return _TOOL_ADDRESSES.get(email.lower()) or (slug_of(signer) if is_agent(signer, policy) else None)
 
 
-def names_agent_co_author(message: str, policy: Policy) -> bool:
+def is_agents_signature(name: str, email: str, policy: Policy) -> bool:
+    return agent_signing(name, email, policy) is not None
+
+
+def agent_co_author(message: str, policy: Policy) -> str | None:
     """A squash gathers the trailers of many commits, so they are looked for in the whole message."""
-    return any(is_agents_signature(name.strip(), email, policy) for name, email in _CO_AUTHOR.findall(message))
+    slugs = (agent_signing(name.strip(), email, policy) for name, email in _CO_AUTHOR.findall(message))
+    return next(filter(None, slugs), None)
+
+
+def agent_of_branch(branch: str) -> str | None:
+    """The slug of the known agent that names its branches so. Codex may put a few letters first."""
+    return AGENT_BRANCHES.get("codex/" if "-codex/" in branch else "".join(branch.lower().partition("/")[:2]))
 
 
 def looks_like_agents_branch(branch: str, policy: Policy) -> bool:
-    """Only a hint: anyone can name a branch so. Codex may put a few letters first."""
+    """Only a hint: anyone can name a branch so."""
     listed = (f"{str(agent).lower().removesuffix('[bot]')}/" for agent in policy.agents)
-    return branch.lower().startswith((*AGENT_BRANCHES, *listed)) or "-codex/" in branch
+    return agent_of_branch(branch) is not None or branch.lower().startswith(tuple(listed))
 
 
 def _lists(policy: Policy, login: str) -> bool:

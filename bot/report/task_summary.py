@@ -5,16 +5,30 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, get_args
 
-from bot.gate.entries import Closed, Decided, Entry, EvidenceSeen, HeadSeen, Judged, RecordedFinding, Reopened
-from bot.gate.events.deadlines import expired_dispatch
+from bot.gate.entries import (
+    Candidate,
+    Closed,
+    Decided,
+    Entry,
+    EvidenceSeen,
+    HeadSeen,
+    Judged,
+    Opted,
+    RecordedFinding,
+    Reopened,
+)
+from bot.gate.events.deadlines import expired_dispatch, unassigned_at
 from bot.gate.events.scene import verdict_at_closing
-from bot.gate.people import AGENTS, Actor
+from bot.gate.people import Actor, agent_of_branch, slug_of
 from bot.gate.record import Record, Task
 from bot.gate.verdict import GREEN
 
-State = Literal["accepted", "overridden", "bypassed", "observed", "rejected", "expired", "blocked", "ready", "working"]
+State = Literal[
+    "accepted", "overridden", "bypassed", "observed", "rejected", "expired", "cancelled", "blocked", "ready", "working"
+]
 OPEN: tuple[State, ...] = ("blocked", "ready", "working")
 MERGED: tuple[State, ...] = ("accepted", "overridden", "bypassed", "observed")
+# A task that a person cancelled before any pull request is not among these, as it says nothing of its agent.
 FINISHED: tuple[State, ...] = (*MERGED, "rejected", "expired")
 # What came of a finding. Where a rule found something twice in one task, the first of these stands for both.
 Result = Literal["waved", "open", "closed", "changed", "cleared"]
@@ -59,22 +73,24 @@ def open_state(outcome: str | None) -> State:
     return "ready" if outcome in GREEN else "blocked" if outcome in ("blocked", "failed") else "working"
 
 
-def summarise_issue(record: Record) -> Summary | None:
+def summarise_issue(record: Record, now: datetime) -> Summary | None:
     task = Task(record)
     if (dispatch := task.dispatch) is None:
         return None
     expiry = expired_dispatch(task)
     summary = Summary(record.title, _name_of(dispatch.agent), "working", dispatch.at, (dispatch.by,))
-    if task.unassigned and not expiry:
-        return replace(summary, state="rejected", ended_at=task.unassigned.at)
-    return replace(summary, state="expired", ended_at=expiry.at) if expiry else summary
+    if expiry:
+        return replace(summary, state="expired", ended_at=expiry.at)
+    ended_at = unassigned_at(task, now)
+    return replace(summary, state="cancelled", ended_at=ended_at) if ended_at else summary
 
 
 def summarise_pull(task: Task) -> Summary:
     """All who can read the pull request see this, so it takes nothing from an issue in another repository."""
     record, closed = task.own, task.own.closed
     issue = task.issue if task.issue and task.issue.subject.repository == record.subject.repository else None
-    task = Task(record, issue)
+    # An issue goes on after its pull request has closed. Only its title follows.
+    task = Task(record, issue.as_of(closed.at.replace(microsecond=999_999)) if issue and closed else issue)
     entries = [each for each in record.entries if not _is_after(each, closed)]
     verdicts = [each for each in entries if isinstance(each, Judged)]
     last = verdict_at_closing(record, closed) if closed else record.last(Judged)
@@ -110,8 +126,7 @@ def _is_after(entry: Entry, closed: Closed | None) -> bool:
 
 
 def _name_of(agent: Actor) -> str:
-    slug = AGENTS.get(agent.id) or agent.via_app or agent.login.removesuffix("[bot]")
-    return _AGENT_NAMES.get(slug, slug)
+    return _AGENT_NAMES.get(slug := slug_of(agent), slug)
 
 
 def _agent_of(task: Task) -> str:
@@ -124,7 +139,11 @@ def _agent_of(task: Task) -> str:
         return _name_of(Actor(0, pusher))
     if task.dispatch:
         return _name_of(task.dispatch.agent)
-    return _name_of(opened.author) if opened.author.is_bot else UNKNOWN_AGENT
+    if opened.author.is_bot:
+        return _name_of(opened.author)
+    signs = [each.agent for each in task.own.all(Opted)]
+    signs += [agent_of_branch(each.branch) for each in task.own.all(Candidate)]
+    return next((_AGENT_NAMES.get(slug, slug) for slug in signs if slug), UNKNOWN_AGENT)
 
 
 def _people_of(task: Task, decisions: Sequence[Decided]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import re
 
 from bot.contract.policy import Policy
-from bot.gate.people import AGENT_BRANCHES, is_agents_signature, names_agent_co_author
+from bot.gate.people import AGENT_BRANCHES, agent_co_author, is_agents_signature
 from bot.git.commits import Commit
 
 _NUMBER = re.compile(r"^Merge pull request #([0-9]{1,9})\b|\(#([0-9]{1,9})\)$")
@@ -21,9 +21,9 @@ def is_by_agent(commit: Commit, policy: Policy) -> bool:
 
 
 def credits_agent(commit: Commit, policy: Policy) -> bool:
-    return names_agent_co_author(commit.body, policy)
+    return agent_co_author(commit.body, policy) is not None
 
 
 def merges_agents_branch(commit: Commit) -> bool:
     found = _MERGED_BRANCH.match(commit.subject)
-    return found is not None and found[1].startswith(AGENT_BRANCHES)
+    return found is not None and found[1].startswith(tuple(AGENT_BRANCHES))

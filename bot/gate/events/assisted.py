@@ -9,7 +9,7 @@ from bot.contract.scope import Scope
 from bot.contract.surfaces import PROTECTED
 from bot.gate.entries import Candidate, HeadSeen
 from bot.gate.facts import Commit, Comparison, Diff, Pull
-from bot.gate.people import is_agent, is_agents_signature, looks_like_agents_branch
+from bot.gate.people import agent_signing, is_agent, looks_like_agents_branch, slug_of
 from bot.gate.reads import PushedPaths, StoredPullsInto
 from bot.gate.record import Record
 from bot.gate.snapshot import Snapshot
@@ -21,8 +21,11 @@ def shows_an_agent(record: Record, pull: Pull, policy: Policy) -> bool:
     return looks_like_agents_branch(pull.branch, policy) or any(head.by_agent for head in record.all(HeadSeen))
 
 
-def is_by_agent(commit: Commit, policy: Policy) -> bool:
-    return is_agent(commit.author, policy) or any(is_agents_signature(*each, policy) for each in commit.signatures)
+def agent_of(commit: Commit, policy: Policy) -> str | None:
+    """The slug of the agent that made it."""
+    if is_agent(commit.author, policy):
+        return slug_of(commit.author)
+    return next(filter(None, (agent_signing(*each, policy) for each in commit.signatures)), None)
 
 
 def agents_commits(record: Record, pull: Pull, commits: Sequence[Commit], policy: Policy) -> list[HeadSeen]:
@@ -31,7 +34,7 @@ def agents_commits(record: Record, pull: Pull, commits: Sequence[Commit], policy
     return [
         HeadSeen(at=pull.updated_at, source=f"authored:{each.sha}", sha=each.sha, before=each.parents[0], by_agent=True)
         for each in commits
-        if each.parents and each.sha not in known and is_by_agent(each, policy)
+        if each.parents and each.sha not in known and agent_of(each, policy)
     ]
 
 

@@ -12,6 +12,8 @@ from bot.gate.state.usage import Spent, last_retry
 
 NEVER_OPENED = "no_pull_request"
 TIME_TO_FIND_A_PULL = timedelta(minutes=1)
+# A dispatch whose agent is still assigned is expired at its deadline, so well within this.
+TIME_TO_EXPIRE = timedelta(hours=1)
 
 
 def exceeded(case: Case, news: Sequence[Entry] = ()) -> Iterator[Transition]:
@@ -110,6 +112,14 @@ def expired_dispatch(task: Task) -> Transition | None:
     """The expiry of the latest dispatch."""
     expiries = [transition for transition in task.origin.all(Transition) if transition.reason == NEVER_OPENED]
     return expiries[-1] if expiries and task.dispatch and expiries[-1].at > task.dispatch.at else None
+
+
+def unassigned_at(task: Task, now: datetime) -> datetime | None:
+    """By when the agent was taken off the issue. Release 99800dc recorded nothing, and let the deadline pass."""
+    if task.unassigned:
+        return task.unassigned.at
+    deadline = None if expired_dispatch(task) else dispatch_deadline(task, Terms.of(task, recorded_policy(task.own)))
+    return deadline.at if deadline and now > deadline.at + TIME_TO_EXPIRE else None
 
 
 def inherited_expiry(case: Case) -> Iterator[Transition]:

@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from bot.contract.policy import Policy
 from bot.contract.reader import has_contract_block
 from bot.gate.entries import Entry, HeadSeen, Opened, Opted, Recovered
-from bot.gate.events.assisted import is_by_agent
+from bot.gate.events.assisted import agent_of
 from bot.gate.events.commands import asks_for_recheck
 from bot.gate.events.timeline import STARTED, TIME_TO_SIGN_ON
 from bot.gate.facts import Commit, Pull
 from bot.gate.observations import OPT_IN_LABEL, Act, Labelled, Observation, Pushed, Wrote
-from bot.gate.people import Actor, People, is_agent, is_agent_app, looks_like_agents_branch, names_agent_co_author
+from bot.gate.people import Actor, People, agent_co_author, is_agent, is_agent_app, looks_like_agents_branch
 from bot.gate.reads import PullAsIssue, Timeline
 from bot.gate.record import Record
 from bot.gate.snapshot import Snapshot
@@ -74,10 +74,9 @@ def sight(
 
 def note_co_authors(record: Record, commits: Sequence[Commit], policy: Policy, now: datetime) -> Record:
     """Where the policy gates by them. Dropping the trailer later changes nothing."""
-    if policy.agent_co_authors and any(
-        is_by_agent(each, policy) or names_agent_co_author(each.message, policy) for each in commits
-    ):
-        return record.plus([Opted(at=now, source="opted:co_author", via="co_author", gated=True)])
+    agents = (agent_of(each, policy) or agent_co_author(each.message, policy) for each in commits)
+    if policy.agent_co_authors and (agent := next(filter(None, agents), None)):
+        return record.plus([Opted(at=now, source="opted:co_author", via="co_author", gated=True, agent=agent)])
     return record
 
 

@@ -46,12 +46,12 @@ def update_issue(connection: Connection, issue: Record, now: datetime) -> None:
     """Its pull requests go by its title and its people, so theirs are written again if it has news."""
     for pull in subjects.of_task(connection, issue.subject) if issue.unsaved else ():
         _write_pull(connection, pull, Task(ledger.load(connection, pull.subject, now), issue))
-    _write_issue(connection, issue)
+    _write_issue(connection, issue, now)
 
 
 def update_state(connection: Connection, row: SubjectRow) -> None:
     """For a change that leaves no entry: the gate has failed closed, or the subject was deleted."""
-    state = open_state(row.outcome) if row.is_open else "rejected"
+    state = open_state(row.outcome) if row.is_open else "rejected" if row.subject.kind == "pull" else "cancelled"
     changes = {"state": state} | ({} if row.is_open else {"waiting_since": None})
     connection.execute(summaries.update().where(_row.subject == row.subject.key, _row.state.in_(OPEN)).values(changes))
 
@@ -65,7 +65,7 @@ def fill_in(connection: Connection) -> None:
             record = ledger.load(connection, row.subject, now)
             _write_pull(connection, row, Task(record, _load(connection, row.task, now)))
     for key in connection.scalars(lacking.where(index.kind == "issue")).all():
-        _write_issue(connection, ledger.load(connection, Subject.parse(key), now))
+        _write_issue(connection, ledger.load(connection, Subject.parse(key), now), now)
 
 
 def _load(connection: Connection, key: str | None, now: datetime) -> Record | None:
@@ -81,11 +81,13 @@ def _write_pull(connection: Connection, row: SubjectRow, task: Task) -> None:
         update_state(connection, row)
 
 
-def _write_issue(connection: Connection, issue: Record) -> None:
+def _write_issue(connection: Connection, issue: Record, now: datetime) -> None:
     """An issue is listed only until a pull request answers its dispatch."""
-    summary = summarise_issue(issue) if issue.all(Opened) else None
-    if summary and connection.scalar(_ANSWER, {"key": issue.subject.key, "dispatched": summary.started_at.timestamp()}):
-        summary = None
+    dispatch = Task(issue).dispatch if issue.all(Opened) else None
+    is_listed = dispatch and not connection.scalar(
+        _ANSWER, {"key": issue.subject.key, "dispatched": dispatch.at.timestamp()}
+    )
+    summary = summarise_issue(issue, now) if is_listed else None
     _write(connection, issue.subject, summary)
     if summary and (row := subjects.find(connection, issue.subject)) and not row.is_open:
         update_state(connection, row)

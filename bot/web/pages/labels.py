@@ -17,6 +17,7 @@ STATES = {
     "unmerged": "Not merged",
     "rejected": "Closed unmerged",
     "expired": "No pull request in time",
+    "cancelled": "Cancelled with no pull request",
 }
 OUTCOMES = {name: STATES[name] for name in insights.OUTCOMES}
 ICONS = {
@@ -29,6 +30,7 @@ ICONS = {
     "observed": "closed",
     "rejected": "failed",
     "expired": "failed",
+    "cancelled": "closed",
 }
 RESULTS = {
     "changed": "Fixed by the agent",

@@ -19,7 +19,7 @@ STATES: Mapping[str, Sequence[State]] = {
     "merged": MERGED,
     "finished": FINISHED,
     "forced": ("overridden", "bypassed"),
-    "unmerged": ("rejected", "expired"),
+    "unmerged": ("rejected", "expired", "cancelled"),
     **{state: (state,) for state in get_args(State)},
 }
 NAMES = ("q", "repository", "state", "agent", "person", "from", "to", "only", "rule", "result", "blocked_by", "wait")

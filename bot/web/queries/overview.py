@@ -1,7 +1,7 @@
 """The open tasks that one person can see, and whom each is waiting for."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -10,7 +10,7 @@ from bot.gate.events import deadlines
 from bot.gate.facts import Repository
 from bot.gate.people import Actor
 from bot.gate.record import Task
-from bot.gate.state.terms import Terms, recorded_policy
+from bot.gate.state.terms import recorded_policy
 from bot.gate.verdict import Outcome
 from bot.service.tasks import load_task
 from bot.store import ledger, subjects
@@ -19,9 +19,6 @@ from bot.store.subjects import SubjectRow
 from bot.web.queries.access import Access
 from bot.web.queries.readable import answered_in_time
 from bot.web.queries.waits import Wait, leaving_out, named_in, waits_of, without_write_access
-
-# A dispatch whose agent is still assigned is expired at its deadline, so well within this.
-TIME_TO_EXPIRE = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -100,16 +97,13 @@ def headline_of(row: SubjectRow) -> str:
 def awaiting_a_pull(repository: Repository, task: Task, now: datetime) -> OpenTask | None:
     """An issue, if its agent is still assigned and has opened no pull request."""
     dispatch, policy = task.dispatch, recorded_policy(task.own)
-    if dispatch is None or task.unassigned or deadlines.answers_to(dispatch, task):
+    if dispatch is None or deadlines.answers_to(dispatch, task) or deadlines.unassigned_at(task, now):
         return None
     headline = "Waiting: the agent has not opened a pull request"
     shown = OpenTask(repository, task.own.subject.number, task.own.title, "waiting", headline, dispatch.at)
     if expiry := deadlines.expired_dispatch(task):
         headline = f"Expired: no pull request within {int(expiry.detail)} minutes"
         shown = replace(shown, outcome="failed", headline=headline, since=expiry.at, awaited=(Wait((dispatch.by,)),))
-    elif (deadline := deadlines.dispatch_deadline(task, Terms.of(task, policy))) and now > deadline.at + TIME_TO_EXPIRE:
-        # Release 99800dc recorded nothing when an agent was unassigned.
-        return None
     if policy.observes:
         return replace(shown, awaited=(), is_observed=True)
     return shown if expiry else _with_requests(shown, task)

@@ -56,6 +56,35 @@ async def test_a_task_is_listed_once_from_its_dispatch_to_its_merge_under_its_la
         assert await found(maya, query) == [], query
 
 
+async def test_what_happens_on_its_issue_later_changes_no_finished_task(world, maya):
+    pull = await world.green(SCOPED)
+    await pull.merge()
+    before = await row_of(maya, pull)
+    await world.wait(minutes=1)
+    await world.issue.reopen()
+    await world.issue.assign("claude[bot]", by="lee")
+    await world.issue.comment(f"/checkpoint allow {STRAY}", by="lee")
+    assert (await row_of(maya, pull), before["no_extra_action"]) == (before, "yes")
+
+
+@pytest.mark.parametrize("ending", ["unassign", "close"])
+async def test_a_task_that_is_called_off_does_not_count_against_its_agent(world, maya, ending):
+    issue = await world.dispatch()
+    await getattr(issue, ending)()
+    await world.wait(hours=3)
+    assert await found(maya, "state=cancelled") == await found(maya, "state=unmerged") == [issue.number]
+    assert "0 of 0 finished" in words(await maya.get("/insights"))
+
+
+async def test_an_agent_that_works_in_a_persons_name_is_told_by_its_branch_or_trailer(world, maya):
+    await world.set_policy("agent_branches: ['*codex/*']\nagent_co_authors: true\n")
+    await world.repo.open_pull(FIX, branch="x1y2-codex/round")
+    await world.repo.open_pull(FIX, branch="plain", labels=["agent-task"])
+    pull = await world.repo.open_pull(FIX, branch="helped")
+    await pull.push({STRAY: "x"}, message="Index\n\nCo-authored-by: Claude <noreply@anthropic.com>")
+    assert sorted(row["agent"] for row in spreadsheet(await maya.get("/tasks.csv"))) == ["Claude", "Codex", "Unknown"]
+
+
 async def test_retitling_what_is_no_task_costs_no_call(world):
     issue, pull = await world.repo.open_issue("A question"), await world.repo.open_pull(FIX)
     await world.wait(minutes=1)

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from bot.store.sql import tables
+from bot.store.summaries.writing import fill_in
 from bot.web.queries import readable
 from tests.agent import Agent
 from tests.visitors import listed, page_of, words
@@ -85,6 +86,9 @@ async def test_nor_is_one_whose_unassigning_was_never_recorded(world, maya):
     await world.bot.runtime.database.run(lambda connection: connection.execute(tables.inbox.delete()))
     world.github.clock.advance(timedelta(hours=4))
     assert "No open tasks" in words(await maya.get("/"))
+    await world.bot.runtime.database.run(lambda connection: connection.execute(tables.summaries.delete()))
+    await world.bot.runtime.database.run(fill_in)
+    assert len(listed(await maya.get("/tasks?state=cancelled"))) == 1
 
 
 async def test_a_block_on_someone_who_lost_access_falls_to_any_writer(world, maya):
