@@ -262,13 +262,14 @@ async def test_a_failure_that_lands_after_the_next_attempt_began_is_still_a_stri
     assert "1 attempt ended with CI failing" in pr.bot_comment
 
 
-async def test_in_mid_run_ci_costs_no_call_until_a_decision_rests_on_it(world):
+async def test_in_mid_run_ci_costs_no_call_until_it_fails(world):
     pr = await world.agent_starts()
     await pr.agent_pushes(FIX)
     calls = len(world.github.requests)
-    await pr.ci_fails()
+    await pr.ci_passes("lint", path=".github/workflows/lint.yml")
     assert len(world.github.requests) == calls
 
+    await pr.ci_fails()
     await pr.comment(f"/checkpoint approve ci {pr.head}")
     assert "never for one that failed" in pr.bot_comments[-1]
     await pr.comment(f"/checkpoint override {pr.head} Urgent", by="adam")
