@@ -27,6 +27,9 @@ _CLOSING = re.compile(rf"{_KEYWORD}(?:\[[^\[\]]{{0,200}}\]\((?=http)|[*<\[]{{0,2
 _LINK_LINE = re.compile(rf"[>\s]*(?:- )?{_KEYWORD}{_REFERENCE}\.?\s*", _FLAGS)
 _TYPED = re.compile(rf"<?{_REFERENCE}(?:[/#?]\S*)?>?", _FLAGS)
 _QUOTE_PREFIX = re.compile(r"^ {0,3}> ?")
+_ESCAPE = re.compile(r"\\([*_\[\]()#+\-.!~<>{}])")
+_ESCAPED_STARS = re.compile(r"(?:\\\*){2}|(?<=/)\\\*")
+_WINDOWS_PATH = re.compile(r"\\[A-Za-z0-9]")
 _GREETING = re.compile(r"\s*Thanks for (?:asking me to work on|assigning) this")
 
 
@@ -74,6 +77,26 @@ def original_prompt(body: str) -> str | None:
         is_whole = len(quoted) < _MAYBE_TRUNCATED and not ends_in_fence and not trails_off
         return prompt if prompt and is_whole and not ISSUE_TAG.search(prompt) else None
     return None
+
+
+def without_escapes(prompt: str) -> str:
+    """A prompt as its writer typed it, before an editor such as Linear's saved it as Markdown."""
+    code = {line.number for line in scan(prompt) if line.kind in ("fence", "code")}
+    lines = enumerate(prompt.split("\n"), 1)
+    return "\n".join(_in_code(text) if number in code else _in_prose(text) for number, text in lines)
+
+
+def _in_code(text: str) -> str:
+    """A backslash there is the writer's own, unless it spoils a glob."""
+    return _ESCAPED_STARS.sub(lambda stars: stars[0].replace("\\", ""), text)
+
+
+def _in_prose(text: str) -> str:
+    def plain(word: re.Match[str]) -> str:
+        return word[0] if _WINDOWS_PATH.search(word[0]) else _ESCAPE.sub(r"\1", word[0])
+
+    parts = enumerate(text.split("`"))
+    return "`".join(_in_code(part) if index % 2 else re.sub(r"\S+", plain, part) for index, part in parts)
 
 
 def _reference(found: re.Match[str], repository: str, *, quoted: bool) -> IssueReference:

@@ -20,6 +20,7 @@ from bot.gate.state import checkpoints
 from bot.gate.state.allowances import Grants, PathStatus
 from bot.gate.state.attempts import Life, fold_life
 from bot.gate.state.contract_versions import Contracts, Version
+from bot.gate.state.sources import linear_key
 from bot.gate.state.terms import Terms
 from bot.gate.state.usage import Spent, spent
 from bot.testsuite.diff.flags import Review
@@ -69,6 +70,11 @@ class Case:
         if self.contract is None:
             return Terms.of(self.task, self.policy)
         return Terms(Contracts([Version(self.contract, self.now, None, "issue")], is_pinned=True), self.policy)
+
+    @property
+    def task_id(self) -> str | None:
+        """What joins it to pull requests with which it shares no issue."""
+        return self.terms.confirmed.task_id or linear_key(self.task)
 
     @cached_property
     def life(self) -> Life:

@@ -52,6 +52,7 @@ class Opted(Stamped):
     via: Literal["label", "block", "app", "co_author"]
     gated: bool
     agent: str | None = None  # the co-author's slug
+    app: str | None = None  # the agent's App that opened it in a person's name
 
 
 class Dispatched(Stamped):
@@ -82,6 +83,14 @@ class Linked(Stamped):
     kind: Literal["linked"] = "linked"
     issue: str | None  # the issue's subject key
     by: str | None = None  # None when the bot found the reference itself
+
+
+class LinkedBack(Stamped):
+    """Linear's own App said which of its issues the pull request belongs to."""
+
+    kind: Literal["linkback"] = "linkback"
+    key: str  # such as ENG-123
+    url: str
 
 
 class HeadSeen(Stamped):

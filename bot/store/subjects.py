@@ -27,7 +27,7 @@ class CachedResult:
     watch: Watch | None = None
     queued: Queued | None = None
     basis: Basis | None = None
-    task_id: str | None = None  # the one that its contract declares
+    task_id: str | None = None  # the one that its contract declares, or its Linear issue's
     reviewers: tuple[str, ...] = ()  # those whose review is still requested
 
 

@@ -103,7 +103,7 @@ class Policy:
     ignore_checks: tuple[values.Text, ...] = ()
     """Checks, or workflow files, that do not count when none is named, with * as a wildcard."""
     sources: tuple[values.Text, ...] = ()
-    """The values that a contract's source may have. Empty means any."""
+    """Where a task may come from, such as github_issue, automation or linear_issue. Empty means anywhere."""
     failure_limit: values.FailureLimit = 3
     """How many failed attempts abort a task."""
     deadline_minutes: values.Deadline | None = field(default=None, metadata={"validation_alias": "deadline"})

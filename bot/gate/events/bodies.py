@@ -10,10 +10,11 @@ from bot.contract.commands import addresses_agent
 from bot.contract.evidence import read_evidence
 from bot.contract.model import Evidence, Reading
 from bot.contract.policy import Policy
-from bot.contract.pull_body import closing_references, original_prompt
+from bot.contract.pull_body import closing_references, original_prompt, without_escapes
 from bot.gate.entries import Dispatched, Entry, EvidenceSeen, Instructed, Opened, Proof, Refused, Transition, Written
 from bot.gate.events import strangers
 from bot.gate.events.commands import gives_commands
+from bot.gate.events.linkback import linkbacks
 from bot.gate.events.redaction import cleaned, redacted
 from bot.gate.facts import Issue, Pull, digest
 from bot.gate.observations import Assigned, Commented, Observation, Reviewed, Wrote
@@ -59,7 +60,7 @@ def writers(record: Record, seen: Sequence[Observation]) -> list[Actor]:
 
 
 def note_pull(record: Record, pull: Pull, seen: Sequence[Observation], people: People) -> Record:
-    return note_comments(_note_description(record, pull, seen, people), seen, people)
+    return note_comments(_note_description(record, pull, seen, people), seen, people).plus(linkbacks(seen))
 
 
 def _note_description(record: Record, pull: Pull, seen: Sequence[Observation], people: People) -> Record:
@@ -177,7 +178,12 @@ def _as_it_stands(record: Record, body: str, at: datetime, place: Place, policy:
 
 def _prompt(record: Record, pull: Pull, edits: Sequence[Wrote], policy: Policy) -> Iterator[Entry]:
     """For a task with no issue, the prompt that started it stands in."""
-    opening = next((each.body for each in edits if each.before is None), pull.body)
-    prompt = None if record.link or closing_references(opening, pull.repository.name) else original_prompt(opening)
-    if prompt and read(prompt, "prompt", policy).found:
-        yield Written(at=pull.created_at, source="prompt", by=None, by_person=False, body=prompt, place="prompt")
+    if record.link or record.has("prompt"):
+        return
+    # The opening's own delivery may be lost, and the prompt then shows only in the text that an edit replaced.
+    texts = (text for each in sorted(edits, key=lambda edit: edit.at) for text in (each.before, each.body) if text)
+    for body in dict.fromkeys((*texts, pull.body)):
+        prompt = None if closing_references(body, pull.repository.name) else original_prompt(body)
+        if prompt and read(prompt := without_escapes(prompt), "prompt", policy).found:
+            yield Written(at=pull.created_at, source="prompt", by=None, by_person=False, body=prompt, place="prompt")
+            return

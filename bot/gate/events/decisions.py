@@ -16,8 +16,9 @@ from bot.gate.facts import SHA_DIGITS
 from bot.gate.people import People
 from bot.gate.rules import proof
 from bot.gate.rules.approval import owner_groups
+from bot.gate.rules.contract import may_be_vouched_for
 from bot.gate.rules.evidence import adoptable
-from bot.gate.state import checkpoints
+from bot.gate.state import checkpoints, sources
 from bot.gate.state.terms import Terms
 
 _ON_ISSUES = ("allow", "approve", "recheck")
@@ -203,6 +204,8 @@ def _approve(case: Case, command: Command, decision: Decided) -> Decided:
     named = [each for each in open_ if typed == checkpoints.handle(each)] or [e for e in open_ if typed == e.before]
     if not named and typed == proof.SUBJECT and case.terms.requires_proof:
         return replace(decision, subject=proof.SUBJECT)
+    if not named and typed == sources.SUBJECT and may_be_vouched_for(case):
+        return replace(decision, subject=sources.SUBJECT)
     if not named:
         right = Command("approve", subject=checkpoints.handle(open_[0])) if open_ else Command("accept")
         raise RefusalError("no_such_checkpoint", [command.subject or ""], spell(right, case.pull.head))

@@ -57,7 +57,9 @@ def sight(
         by_agent=is_agent(author, policy),
         draft=opening.draft if opening else pull.draft,
     )
-    record = record.plus([opened, *([Opted(at=now, source="opted:app", via="app", gated=True)] if app else [])])
+    record = record.plus(
+        [opened, *([Opted(at=now, source="opted:app", via="app", gated=True, app=app)] if app else [])]
+    )
     # Such an App pushes in that person's name too.
     stand_in = author.id if "app" in _opted_in(record) else None
     record = record.plus([*_pushes(seen, policy, stand_in), *_opts(seen, people)]).with_title(pull.title, now)

@@ -6,12 +6,15 @@ from dataclasses import replace
 from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
 from bot.contract.scope import scope_is
 from bot.gate.case import Case
+from bot.gate.entries import LinkedBack
 from bot.gate.facts import Diff, Pull
-from bot.gate.findings import Finding, blocked, met, note
+from bot.gate.findings import Finding, blocked, met, note, waiting
 from bot.gate.reads import File
 from bot.gate.record import Task
 from bot.gate.rules import Rule
 from bot.gate.snapshot import Snapshot
+from bot.gate.state import sources
+from bot.gate.state.attempts import RUNNING
 from bot.gate.state.contract_versions import TEXT, Version
 from bot.gate.state.terms import Terms
 
@@ -28,9 +31,42 @@ def check(case: Case) -> Iterator[Finding]:
     if case.policy.require_contract and not case.terms.is_a_contract(contracts.reading):
         offered = [version.digest for version in contracts.unconfirmed if case.terms.is_a_contract(version.reading)]
         yield blocked("contract.required", asks="contract", offered=offered[-1] if offered else None)
-    source = case.terms.confirmed.source
-    if case.policy.sources and (source := source or _source_of(case.task)) not in case.policy.sources:
-        yield blocked("contract.source", asks="contract", source=source, sources=case.policy.sources)
+    yield from _source(case)
+
+
+def _source(case: Case) -> Iterator[Finding]:
+    """A source that can be proven must be, or else be vouched for. Any other rests on the confirmed contract."""
+    found, allowed = sources.sources_of(case.task, case.terms), case.policy.sources
+    if linkback := case.record.last(LinkedBack):
+        yield met("contract.from_linear", proof="verified", key=linkback.key, url=linkback.url)
+    admitted = [each for each in found if each.name in allowed]
+    if not allowed or any(each.proof != "claimed" for each in admitted):
+        return
+    # Away from GitHub nothing can be proven. With no issue and no claim, nothing needs to be.
+    is_local, is_bare = case.contract is not None, not (case.task.issue or case.terms.confirmed.source)
+    vouched = [each for each in case.record.decisions("approve") if each.subject == sources.SUBJECT]
+    if is_bare and sources.PULL in allowed:
+        return
+    if admitted and (is_local or admitted[0].name not in sources.PROVABLE):
+        yield from () if is_local else [note("contract.source_claimed", source=admitted[0].name)]
+    elif vouched and may_be_vouched_for(case):
+        yield met("contract.source_vouched", proof="attested", by=vouched[-1].by.login)
+    elif sources.LINEAR in allowed and case.life.state is RUNNING and not is_local:
+        yield waiting("contract.source_awaited")
+    else:
+        yield blocked(
+            "contract.source",
+            asks="contract",
+            source=(admitted or found)[0].name,
+            sources=allowed,
+            is_unproven=bool(admitted),
+            may_vouch=may_be_vouched_for(case),
+        )
+
+
+def may_be_vouched_for(case: Case) -> bool:
+    """Only where the proof could have gone missing. An issue can always be linked."""
+    return bool({sources.LINEAR, sources.AUTOMATION} & set(case.policy.sources))
 
 
 def proposal(policy_file: PolicyReading | None) -> Iterator[Finding]:
@@ -107,10 +143,6 @@ def _link(case: Case) -> Iterator[Finding]:
     ]
     if issues:
         yield blocked("contract.unlinked", asks="link", issues=issues)
-
-
-def _source_of(task: Task) -> str:
-    return "github_issue" if task.issue else "pull_request"
 
 
 def proposed_policy(diff: Diff, snapshot: Snapshot[Pull]) -> PolicyReading | None:

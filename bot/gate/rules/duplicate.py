@@ -8,18 +8,22 @@ from bot.gate.entries import Candidate
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, note
 from bot.gate.reads import StoredWithTaskId
-from bot.gate.record import Record
+from bot.gate.record import Record, Task
 from bot.gate.rules import Rule
 from bot.gate.snapshot import Snapshot
 from bot.gate.state.attempts import EXPIRED, REJECTED, fold_life
+from bot.gate.state.sources import linear_key
 
 
 def check(case: Case) -> Iterator[Finding]:
     task = case.task
-    for code, others in (("duplicate.second", task.neighbours), ("duplicate.same_id", case.namesakes)):
+    key = linear_key(task)
+    for_linear = [other for other in case.namesakes if key and linear_key(Task(other)) == key]
+    same_id = [other for other in case.namesakes if other not in for_linear]
+    for code, others in (("duplicate.second", (*task.neighbours, *for_linear)), ("duplicate.same_id", same_id)):
         active = [other.opened.number for other in others if is_active(other)]
         if active and (first := min(active)) < case.pull.number:
-            yield blocked(code, asks="duplicate", first=first, task_id=case.terms.confirmed.task_id)
+            yield blocked(code, asks="duplicate", first=first, task_id=case.task_id)
     if merged := [other.opened.number for other in (*task.neighbours, *case.namesakes) if _overtook(other, case)]:
         yield blocked("duplicate.merged", asks="duplicate", first=min(merged))
     # A private repository's name is not shown in a public one.
@@ -48,7 +52,7 @@ def _overtook(other: Record, case: Case) -> bool:
 
 
 def _with_same_task_id(case: Case, snapshot: Snapshot[Pull]) -> Case:
-    task_id = case.terms.confirmed.task_id
+    task_id = case.task_id
     return replace(case, namesakes=case.task.outsiders(snapshot[StoredWithTaskId(task_id)])) if task_id else case
 
 

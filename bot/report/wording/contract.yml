@@ -82,11 +82,28 @@ required:
       paste: "Allowed: <paths, such as src/**, tests/**>"
 source:
   title: tasks may not start this way here
-  message: This one's source is {{ source }}. The policy allows {{ sources }}.
+  message: >-
+    {% if is_unproven %}Nothing proves that this one's source is {{ source }}{% else %}This one's source is {{ source }}{% endif %}.
+    The policy allows {{ sources }}.
   steps:
-    - do: open an issue for the work, with an allowed `source` in its contract if `github_issue` is not one, and link it
+    - do: >-
+        {% if is_unproven and source == "github_issue" %}confirm which issue this is for
+        {%- elif "github_issue" in sources or not may_vouch %}open an issue for the work, with an allowed `source` in its contract if `github_issue` is not one, and link it{% endif %}
       command: link
       arguments: "<issue>"
+    - do: "{% if 'linear_issue' in sources %}if it is for a Linear issue, put that issue's id in the title, so that Linear links it.{% endif %}"
+    - do: "{% if may_vouch %}vouch that it started in an allowed way{% endif %}"
+      command: approve source
+      arguments: "{{ sha }}"
+source_awaited:
+  title: Waiting for Linear to link its issue
+source_claimed:
+  title: "The source {{ source }} is claimed by the contract, and cannot be proven"
+  routine: true
+source_vouched:
+  title: "Source: vouched for by {{ by | names }}"
+from_linear:
+  title: "Linear issue: {{ url | link(key) }}"
 unlinked:
   title: which task is this?
   message: >-

@@ -144,7 +144,7 @@ def _rendered(
         report = report_on(case, verdict)
         result = replace(result, record=result.record.plus(verdict_entry(case, report)))
         check, basis = check_for(case, verdict, report, _task_page(runtime, pull)), basis_of(case, snapshot.target_tip)
-        cached = CachedResult(check, report, watch_for(case, verdict), None, basis, case.terms.confirmed.task_id)
+        cached = CachedResult(check, report, watch_for(case, verdict), None, basis, case.task_id)
         cached = replace(cached, reviewers=pull.reviewers)
         task = case.task.issue.subject.key if case.task.issue else None
     elif verdict:

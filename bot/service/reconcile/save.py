@@ -91,7 +91,7 @@ def _require_current(connection: Connection, case: Case) -> None:
     """Green must not rest on a record that another job has added to since it was read."""
     if case.task.issue:
         require_unchanged(connection, case.task, case.now)
-    if task_id := not case.assisted and case.terms.confirmed.task_id:
+    if task_id := not case.assisted and case.task_id:
         stored = load_with_task_id(connection, case.pull.repository.id, task_id, case.now)
         require_same(case.namesakes, case.task.outsiders(stored))
 

@@ -13,6 +13,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from bot.contract.policy.in_force import settings_of
+from bot.gate.state.sources import sources_of
+from bot.gate.state.terms import Terms
 from bot.report import text
 
 _POLICY = (
@@ -76,6 +78,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.tests["web_address"] = is_web_address
 _TEMPLATES.filters.update(
     settings=settings_of,
+    sources=lambda view: sources_of(view.task, Terms.of(view.task, view.policy_file.policy)),
     age=_age,
     exact=_exact,
     inline=lambda markdown: Markup(_MARKDOWN.renderInline(markdown)),

@@ -1,0 +1,42 @@
+"""Where a task came from: what GitHub shows, and what is only claimed."""
+
+from dataclasses import dataclass
+
+from bot.gate.entries import LinkedBack, Opted, Proof
+from bot.gate.record import Task
+from bot.gate.state.terms import Terms
+
+ISSUE, AUTOMATION, LINEAR, PULL = "github_issue", "automation", "linear_issue", "pull_request"
+PROVABLE = (ISSUE, AUTOMATION, LINEAR)
+SUBJECT = "source"  # of `/checkpoint approve`
+
+_RUNS_AUTOMATIONS = "copilot-swe-agent"  # other agents' Apps open every pull request in a person's name
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    proof: Proof
+    linkback: LinkedBack | None = None
+
+
+def sources_of(task: Task, terms: Terms) -> list[Source]:
+    """The proven ones first. There is always one."""
+    own, found = task.own, []
+    if task.issue and task.was_dispatched_for_this:
+        found.append(Source(ISSUE, "verified"))
+    elif task.issue and own.link and own.link.by:
+        found.append(Source(ISSUE, "attested"))
+    if any(each.app == _RUNS_AUTOMATIONS for each in own.all(Opted)):
+        found.append(Source(AUTOMATION, "verified"))
+    if linkback := own.last(LinkedBack):
+        found.append(Source(LINEAR, "verified", linkback))
+    claimed = terms.confirmed.source or (ISSUE if task.issue else PULL)
+    is_news = all(each.name != claimed for each in found) and bool(terms.confirmed.source or not found)
+    return [*found, Source(claimed, "claimed")] if is_news else found
+
+
+def linear_key(task: Task) -> str | None:
+    """What joins it to others for the same Linear issue, unless it has an issue here or a person set it apart."""
+    linkback = task.own.last(LinkedBack)
+    return linkback.key if linkback and task.own.link is None else None
