@@ -14,6 +14,7 @@ _NO_SUCH_NAME = re.compile(
     r"(?:has no attribute|unexpected keyword argument|undefined method) ['`](\w+)"
     r"|(\w+) is not a (?:function|constructor)"
 )
+_WRONG_ARGUMENTS = re.compile(r"(\w+)\(\) (?:takes|missing \d+ required|got (?:an unexpected|multiple))")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Experiment:
     added_files: tuple[str, ...]  # those that the base's side lacks
     added_words: frozenset[str]  # those that the changed source files lacked
     is_in_source: Callable[[CaseResult], bool]  # whether the base's side may have run another version of the test
+    changed_signatures: frozenset[str] = frozenset()  # the functions whose parameters the candidate changed
 
     def judge(self, trials: Sequence[Trial]) -> Proof | None:
         """None while more runs are needed. The first trial is the candidate's."""
@@ -105,7 +107,10 @@ class Experiment:
         }
 
     def _did_not_load(self, case: CaseResult) -> bool:
-        """A test that only misses one of the candidate's new files or methods has not met the bug either."""
+        """A test that only misses the candidate's new files, methods or parameters has not met the bug."""
+        call = _WRONG_ARGUMENTS.search(case.message) if case.failure == "error" else None
+        if call and call[1] in self.changed_signatures:
+            return True
         if case.failure == "error" and (missing := _NO_SUCH_NAME.search(case.message)):
             return (missing[1] or missing[2]) in self.added_words
         if _NO_SUCH_FILE.search(case.message) and case.failure != "load":

@@ -35,6 +35,21 @@ def test_renaming_a_method_proves_nothing(project):
     assert run_prove().json["reason"] == "could_not_load"
 
 
+@pytest.mark.parametrize(
+    ("before", "reason"),
+    [
+        ("def tax(a):\n    return 1\ndef total():\n    return tax(1)\n", "could_not_load"),
+        ("def tax(a, rate):\n    return 1\ndef total():\n    return tax(1)\n", "proven"),
+    ],
+    ids=["a new parameter", "a wrong call that was mended"],
+)
+def test_wrong_arguments_count_only_if_the_parameters_did_not_change(project, before, reason):
+    after = "def tax(a, rate):\n    return 1\ndef total():\n    return tax(1, 2)\n"
+    test = "from calc import tax, total\n\ndef test_tax():\n    assert tax(1, 2) == total()\n"
+    change(project, {"calc.py": before}, {"calc.py": after, "tests/test_calc.py": test})
+    assert run_prove().json["reason"] == reason
+
+
 @pytest.mark.parametrize(("before", "reason"), [((0, FIX), "tests_in_source"), ((3, BUG), "proven")])
 def test_a_doctest_counts_only_if_it_did_not_change(project, before, reason):
     source = '"""\n>>> add(1, 2)\n{}\n"""\n{}'.format

@@ -23,6 +23,7 @@ class Change:
     grafts: Mapping[str, str]  # source files of the base, holding the candidate's tests
     added_files: tuple[str, ...]
     added_words: frozenset[str]
+    changed_signatures: frozenset[str]
     changes_code: bool
     source_tests: SourceTests
 
@@ -60,6 +61,9 @@ def read_change(git: Git, base: str, candidate: str, more_tests: PatternSet) -> 
         grafts=grafts,
         added_files=tuple(added),
         added_words=_words(new for new, _ in texts.values()) - _words(old for _, old in texts.values()),
+        changed_signatures=frozenset(
+            name for new, old in texts.values() for name, _ in _signatures(old) - _signatures(new)
+        ),
         changes_code=any(path not in grafts or not differs_only_in_tests(*texts[path]) for path in code),
         source_tests=SourceTests(texts),
     )
@@ -67,3 +71,8 @@ def read_change(git: Git, base: str, candidate: str, more_tests: PatternSet) -> 
 
 def _words(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(word for text in texts for word in re.findall(r"\w+", text))
+
+
+def _signatures(text: str) -> set[tuple[str, str]]:
+    found = re.findall(r"\bdef (\w+)\(((?:[^()]|\([^()]{0,200}\)){0,2000})", text)
+    return {(name, "".join(parameters.split()).rstrip(",")) for name, parameters in found}

@@ -53,6 +53,7 @@ def attempt_proof(request: Request) -> Proof:
         added_files=change.added_files,
         added_words=change.added_words,
         is_in_source=change.source_tests.holds,
+        changed_signatures=change.changed_signatures,
     )
     say(f"This executes the code of {candidate[:12]} and {change.base[:12]} with your rights. It is not a sandbox.")
     if repository.uncommitted():
