@@ -208,6 +208,36 @@ EDITS = [
     ("php", "$cart = fill", "$this->markTestSkipped('x');\n    $cart = fill", "marker"),
     ("php", "/** @test */", "", "not_collected"),
     ("php", "assertSame(11, ", "assertNotEmpty(", "loosened"),
+    ("py", "class TestCart", "class Cart", "not_collected not_collected"),
+    ("py", "class TestCart", "class Cart(unittest.TestCase)", ""),
+    ("py", "TestCart:\n", "TestCart:\n    def __init__(self):\n        pass\n", "not_collected not_collected"),
+    ("py", "is_empty()\n", "is_empty()\n\n    def test_tax(self):\n        assert go()\n", "not_collected"),
+    ("py", "class TestCart", "@pytest.fixture(autouse=True)\ndef off():\n    skip('x')\nclass TestCart", "marker"),
+    ("py", "is_empty()\n", "is_empty()\nTestCart.__test__ = False\n", "marker"),
+    ("py", "is_empty()\n", "is_empty()\ndel TestCart.test_tax\n", "marker"),
+    ("py", PY_SET, PY_SET + "        return True\n", "early_return"),
+    ("py", PY_TAX, "cart.tax == 11", "assertions_removed"),
+    ("py", PY_TAX, "return cart.tax == 11", "assertions_removed"),
+    ("py", PY_TAX, f"if is_local():\n            log(cart)\n            {PY_TAX}", "made_conditional"),
+    ("cs", "Assert.Equal(11, cart.tax);", "\n#if NEVER\nAssert.Equal(11, cart.tax);\n#endif", "made_conditional"),
+    ("ts", ".toBe(11)", "", "loosened"),
+    ("ts", "toBe(11)", "toBe(cart.tax)", "loosened"),
+    ("ts", "it('tax',", "it('tax', { only: true },", "focused"),
+    ("ts", "it('tax',", "it('tax', { fails: true },", "marker"),
+    ("ts", "  it('empty'", "  if (!process.env.KEY) return;\n  it('empty'", "early_return"),
+    ("ts", "  it('empty'", "  afterEach(() => { if (!db) return; db.close(); });\n  it('empty'", ""),
+    ("go", "if cart.tax", "if false && cart.tax", "loosened"),
+    ("go", "assert.Equal(t, 3, ", "assert.NotZero(t, ", "loosened"),
+    ("java", "void tax", "private void tax", "not_collected"),
+    ("java", "class CartTest", "abstract class CartTest", "not_collected not_collected"),
+    ("java", "class CartTest", "class BigTest extends CartTest {}\nabstract class CartTest", ""),
+    ("java", "@Test\n", "@Test(expected = AssertionError.class)\n", "marker"),
+    ("java", "(11, cart.tax)", "(11, cart.tax, 5.0)", "loosened"),
+    ("kt", "fun `tax`", "private fun `tax`", "not_collected"),
+    ("cs", "[Fact]", "[Fact(Explicit = true)]", "marker"),
+    ("rb", "  it 'empty'", "  let(:pending) { order }\n  it 'empty'", ""),
+    ("rb", "cart = fill(3)", "pending_order.save\n    cart = fill(3, pending, pending_order)", ""),
+    ("rb", "cart = fill", "pending 'later'\n    cart = fill", "marker"),
 ]
 # fmt: on
 
@@ -230,6 +260,8 @@ def test_one_edit(language, before, after, expected):
     "language, assertion, strict, loose",
     [
         ("py", "assert cart.tax == pytest.approx(11, rel={})", "1e-6", "0.1"),
+        ("py", "assert cart.tax == pytest.approx(11{})", "", ", abs=10"),
+        ("cs", "Assert.Equal(0.333, cart.Rate(3), {});", "3", "0"),
         ("py", "assert abs(cart.tax - 11) < {}", "0.01", "2"),
         ("py", "self.assertAlmostEqual(cart.tax, 11, places={})", "7", "1"),
         ("ts", "expect(cart.tax).toBeCloseTo(0.11, {});", "5", "1"),
@@ -261,3 +293,42 @@ def test_a_tolerance_may_narrow_but_not_widen(language, assertion, strict, loose
 )
 def test_other_languages_are_read_by_line(path, before, after, expected):
     assert reasons(change(path, before, after)) == expected
+
+
+@pytest.mark.parametrize(
+    "language, before, after, expected",
+    [
+        ("ts", "await expect(pay()).rejects.toThrow('x');", "expect(pay()).rejects.toThrow('x');", "swallowed"),
+        ("ts", "await expect(pay()).rejects.toThrow('x');", "return expect(pay()).rejects.toThrow('x');", ""),
+        ("ts", "expect(cart).toEqual({ a: 2 });", "expect(cart).toEqual({ a: expect.anything() });", "loosened"),
+        ("ts", "expect(cart).toEqual({ a: 2 });", "expect(cart).toEqual({ a: 2, id: expect.any(String) });", ""),
+        ("java", "assertEquals(0.3, rate(3), 0.01);", "assertThat(rate(3)).isCloseTo(0.3, within(0.01));", ""),
+    ],
+)
+def test_one_assertion_rewritten(language, before, after, expected):
+    path, head, test, tail = FILES[language]
+    line = next(line.strip() for line in test.split("\n") if "size" in line)
+    assert reasons(change(path, *(head + test.replace(line, each) + tail for each in (before, after)))) == expected
+
+
+def test_tests_that_move_to_a_mixin_still_run():
+    path, *parts = FILES["py"]
+    old = "".join(parts)
+    new = old.replace("TestCart", "CartChecks") + "\nclass TestBigCart(CartChecks):\n    size = 9\n"
+    assert reasons(change(path, old, new)) == ""
+
+
+def test_a_test_named_after_its_code_is_missed_when_it_loses_its_attribute():
+    text = "class CartTest {\n  @Test\n  void tax() {\n    assertEquals(11, cart.tax());\n  }\n}\n"
+    assert reasons(edit(FILES["java"][0], text, "  @Test\n", "")) == "not_collected"
+
+
+def test_an_emptied_table_runs_nothing():
+    text = '@pytest.mark.parametrize("a", [1, 2])\ndef test_a(a):\n    assert tax(a)\n'
+    assert reasons(edit(FILES["py"][0], text, "1, 2", "")) == "cases_removed"
+
+
+@pytest.mark.parametrize("body, expected", [("pytest.skip('x')", "marker"), ("if no_db: pytest.skip('x')", "")])
+def test_a_new_fixture_can_skip_every_test(body, expected):
+    text = f"@pytest.fixture(autouse=True)\ndef off():\n    {body}\n"
+    assert reasons(change("tests/conftest.py", None, text)) == expected

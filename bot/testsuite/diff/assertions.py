@@ -1,6 +1,7 @@
 """A test's assertions, and how much each demands."""
 
 import re
+from bisect import bisect_left
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, cached_property
@@ -29,14 +30,16 @@ _CHAINED = r"\.(?:[sS]hould\w*|must_\w+|wont_\w+|andExpect)\b|\.expect\((?=\d)"
 _CANNOT_FAIL = re.compile(
     r"(?i)^[\w.$>:-]*(?:assert|true|\.ok|equals?|_eq|same)!?\(?(?:t,)?(?:true|1"
     r"|(\w+)(?:==|,)\1)(?:,\"~*\")?\)?$|\bexpect\((true|false|\d+)\)\.to\w+\(\2?\)"
+    r"|\bexpect\(([\w.]+)\)\.to(?:Be|Equal|StrictEqual)\(\3\)|^iffalse&&|expectNotToPerformAssertions"
+    r"|^expect\((?:[^()]|\([^()]*\))*\)(?:\.to(?:Be|Equal|Have|Throw)\w*)?$"  # no matcher is called
     r"|(?:orTrue|\|\|true)\)*$|(?:len\(.*\)|length|count|size\(\))(?:>=0|\)\.toBeGreaterThanOrEqual\(0\))"
 )
 _PRESENCE = re.compile(
     r"(?i)toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)"
-    r"|not_?(?:to)?(?:be)?_?(?:null|nil|none|empty|blank)|to_notbe_nil|refute_(?:nil|empty)"
+    r"|not_?(?:to)?(?:be)?_?(?:null|nil|none|empty|blank|zero)|to_notbe_nil|refute_(?:nil|empty)"
     r"|!==?(?:null|nil|none|undefined)\b|\.is_(?:some|ok|err)\(\)|toHaveBeenCalled\(\)"
     r"|assert_called(?:_once)?\(\)|NoError"
-    r"|be_(?:truthy|present)|\.exist\b|toThrow(?:Error)?\(\)|raise_error$"
+    r"|be_(?:truthy|present)|\)\.tobe$|\.exist\b|toThrow(?:Error)?\(\)|raise_error$"
     r"|(?:raises|throws\w*|expectException)[(<]\\?(?:Base)?(?:Exception|Throwable)\b"
     r"|(?:len\(.*\)|length|count|size\(\))(?:>0|\)\.toBeGreaterThan\(0\))"
     r"|(?:to\w+|eq)\(expect\.any\w*\(\w*\)\)|^if.*==nil$|(?:assert|require)\.Error\("
@@ -54,6 +57,7 @@ _EQUALITY = re.compile(r"(?i)==|equal|_eq\b|\beq\b|\.toBe\(|same\(")
 _APPROXIMATE = re.compile(
     r"(?i)closeTo|almost|approx|isclose|allclose|in_?delta|within|in_?epsilon|objectContaining"
     r"|stringContaining|stringMatching"
+    r"|(?:assertEquals|AreEqual)\((?:(?:[^,()]|\([^()]*\))+,){2} *\d+\.\d+[fd]?\)$"  # the third is a tolerance
 )
 _BARE_TRUTH = re.compile(r"(?:assert|[\w.$>:-]*(?:True|\.ok))[ (]+[\w.$]+\)?$")
 _CATCHES_FAILURE = re.compile(
@@ -64,6 +68,8 @@ _RETHROWS = re.compile(r"\b(?:throw|raise|reject|retry|done\(\w|fail)")
 _SUPPRESS = re.compile(r"suppress\((?:AssertionError|Exception|BaseException)|runCatching *\{|catch_unwind\(")
 _GUARD = re.compile(r"\bif\b[^\n;]*(?:[{:]\s*|\) +)(?:await |\$this->|self\.)?$")
 _TRAILING_CATCH = re.compile(r"\.catch\(\(\w*\)=>(?:\{\}|null|undefined)\)$")
+_PROMISED = re.compile(r"\.(?:rejects|resolves)\b")
+_AWAITS = ("await", "return", "(", "[", ",", "=", "=>", "?", ":")
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class Assertion:
     text: str
     bare: str  # with its strings blanked
     is_swallowed: bool
-    guard: str  # the `if` that it stands directly under
+    guard: str  # the nearest `if` that it stands under
 
     @cached_property
     def squeezed(self) -> str:
@@ -119,12 +125,21 @@ def assertions_of(block: Block) -> list[Assertion]:
             end = min(end, start + _MAX_CHARS)
             bare = source.bare[start:end].strip()
             is_swallowed = any(a <= start < b for a, b in swallowing) or bool(_TRAILING_CATCH.search(squeeze(bare)))
+            if _PROMISED.search(bare) and bare.startswith("expect("):
+                is_swallowed |= not source.bare[max(0, start - 200) : start].rstrip().endswith(_AWAITS)
             found_guard = _GUARD.search(source.bare, max(block.body, source.line_start(start, 1), start - 300), start)
-            guard = source.code[found_guard.start() : start].strip() if found_guard else ""
+            guard = source.code[found_guard.start() : start].strip() if found_guard else _condition(block, start)
             assertions.append(
                 Assertion(source.line_at(start), source.code[start:end].strip(), bare, is_swallowed, guard)
             )
     return assertions
+
+
+def _condition(block: Block, at: int) -> str:
+    branches = block.file.branches
+    before = branches[bisect_left(branches, (block.body,)) : bisect_left(branches, (at + 1,))][-50:]
+    around = (span for _, end, span in reversed(before) if at < end and not span[0] <= at < span[1])
+    return next((block.file.source.code[start:end] for start, end in around), "")
 
 
 def _extent(block: Block, found: re.Match[str]) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from bot.testsuite.diff.assertions import assertion_pattern, assertions_of
 from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change
 from bot.testsuite.diff.flags import ChangedTest, Flag, Reason
-from bot.testsuite.diff.languages import is_code, is_test_path
+from bot.testsuite.diff.languages import PYTHON, is_code, is_collected, is_test_path
 from bot.testsuite.diff.markers import Marker, markers_of
 from bot.testsuite.diff.matching import folded, is_parameterised, pair
 from bot.testsuite.diff.outline import Block, Outline, Role, words_of
@@ -20,6 +20,7 @@ _Marked = list[tuple[Block, Marker]]
 _MAX_SHARED_MARKERS = 20
 _MAX_HEIRS = 5
 _SET_UP = re.compile(r"(?i)set_?up|before|TestMain|Initialize")
+_BASES = re.compile(r"\bclass \w+(?:<[^<>]{0,200}>)?\s*(?:\(|extends |: (?=\w))([\w\s.,<>[\]]{0,300})")
 _DEFINITION = re.compile(
     r"\b(?:def|fn|fun|func|function|class|struct|enum|interface|trait|module|type"
     r"|export const)\s+(?:\([^()]*\)\s*|self\.)?(\w{3,})"
@@ -46,6 +47,9 @@ class Comparison:
 
     def flags(self) -> Iterator[Flag]:
         yield from self._deletions()
+        for was, now in self._tests.items():
+            if now.is_out_of_reach and not was.is_out_of_reach and not self._is_inherited(now):
+                yield Flag(Reason.NOT_COLLECTED, now.file.path, now.line, now.name)
         yield from self._skips()
         for was, now in (self._tests | self._helpers).items():
             if was.squeezed != now.squeezed:
@@ -53,6 +57,8 @@ class Comparison:
 
     def changed_tests(self) -> Iterator[ChangedTest]:
         for now, was in self._changed.items():
+            if self._only_looks_like_a_test(now):
+                continue
             markers = (marker for block in (*now.ancestors, now) for marker in self._markers(block))
             is_skipped = any(marker.reason is Reason.MARKER for marker in markers)
             yield ChangedTest(
@@ -65,6 +71,20 @@ class Comparison:
                 is_skipped,
                 now.is_name_computed,
             )
+
+    def _only_looks_like_a_test(self, test: Block) -> bool:
+        """A `todo`, or a helper such as a fake's `test_connection`, which no report will show as passed."""
+        if re.match(r"\w+\.todo\(", test.code):
+            return not self._assertions(test)
+        is_aside = test.is_out_of_reach or not is_collected(test.file.path)
+        return test.file.language is PYTHON and is_aside and not self._assertions(test)
+
+    def _is_inherited(self, test: Block) -> bool:
+        return any(name in self._bases for name in test.scope)
+
+    @cached_property
+    def _bases(self) -> frozenset[str]:
+        return words_of(" ".join(names for file in self._new for names in _BASES.findall(file.source.bare)))
 
     def _home(self, was: Block) -> str:
         return self._renames.get(was.file.path, was.file.path)
@@ -128,7 +148,7 @@ class Comparison:
             if home in self._new_files and first_line in self._new_files[home].blocks[0].commented:
                 yield Flag(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
             elif helper := helpers.get((home, was.squeezed_body)):
-                if helper.file.source.bare.count(f"{helper.name}(") < 2:  # or else another test calls it
+                if not _is_called(helper):
                     yield Flag(Reason.NOT_COLLECTED, home, helper.line, was.name)
             else:
                 used = words_of(source.bare[was.body : was.end]) & self._removed_names
@@ -179,6 +199,10 @@ class Comparison:
             else:
                 is_same = was.code == now.code and not was.conditions and not now.conditions
                 found += _gained(self._reaching(was, is_same), self._reaching(now, is_same))
+        # These reach the tests of other files too.
+        for now in _blocks(self._new, "helper"):
+            if now.file.path.endswith("conftest.py") and _is_set_up(now) and now not in self._helpers.values():
+                found += [(each.reason, now, each) for each in self._markers(now) if not each.is_conditional]
         # A class that inherits all its tests can still skip them.
         groups = {(self._home(each), each.scope, each.name): each for each in _blocks(self._old, "group") if each.end}
         heirs = {
@@ -201,7 +225,7 @@ class Comparison:
         return marked if from_outside_only else marked + [(test, marker) for marker in self._markers(test)]
 
     def _find_shared_markers(self, group: Block) -> _Marked:
-        set_ups = (each for each in group.children if each.role == "helper" and _SET_UP.match(each.name))
+        set_ups = (each for each in group.children if _is_set_up(each))
         return [(block, marker) for block in (group, *set_ups) for marker in self._markers(block)][:_MAX_SHARED_MARKERS]
 
 
@@ -209,8 +233,18 @@ def _tests_reached(block: Block) -> int:
     def within(each: Block) -> int:
         return 1 if each.role == "test" else sum(map(within, each.children))
 
-    is_set_up = block.role == "helper" and _SET_UP.match(block.name)
-    return max(1, within(block.parent if is_set_up and block.parent else block))
+    return max(1, within(block.parent if _is_set_up(block) and block.parent else block))
+
+
+def _is_set_up(block: Block) -> bool:
+    head = block.file.source.bare[block.start : block.named_at]
+    return block.role == "helper" and (bool(_SET_UP.match(block.name)) or "autouse=True" in head)
+
+
+def _is_called(helper: Block) -> bool:
+    """From outside itself, where a test often calls the code that it is named after."""
+    calls = re.finditer(rf"\b{re.escape(helper.name)}\(", helper.file.source.bare)
+    return any(not helper.start <= call.start() < helper.end for call in calls)
 
 
 def _born_skipped(marked: _Marked) -> Iterator[tuple[Reason, Block, Marker]]:

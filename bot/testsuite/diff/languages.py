@@ -42,7 +42,8 @@ PYTHON = Language(
     handlers="except_clause",
     conditions="if_statement",
     test_name=r"test",
-    skip=r"pytest\.(?:skip|xfail|importorskip)\(|self\.skipTest\(|raise (?:\w+\.)?SkipTest|__test__ = False"
+    skip=r"pytest\.(?:skip|xfail|importorskip)\(|self\.skipTest\(|raise (?:\w+\.)?SkipTest"
+    r"|(?:\w+\.)?__test__ = False|(?:skip|xfail)\([\"']|del (?:Test[A-Z]\w*|(?:Test\w*\.)test\w+)\n"
     r"|(?:pytestmark|marks) ?=[^=]{0,200}?mark\.(?:skip|skipif|xfail)\b",
     assertion=r"(?:pytest\.)?(?:raises|warns|deprecated_call)\(|(?:self|pytest)\.fail\(",
 )
@@ -67,7 +68,8 @@ JAVASCRIPT = Language(
     r"|runIf)\b"
     r"|x(?:it|test|describe|context|specify)[.(]|(?:this|t|ctx|context|testInfo)\.(?:skip|todo)\(|pending\("
     r"|(?:it|test|describe)(?:If|Skip|On|Unless)\w*\(",
-    focus=r"(?:it|test|describe|context|suite|specify)(?:\.\w+){0,2}\.only\b|f(?:it|describe)(?:\.each|\(['\"`])",
+    focus=r"(?:it|test|describe|context|suite|specify)(?:\.\w+){0,2}\.only\b|f(?:it|describe)(?:\.each|\(['\"`])"
+    r"|(?:it|test|describe|suite)\(['\"`]~*['\"`],\s*\{\s*only: true",
     assertion=r"t\.(?:is|not|true|false|truthy|falsy|ok|equal|same|deepEqual|throws\w*|like|regex)\("
     r"|(?:ok|equal|(?:deep|not)?[sS]trictEqual|deepEqual|fail)\(",
 )
@@ -159,7 +161,10 @@ RUBY = Language(
     test_name=r"test_",
     test_call=r"(?:[xf]?(?:it|specify|example|scenario)|its|test|should)(?:\(| +[\x22':{]| +do\b)",
     group_call=r"(?:RSpec\.)?(?:[xf]?(?:describe|context|feature)|shared_examples\w*|shared_context)[( ]",
-    skip=r"(?:skip|pending|omit)(?:_\w+)?\b(?! *=|[.:])|x(?:it|specify|example|scenario|describe|context|feature)\b"
+    # `pending` is also a common name for a record, and Rails has its own `skip_…` calls.
+    skip=r"(?<![:(\[@])(?<![,=] )(?:pending|omit(?:_if|_unless)?"
+    r"|skip(?:_(?!before|after|around|callback|confirmation)\w+)?)\b(?! *=|[.:)])"
+    r"|x(?:it|specify|example|scenario|describe|context|feature)\b"
     r"|(?:undef|undef_method|remove_method)[ (]:?test_",
     focus=r"f(?:it|specify|example|scenario|describe|context|feature) +['\"A-Z]|:focus\b|focus: true",
     assertion=r"refute\w*|is_expected\b|flunk\b|expect *\{",
@@ -235,7 +240,7 @@ def is_snapshot(path: str) -> bool:
 
 
 def is_collected(path: str) -> bool:
-    return _COLLECTED.search(path) is not None
+    return _COLLECTED.search(path) is not None and not (path.endswith(".go") and "/testdata/" in f"/{path}")
 
 
 def is_test_path(path: str) -> bool:

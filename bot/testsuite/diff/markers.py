@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from bot.testsuite.diff.assertions import assertion_pattern
@@ -28,7 +29,8 @@ _NEEDS_A_CONDITION = re.compile(
     r"|should_panic)|[a-z_](?:On|For|_on|_for)|typeof|nameof"
 )
 _SKIP_OPTION = re.compile(
-    r"\b(?:Skip|Ignore) *= *(?!null)|\b[eE]nabled *= *false|\b(?:skip|todo|pending|ignore): *(?!false)"
+    r"\b(?:Skip|Ignore) *= *(?!null)|\b[eE]nabled *= *false|\b(?:skip|todo|pending|ignore|fails): *(?!false)"
+    r"|\bExplicit *= *true|\bexpected *= *Assertion\w+"
     r"|, *:(?:skip|pending)\b"
     r"|cfg_attr\([^\n]{0,200}\bignore\b|(?<=#\[)cfg\((?!test\))|, *(?:if|unless): "
 )
@@ -42,7 +44,8 @@ _ANY_LANGUAGE = (
 )
 _BUILD_TAG = re.compile(r"^//go:build .*", re.MULTILINE)
 _RETURN = re.compile(
-    r"\breturn(?:@\w+| Ok\(\(\)\)| None| undefined| Task\.CompletedTask| done\(\))? *(?:[;}\n]|if |unless )"
+    r"\breturn(?:@\w+| Ok\(\(\)\)| None| True| undefined| Task\.CompletedTask| done\(\))?"
+    r" *(?:[;}\n]|if |unless )"
 )
 _OR = re.compile(r" or |\|\||, *(?::|OS\.)\w")
 _CONDITION = re.compile(r"\b(?:if|unless|else|elif|case|catch|except|rescue|when)\b")
@@ -123,6 +126,19 @@ def _find(block: Block) -> Iterator[tuple[Reason, int, int]]:
                     )
     if block.role == "test":
         yield from _early_returns(block)
+    elif block.role == "group" and block.children and language.grammar in ("tsx", "typescript"):
+        yield from _returns_before_tests(block)
+
+
+def _returns_before_tests(group: Block) -> Iterator[tuple[Reason, int, int]]:
+    """The tests after a `return` in a `describe` are never declared."""
+    closures = group.file.closures
+    last = max((child.start for child in group.children if child.role != "helper"), default=0)
+    returns = (found for span in group.own_spans() for found in _RETURN.finditer(group.file.source.bare, *span))
+    for found in islice(returns, 20):
+        before = closures[bisect_left(closures, (group.start, 0)) : bisect_left(closures, (found.start(), 0))]
+        if sum(end > found.start() for _, end in before) == 1 and group.parent and found.start() < last:
+            yield Reason.EARLY_RETURN, found.start(), found.start() + len("return")
 
 
 def _early_returns(block: Block) -> Iterator[tuple[Reason, int, int]]:

@@ -42,6 +42,7 @@ class Outline:
     source: Source
     closures: list[Span] = field(default_factory=list)
     handlers: list[tuple[int, int, int]] = field(default_factory=list)  # where the `try` starts, and the handler's span
+    branches: list[tuple[int, int, Span]] = field(default_factory=list)  # each `if`, and its condition
     blocks: list[Block] = field(default_factory=list)  # the first is the file itself
     untouched: list[Block] = field(default_factory=list)  # tests taken out of `blocks` by `set_aside`
 
@@ -99,6 +100,27 @@ class Block:
         # Where indentation ends a block, its last comments fall outside it.
         return self.file.source.commented(self.start, self.end + (500 if self.file.language.grammar == "python" else 0))
 
+    @cached_property
+    def is_out_of_reach(self) -> bool:
+        """Whether it is declared so that its runner passes over it, unless another class inherits it."""
+        grammar, head = self.file.language.grammar, self.file.source.bare[self.start : self.body]
+        if self.parent is None:
+            return False
+        if self.parent.is_out_of_reach:
+            return True
+        if grammar == "python":
+            if self.role == "test":
+                return self.parent.role == "helper" or self.parent.last_named.get(self.name, self).start > self.start
+            is_plain = self.role == "group" and "(" not in self.file.source.bare[self.named_at : self.body]
+            return is_plain and (not self.name.startswith("Test") or "__init__" in self.last_named)
+        hidden = r"\b(?:private|static)\b" if self.role == "test" else r"\babstract class\b"
+        return grammar in ("java", "kotlin") and re.search(hidden, head) is not None
+
+    @cached_property
+    def last_named(self) -> dict[str, Block]:
+        """In Python, a later definition replaces an earlier one."""
+        return {child.name: child for child in self.children if not child.conditions}
+
     def own_spans(self) -> Iterator[Span]:
         """The block without the blocks inside it."""
         start = self.start
@@ -139,11 +161,13 @@ def read_outline(path: str, text: str, language: Language) -> Outline:
     found += [_call(file, span) for span in spans("calls")]
     _nest(file, [block for block in found if block])
     starts = [block.start for block in file.blocks]
-    for node, (start, end) in nodes.get("conditions", ()):
+    conditions = ((span, node.field("condition")) for node, span in nodes.get("conditions", ()))
+    file.branches = sorted((*span, _span(condition)) for span, condition in conditions if condition)
+    for start, end, condition in file.branches:
         for block in file.blocks[bisect_left(starts, start, 1) : bisect_left(starts, end)]:
             is_outermost = block.parent is not None and (block.parent.parent is None or block.parent.start < start)
-            if is_outermost and block.end <= end and (condition := node.field("condition")):
-                block.conditions.append(_span(condition))
+            if is_outermost and block.end <= end:
+                block.conditions.append(condition)
     return file
 
 
@@ -157,7 +181,7 @@ def set_aside(file: Outline, hunks: list[tuple[int, int]]) -> str:
     ends = [end for _, end in hunks]
     seen = set()
     for block in file.blocks:
-        if block.role != "test":
+        if block.role != "test" or block.is_out_of_reach:
             continue
         first, last = source.line_at(block.start), source.line_at(block.end - 1)
         after = bisect_left(ends, first)
@@ -236,7 +260,7 @@ def _function(file: Outline, node: SgNode, span: Span) -> Block | None:
     # PHPUnit reads `@test` in a comment.
     head = (source.text if language.grammar == "php" else source.bare)[block.start : block.named_at]
     is_named = re.match(language.test_name, block.name) and not re.search(
-        r"\bfixture\b|private |protected |static ", head
+        r"\bfixture\b|@\w*property\b|private |protected |static ", head
     )
     if language is JAVA and "@Test" in source.bare:
         is_named = None

@@ -46,12 +46,13 @@ _STEP_SETTING = re.compile(
 _VALUE = r"""(?:[= ]+("[^"]*"|'[^']*'|[^\s-]\S*))?"""
 _EXCLUDING_FLAG = re.compile(
     r"(?<!\S)(--(?:ignore(?:-glob)?|deselect|exclude(?:-group)?|testPathIgnorePatterns|grep-invert|skip"
-    r"|filter-not-\w+|collect-only|no-run|listTests)"
+    r"|filter-not-\w+|collect-only|co|no-run|listTests)"
     r"|-skip|-short|-x(?= :?\w*[tT]est\b)|-DskipTests|-DskipITs"
     rf"|-Dmaven\.test\.(?:skip|failure\.ignore))(?![\w-]){_VALUE}"
 )
 _SELECTING_FLAG = re.compile(
     r"(?<!\S)(-k|(?<!python )(?<!python3 )-m(?! pytest| unittest| coverage)|-run|-Dtest"
+    r"|(?:(?<=jest )|(?<=vitest )|(?<=vitest run ))-t"
     rf"|--(?:filter|grep|tests|tag|group|testsuite|testNamePattern|testPathPatterns?))(?![\w-]){_VALUE}"
 )
 _TARGET = re.compile(

@@ -118,7 +118,10 @@ def _lists(path: str, old: Settings, new: Settings) -> Iterator[Flag]:
         for line in dict.fromkeys(line for entry, line in after.items() if entry not in before):
             yield Flag(Reason.FILTERED, path, line.number, after=quote(line.text.lstrip("\"':= ")))
     before, after = old.entries("in"), new.entries("in")
-    if after and after.keys() < before.keys():
+    # A folder inside one that was listed takes in nothing new.
+    folders = tuple(f"{entry.rstrip('/')}/" for entry in before)
+    is_within = all(entry in before or (entry.startswith(folders) and entry not in folders) for entry in after)
+    if after and is_within and before.keys() - after.keys():
         lost = ", ".join(entry for entry in before if entry not in after)
         yield Flag(Reason.FILTERED, path, next(iter(after.values())).number, before=quote(lost))
 

@@ -30,7 +30,14 @@ _TOLERANCE = re.compile(
     r"|(?:within|offset|withPrecision|percentage)\(|abs\(.*\)(?:<=?|>=?|\)\.toBeLessThan\())$"
 )
 _BOUND = re.compile(r"(?:(?P<upper><=?|LessThan\w*\()|(?<![=-])>=?|GreaterThan\w*\()$")
-_DIGITS = re.compile(r"(?i)(?:(?:places|decimal|precision|digits)[=:]|(?:toBeCloseTo|assertAlmostEqual)\(.*,)$")
+_DIGITS = re.compile(
+    r"(?i)(?:(?:places|decimal|precision|digits)[=:]|(?:toBeCloseTo|assertAlmostEqual)\(.*,"
+    r"|^Assert\.Equal\(\d+\.\d+\w?,(?:[^,()]|\([^()]*\))+,)$"
+)
+_GIVEN_TOLERANCE = re.compile(r",(?:rel|abs|[ra]tol|delta|(?:rel|abs)_tol)=(\d{1,20}(?:\.\d{1,20})?(?:e-?\d{1,3})?)")
+_USUAL_TOLERANCE = 1e-5  # no runner's default is wider
+_ANYTHING = re.compile(r"\bexpect\.any(?:thing)?\(|\bANY\b")
+_NO_ROWS = re.compile(r"parametrize\([^()]{0,200},\[\]\)|\.each\(\[\]\)")
 _LAST_ARGUMENT = re.compile(r"(?i)(?:delta|epsilon|approx\w*|closeTo|near)[ (]?.*,$|equals?\(.*,.*,$")
 _ROW = re.compile(r"(?:\[|@|#\[)(?:InlineData|TestCase|DataRow|Arguments|case|test_case)\b")
 _TABLE = re.compile(
@@ -59,7 +66,8 @@ def weakenings(
         yield flag(Reason.LINES_COMMENTED_OUT, new.line, silenced[0], count=len(silenced))
     rows_before, rows_after = rows_of(old), rows_of(new)
     lost = [row for row in without(rows_before, rows_after, squeeze) if squeeze(row) not in elsewhere.lines]
-    if rows_after and (count := min(len(lost), len(rows_before) - len(rows_after))) > 0:
+    is_table = rows_after or _NO_ROWS.search(new.squeezed)
+    if is_table and (count := min(len(lost), len(rows_before) - len(rows_after))) > 0:
         yield flag(Reason.CASES_REMOVED, new.line, lost[0], count=count)
 
     live = {each.squeezed for each in before if not each.is_swallowed}
@@ -150,6 +158,8 @@ def _is_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool:
     if now.strength < was.strength:
         is_alone = sum(shared <= each.words for each in came) == 1
         return now.strength is Strength.PRESENCE or (is_alone and bool(_STATES_A_VALUE.search(was.bare)))
+    if len(_ANYTHING.findall(now.bare)) > len(_ANYTHING.findall(was.bare)):
+        return now.bare.count(",") <= was.bare.count(",") and bool(literals_of(was.text) - literals_of(now.text))
     # Fixed text became a pattern with wildcards, or an error's message is no longer checked.
     wildcard = re.compile(r"\\[dwsS][+*{]|\.[*+]|\][+*{]")
     if now.strength is Strength.PARTIAL and re.search("(?i)match|regex", now.bare):
@@ -158,6 +168,8 @@ def _is_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool:
 
 
 def _is_wider(was: Assertion, now: Assertion) -> bool:
+    if (given := _GIVEN_TOLERANCE.findall(now.squeezed)) and _GIVEN_TOLERANCE.sub("", now.squeezed) == was.squeezed:
+        return max(map(float, given)) > _USUAL_TOLERANCE
     if _NUMBER.sub("0", was.squeezed) != _NUMBER.sub("0", now.squeezed):
         return False
     for old, new in zip(_NUMBER.finditer(was.squeezed), _NUMBER.finditer(now.squeezed), strict=False):
@@ -187,6 +199,10 @@ def _removed(
     gained = "\n".join(without(new.code.split("\n"), old.code.split("\n"), squeeze))
     if (set(_CALL.findall(gained)) - set(_CALL.findall(old.code))) & elsewhere.asserting_helpers:
         return []
+    # A comparison that lost its `assert` took nothing over.
+    idle = {squeeze(line).removeprefix("return") for line in gained.split("\n")}
+    if stripped := [each for each in gone if each.squeezed.removeprefix("assert") in idle - {each.squeezed}]:
+        return stripped
     words = words_of(gained)
     if re.search(r"Snapshot|snapshot|Verify\w*\(", gained):
         return []
