@@ -220,6 +220,7 @@ EDITS = [
     ("py", PY_TAX, "return cart.tax == 11", "assertions_removed"),
     ("py", PY_TAX, f"if is_local():\n            log(cart)\n            {PY_TAX}", "made_conditional"),
     ("cs", "Assert.Equal(11, cart.tax);", "\n#if NEVER\nAssert.Equal(11, cart.tax);\n#endif", "made_conditional"),
+    ("ts", TS_TAX, f"if (done) {{\n{TS_TAX}\n}}\nif (late) {{\n{TS_TAX}\n}}", ""),
     ("ts", ".toBe(11)", "", "loosened"),
     ("ts", "toBe(11)", "toBe(cart.tax)", "loosened"),
     ("ts", "it('tax',", "it('tax', { only: true },", "focused"),

@@ -76,6 +76,8 @@ def weakenings(
         yield flag(Reason.SWALLOWED, swallowed[0].line, after=swallowed[0].text, count=len(swallowed))
 
     always = {each.squeezed for each in before if not each.guard} - {each.squeezed for each in after if not each.guard}
+    # One that was copied into each of several branches may well run in all cases.
+    always -= {each.squeezed for each in without(after, before, lambda each: each.squeezed)}
     guarded = (each for each in after if each.squeezed in always and squeeze(each.guard) not in old.squeezed)
     if (first := next(guarded, None)) and new.code.count("else") <= old.code.count("else"):
         yield flag(Reason.MADE_CONDITIONAL, first.line, first.text, first.guard)
