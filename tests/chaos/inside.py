@@ -12,6 +12,7 @@ from starlette.routing import Route
 
 from bot.cli import main
 from bot.gate import verdict
+from bot.gate.deploys import merges
 from bot.service.bot import Bot
 from bot.service.reconcile import publish
 from bot.store.queue import inbox
@@ -95,5 +96,9 @@ def _forget_rules():
     verdict.RULES = tuple(rule for rule in verdict.RULES if rule.name != "scope")
 
 
+def _forget_holds():
+    merges._reasons = lambda *_: ()
+
+
 # Faults planted on purpose, to show that the kill test can fail.
-SABOTAGES = {"markers": _forget_markers, "inbox": _forget_observations, "scope": _forget_rules}
+SABOTAGES = {"markers": _forget_markers, "inbox": _forget_observations, "scope": _forget_rules, "holds": _forget_holds}

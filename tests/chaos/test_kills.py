@@ -54,6 +54,12 @@ async def test_no_kill_approves_a_deploy_twice_or_unasked(tmp_path, database_url
     assert len(killer.kills) == 2
 
 
+async def test_the_kill_test_sees_a_deploy_that_nobody_approved(tmp_path):
+    story = [stories.a_deploy_is_held_and_approved]
+    found = faults(await play(story, tmp_path / "sound"), await play(story, tmp_path / "faulty", sabotage="holds"))
+    assert any(each.startswith("different answers to deploys") for each in found), found
+
+
 @on_both
 async def test_kills_at_random_among_disturbed_deliveries(tmp_path, database_kind, request):
     postgres = request.getfixturevalue("postgres") if database_kind == "postgres" else None

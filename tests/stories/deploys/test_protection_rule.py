@@ -290,6 +290,17 @@ async def test_observing_it_approves_and_says_what_it_would_have_held(world):
 
 
 @pytest.mark.long
+async def test_a_broken_policy_neither_lets_a_deploy_go_nor_changes_who_approves(world, production):
+    pr = await needing_approval(world)
+    await world.set_policy("environments: [")
+    run = await production.deploy()
+    await pr.comment(approval(world.repo.tip()), by="maya")
+    assert run.is_waiting
+    await pr.comment(approval(world.repo.tip()), by="lee")
+    assert run.decisions == ["approved"]
+
+
+@pytest.mark.long
 async def test_while_github_fails_nothing_is_approved(world, production):
     await world.repo.push(README)
     fault = world.github.faults.fail("GET", "/compare/", times=None)
