@@ -67,6 +67,8 @@ def _from_agents_pulls(comparison: Comparison, snapshot: Snapshot[Pull]) -> tupl
             same = {path for path, blob in theirs.items() if path in blobs and blobs[path] == blob}
             is_merged_here = closed is not None and closed.merge_commit in shas
             brought |= theirs.keys() if is_merged_here else same
+            if candidate.is_cut_short:
+                brought |= blobs.keys()  # any of them may be among those that it does not list
             if closed and closed.outcome in ("accepted", "overridden") and closed.sha == candidate.sha:
                 passed |= same
     return brought, passed

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.gate.events import scene
 from bot.sandbox import Identity
 from tests.world import FIX, headline, pastes
 
@@ -29,6 +30,14 @@ async def test_an_agents_pull_request_merged_into_a_persons_is_still_the_agents_
     outer, inner = await into_a_persons_branch(world, opens)
     await inner.merge(method=method)
     assert "AGENTS.md" not in outer.bot_comment
+    await held_until_allowed(outer)
+
+
+async def test_a_protected_change_is_held_although_a_full_record_does_not_list_it(world, monkeypatch):
+    monkeypatch.setattr(scene, "MAX_RECORD_BYTES", 1)
+    monkeypatch.setattr(scene, "FILES_IN_AN_OUTLINE", 0)
+    outer, _ = await into_a_persons_branch(world)
+    await outer.push(RULES)
     await held_until_allowed(outer)
 
 
