@@ -6,11 +6,14 @@ A delivery's `author_association` cannot tell: a private member of the organisat
 from collections.abc import Sequence
 
 from bot.gate.entries import Decided
+from bot.gate.events.bodies import is_news
+from bot.gate.events.commands import new_commands
 from bot.gate.events.strangers import is_muted
 from bot.gate.observations import Act, Commented, Observation, Reviewed
 from bot.gate.people import Actor, could_be_person
 from bot.gate.record import Record
 from bot.service import quota
+from bot.service.parsing import parsing
 from bot.service.runtime import Runtime
 from bot.store.queue.inbox import InboxJob
 
@@ -40,5 +43,11 @@ async def can_be_ignored(runtime: Runtime, job: InboxJob, record: Record, actors
     if {each.by.login for each in record.all(Decided)} & {each.login for each in actors}:
         return False
     is_short = quota.short_until(runtime, job.installation, quota.STRANGERS)
-    is_owed_nothing = is_short or not record.entries or all(is_muted(record, each) for each in actors)
-    return bool(is_owed_nothing) and await are_strangers(runtime, job, actors)
+    is_owed_a_look = not is_short and record.entries and await parsing(_would_be_recorded, record, job.observations)
+    return not is_owed_a_look and await are_strangers(runtime, job, actors)
+
+
+def _would_be_recorded(record: Record, seen: Sequence[Observation]) -> bool:
+    """Only what is recorded counts toward muting, so the rest could be repeated without end: an edit, or a review."""
+    heard = [each for each in seen if isinstance(each, Commented | Reviewed) and not is_muted(record, each.by)]
+    return bool(new_commands(record, heard)) or any(is_news(record, each) for each in heard)

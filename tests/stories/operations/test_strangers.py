@@ -81,6 +81,18 @@ async def test_a_muted_strangers_commands_cost_no_quota_and_never_shut_the_check
     assert len(pr.check_history()) == writes and await pr.can_merge()
 
 
+async def test_a_strangers_edits_and_reviews_cost_no_quota_although_they_never_lead_to_muting(world):
+    pr = await world.green()
+    comment = await pr.comment("/checkpoint recheck", by="otto")
+    await world.wait(minutes=1)
+    meter = world.github.meter()
+    for number in range(3):
+        await comment.edit(f"/checkpoint recheck\n\nAny news? {number}", by="otto")
+        await pr.review("changes_requested", by="otto")
+    assert (meter.charged, meter.writes) == (0, 0), meter
+    assert await pr.can_merge()
+
+
 async def test_a_muted_account_that_is_given_access_is_heard_but_its_old_grants_are_not(world):
     pr = await world.agent_finishes(SCOPED, {"src/search/index.py": "index = 2\n"})
     await pr.ci_passes()
