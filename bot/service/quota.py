@@ -35,12 +35,12 @@ def is_backfill(job: InboxJob, row: SubjectRow | None) -> bool:
 
 
 def share_to_leave(job: InboxJob, row: SubjectRow | None) -> float:
-    """A reconcile is urgent if it may have to withdraw green, if it meets a new head, or if a person asked for it."""
+    """A reconcile is urgent if it may withdraw green or give it back, meets a new head, or was asked for."""
     if is_backfill(job, row):
         return BACKFILL
     if row and row.is_gated and row.outcome in GREEN:
         return GREEN_AT_STAKE
-    if row is None or row.outcome in (None, *GREEN):
+    if row is None or row.outcome in (None, *GREEN) or row.cached.was_green:
         return URGENT
     has_new_head = any(isinstance(each, Pushed) and each.head != row.head for each in job.observations)
     return URGENT if has_new_head or asks_for_recheck(job.observations) else ROUTINE

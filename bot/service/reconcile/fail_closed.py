@@ -95,7 +95,8 @@ class Guard:
         last, check = runtime.policies.last_read(api.repository), row.cached.check
         observes = last.policy.observes if last else bool(check and check.is_observed)
         report = report_without_case(Verdict((finding,), is_observed=observes))
-        cached = CachedResult(bare_check(report, job.subject.number), task_id=row.cached.task_id)
+        was_green = row.outcome in GREEN or row.cached.was_green
+        cached = CachedResult(bare_check(report, job.subject.number), task_id=row.cached.task_id, was_green=was_green)
         self.has_shut = True
         await shut_check(runtime, api, replace(row, head=head, cached=cached), head)
         if row.is_gated and finding.status == "blocked" and not observes:

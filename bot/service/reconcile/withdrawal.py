@@ -45,7 +45,7 @@ def withdraw_overdue(connection: Connection, now: datetime) -> None:
         if row and row.head and row.cached.check and any(_is_overdue(each, row, now) for each in unheard):
             verdict = Verdict((waiting("gate.rechecking"),), is_observed=row.cached.check.is_observed)
             check = bare_check(report_without_case(verdict), subject.number if subject.kind == "pull" else None)
-            cached = CachedResult(check, queued=row.cached.queued, task_id=row.cached.task_id)
+            cached = CachedResult(check, queued=row.cached.queued, task_id=row.cached.task_id, was_green=True)
             installation = unheard[-1].installation
             save_shut(connection, replace(row, cached=cached), installation, now)
             # The look must now be made, even if it would have found that nothing changed.

@@ -68,6 +68,17 @@ async def test_a_green_that_a_stranger_shut_in_an_outage_comes_back_with_github(
     assert await pr.can_merge()
 
 
+async def test_a_green_that_was_shut_in_doubt_comes_back_although_routine_work_waits_for_quota(world):
+    pr = await world.green()
+    world.github.faults.primary_limit(remaining=750)
+    outage = world.github.faults.fail("GET", "/timeline", times=None)
+    await pr.comment("/checkpoint help")
+    assert not await pr.can_merge()
+    outage.clear()
+    await world.wait(minutes=1)
+    assert await pr.can_merge()
+
+
 @on_sqlite
 async def test_recovery_starts_as_soon_as_a_full_disk_has_room(world):
     pr, is_full = await world.green(), True
