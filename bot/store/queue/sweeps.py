@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, select
 
+from bot.gate.record import Subject
 from bot.store.sql.tables import repositories, subjects, sweeps
 from bot.store.sql.upserts import upsert
 
@@ -48,15 +49,18 @@ def note_activity(connection: Connection, repository: int, activity: str) -> Non
 
 
 def quiet(connection: Connection, installation: int) -> dict[int, str | None]:
-    """The swept repositories with no gated pull request open, and their last activity: the longest unswept first."""
-    gated = select(subjects.c.key).where(
-        subjects.c.repository == sweeps.c.repository,
-        subjects.c.kind.in_(("pull", "group")),
-        subjects.c.is_open,
-        subjects.c.is_gated,
+    """The swept repositories on which no gated check rests, and their last activity: the longest unswept first."""
+    gated = (
+        select(subjects.c.repository, subjects.c.task)
+        .join(repositories, repositories.c.id == subjects.c.repository)
+        .where(repositories.c.installation == installation, subjects.c.kind.in_(("pull", "group")))
+        .where(subjects.c.is_open, subjects.c.is_gated)
     )
-    query = _of(installation).where(~sweeps.c.is_new, ~gated.exists()).order_by(sweeps.c.swept_at, sweeps.c.repository)
-    return {row.repository: row.activity for row in connection.execute(query)}
+    rows = connection.execute(gated).all()
+    # A pull request's issue, and so its contract, may be in another repository.
+    at_stake = {row.repository for row in rows} | {Subject.parse(row.task).repository for row in rows if row.task}
+    query = _of(installation).where(~sweeps.c.is_new).order_by(sweeps.c.swept_at, sweeps.c.repository)
+    return {row.repository: row.activity for row in connection.execute(query) if row.repository not in at_stake}
 
 
 def has_new(connection: Connection, installation: int, reached_since: datetime) -> bool:

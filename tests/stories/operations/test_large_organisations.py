@@ -176,3 +176,27 @@ async def test_a_long_push_that_cannot_be_compared_wakes_them_all(world):
     )
     await world.repo.push({f"docs/{number}.md": "text\n" for number in range(1000)} | {"src/a.py": "new = 2\n"})
     assert not pulls[0].check.passed
+
+
+async def test_a_repository_that_holds_only_the_issue_of_a_green_pull_request_is_never_quiet(world, monkeypatch):
+    monkeypatch.setattr(installation, "QUIET_SWEPT_AT_ONCE", 0)
+    issue = await world.github.add_repo("acme/plans").open_issue("Allowed: src/**")
+    await issue.assign()
+    pr = await world.repo.agent_opens(issue)
+    await pr.agent_pushes(FIX)
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    await world.wait(minutes=10)
+    assert await pr.can_merge()
+
+    world.github.hooks.lose()
+    await issue.edit("Allowed: docs/**")
+    await world.wait(minutes=10)
+    assert not await pr.can_merge()
+
+
+async def test_an_issue_with_no_comments_costs_no_read_of_them(world):
+    meter = world.github.meter()
+    issue = await world.dispatch("Allowed: src/**")
+    assert issue.bot_comment
+    assert not [call for call in meter.calls if call.method == "GET" and call.path.endswith("/comments")]
