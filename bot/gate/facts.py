@@ -51,6 +51,7 @@ class Issue:
     created_at: datetime
     assignees: tuple[Actor, ...] = ()
     is_open: bool = True
+    has_comments: bool = True
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ def issue(raw: Json, home: Repository) -> Issue:
         created_at=moment(raw["created_at"]),
         assignees=tuple(map(actor, raw.get("assignees") or ())),
         is_open=raw["state"] == "open",
+        has_comments=raw.get("comments") != 0,
     )
 
 

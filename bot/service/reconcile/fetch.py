@@ -77,8 +77,10 @@ class Fetcher:
                 return await ci.check_failure(api, url)
             case reads.OwnGreenCheck(at):
                 return await ci.own_green_at(api, pull, at)
+            case reads.Comments(number) if isinstance(pull, Issue):
+                return await api.conversation(number) if pull.has_comments else Conversation()
             case reads.Comments(number):
-                return (await self._timeline(number))[1] if isinstance(pull, Pull) else await api.conversation(number)
+                return (await self._timeline(number))[1]
             case reads.Timeline(number):
                 return (await self._timeline(number))[0]
             case reads.Assignments(number):
