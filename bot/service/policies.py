@@ -66,7 +66,7 @@ class Policies:
     async def read(self, api: RepositoryApi, tip: str, now: datetime, *, for_agent: bool = False) -> PolicyReading:
         """`tip` is the live tip of the default branch.
 
-        Where a repository has its own policy, only an agent's task pays to ask again for an owner's that was absent.
+        Where a repository has its own policy, only a task or a deploy pays to ask again for an absent owner's.
         """
         key = (api.repository.id, tip)
         if key not in self._at_commit:

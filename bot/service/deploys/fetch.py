@@ -30,7 +30,7 @@ LATEST_RECEIPTS = 200
 class DeployFetcher(Fetcher):
     async def begin(self) -> tuple[Record, Snapshot[Repository]]:
         runtime, repository, tip = self.runtime, self.api.repository, await self.api.default_tip()
-        policy_file = await runtime.policies.read(self.api, tip, runtime.now())
+        policy_file = await runtime.policies.read(self.api, tip, runtime.now(), for_agent=True)
         record = await runtime.database.run(ledger.load, Subject.of_deploys(repository.id), runtime.now())
         return record, Snapshot(repository, policy_file, tip)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from bot.contract.policy import Policy
 from bot.gate.case import Case
 from bot.gate.entries import HeadSeen
 from bot.gate.events import bodies, gating
@@ -119,7 +120,8 @@ async def _fetch_and_reconcile(
     if pull.repository != api.repository:
         api = runtime.api(await runtime.database.run(repositories.refresh, pull.repository))
         tip = await api.default_tip()
-    policy_file = await runtime.policies.read(api, tip, runtime.now(), for_agent=before.is_gated)
+    for_agent = before.is_gated or gating.is_gated_on_sight(pull, Policy())
+    policy_file = await runtime.policies.read(api, tip, runtime.now(), for_agent=for_agent)
     if pull.target != pull.repository.default_branch and not pull.closed_at:
         tip = await api.tip(pull.target)
     history = History(record, before.is_gated, before.head if before.cached.report else None, before.outcome in GREEN)

@@ -94,6 +94,7 @@ async def test_an_earlier_commit_keeps_its_files_contract_policy_and_decisions(w
     assert ("Version 2" in words(now, "contract"), "Version 2" in words(then, "contract")) == (True, False)
     assert "sent back" in words(then, "decisions") and "allowed" not in words(then, "decisions")
     assert "1 file outside scope" in words(then, "checkpoints")
+    assert ("protected" in words(now, "policy"), "protected" in words(then, "policy")) == (True, False)
     assert f"{first[:7]} is an earlier commit" in words(then)
 
 

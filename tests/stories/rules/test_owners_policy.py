@@ -37,6 +37,15 @@ async def test_a_new_floor_reaches_a_repository_that_only_observes(world):
 
 
 @long
+async def test_a_floor_that_no_delivery_told_of_holds_a_new_task_from_its_first_look(world):
+    await world.set_policy("mode: observe\n")
+    await world.repo.open_pull(FIX)
+    owners(world, FLOOR)
+    await world.wait(hours=1)
+    assert not await (await world.repo.open_pull(FIX, by="cursor[bot]")).can_merge()
+
+
+@long
 async def test_a_broken_floor_holds_agents_and_says_whose_file_it_is(world):
     home = owners(world, "floor: true\n")
     await world.set_policy("checks: [test]\n")
