@@ -30,6 +30,8 @@ def deploy(
     for line in answer["message"].splitlines():
         if not line.startswith("```"):
             typer.echo(printable(line))
+    if answer["approved"] is not True and answer["outcome"] in ("held", "unknown"):
+        typer.echo("Then re-run this job." if answer["outcome"] == "held" else "Re-run this job to ask again.")
     raise typer.Exit(0 if answer["approved"] is True else NOT_APPROVED)
 
 

@@ -41,8 +41,9 @@ def settled(step, record, events, answers, now=NOW, **options):
     return result
 
 
-def merged(author=MAYA, target="main"):
-    return (Pull(SHOP, 5, "", "", author, SIDE, "topic", target, NOW, NOW, closed_at=NOW, merged_by=MAYA),)
+def merged(author=MAYA, target="main", **changes):
+    pull = Pull(SHOP, 5, "", "", author, SIDE, "topic", target, NOW, NOW, closed_at=NOW, merged_by=MAYA)
+    return (replace(pull, **changes),)
 
 
 def task(outcome, *entries):
@@ -61,6 +62,24 @@ def looked_up(pulls):
     return {reads.PullsWith(A): pulls, reads.PullsWith(B): pulls}
 
 
+def rebased_over_a_bypass(closed_at=NOW):
+    """A person's branch took an agent's merge, as commit A, and was rebased before it was squashed as B."""
+    known = task("bypassed")[reads.StoredPull(5)]
+    opened, closed = known.task.own.entries
+    inner = replace(known.task.own, entries=(opened, replace(closed, merge_commit=A, at=closed_at)))
+    return {
+        SPAN: SQUASH,
+        reads.PullsWith(B): merged(number=4),
+        StoredPullsInto("topic"): (inner,),
+        reads.StoredPull(5): replace(known, task=Task(inner)),
+        reads.Between(LIVE, SIDE): Range((Commit(SIDE, (LIVE,), MAYA),)),
+        reads.Between(LIVE, A): Range(LINE.commits[:1]),
+    }
+
+
+SQUASH, PUSH = Range((Commit(B, (LIVE,), MAYA),)), {MOVES: (Move(LIVE, B, MAYA, False),)}
+BEHIND, HALFWAY = {SPAN: Range((), is_behind=True)}, {reads.PullsWith(B): merged(AGENT)}
+SIGNED = Commit(B, (LIVE,), Actor(0, ""), (("Copilot", "198982749+Copilot@users.noreply.github.com"),))
 LOCAL_MERGE = Range((Commit(SIDE, (LIVE,), AGENT), Commit(B, (LIVE, SIDE), MAYA)))
 RANGES = {
     "a person's push": ({MOVES: (Move(LIVE, B, MAYA, False),)}, "approved", []),
@@ -75,6 +94,30 @@ RANGES = {
     ),
     "a person's pull request": (looked_up(merged()), "approved", []),
     "a pull request into another branch": (looked_up(merged(target="release")), "unknown", ["unexplained"] * 2),
+    "a tag on a person's merge into another branch": (
+        {SPAN: SQUASH, **looked_up(merged(target="release", merge_commit=B))},
+        "approved",
+        [],
+    ),
+    "an agent's commit that is tied to no account": ({**PUSH, SPAN: Range((SIGNED,))}, "held", ["pushed"]),
+    "an open task that is pushed in a person's name": (
+        {**PUSH, **looked_up(merged(merged_by=None)), reads.StoredPull(5): KnownPull(Task(EMPTY), True, True)},
+        "held",
+        ["pushed", "pushed"],
+    ),
+    "a person's open pull request": ({**PUSH, **looked_up(merged(merged_by=None))}, "approved", []),
+    "a rebase of the branch that a task was merged into": (rebased_over_a_bypass(), "held", ["bypassed"]),
+    "a task merged into that branch afterwards": (rebased_over_a_bypass(NOW + PATIENCE), "approved", []),
+    "a task merged into that branch, and live": (
+        {**rebased_over_a_bypass(), reads.Between(LIVE, A): Range((), is_behind=True)},
+        "approved",
+        [],
+    ),
+    "a task merged into an earlier branch of that name": (
+        {**rebased_over_a_bypass(), reads.PullsWith(A): merged(number=3)},
+        "approved",
+        [],
+    ),
     "an agent's merge that is not recorded": (looked_up(merged(AGENT)), "unknown", ["unrecorded"]),
     "an accepted task": (task("accepted"), "approved", []),
     "a bypass": (task("bypassed"), "held", ["bypassed"]),
@@ -83,6 +126,8 @@ RANGES = {
     "red while observing": (task("observed", judged("failed")), "held", ["bypassed"]),
     "a damaged record": (task("accepted", Recovered(at=NOW, lost_from=2)), "held", ["damaged"]),
     "a rollback": ({SPAN: Range((), is_behind=True)}, "approved", []),
+    "a rollback to a task's merge": ({**task("bypassed"), **looked_up(merged(AGENT)), **BEHIND}, "approved", []),
+    "a rollback into the middle of a task": ({**rebased_over_a_bypass(), **HALFWAY, **BEHIND}, "held", ["halfway"]),
     "another line of history": ({**task("bypassed"), SPAN: replace(LINE, is_behind=True)}, "held", ["bypassed"]),
     "too many commits": ({SPAN: replace(LINE, is_whole=False)}, "held", ["too_long"]),
     "no common history": ({SPAN: None}, "held", ["incomparable"]),

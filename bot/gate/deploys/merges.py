@@ -13,7 +13,7 @@ from bot.gate.entries import Candidate, Closed, Opened, Recovered
 from bot.gate.events.gating import is_gated_on_sight
 from bot.gate.events.scene import verdict_at_closing
 from bot.gate.facts import Commit, Pull, Repository
-from bot.gate.people import is_agent, looks_like_agents_branch
+from bot.gate.people import agent_signing, is_agent, looks_like_agents_branch
 from bot.gate.reads import StoredPullsInto
 from bot.gate.record import Task
 from bot.gate.rules.evidence.notes import task_notes
@@ -76,7 +76,7 @@ class Account:
                 continue
             is_agents = self._add_pull(pull)
             # A person's pull request from this branch into another says nothing of how the commit came here.
-            is_explained |= is_agents or pull.target in self._branches
+            is_explained |= is_agents or pull.target in self._branches or pull.merge_commit == sha
         return is_explained
 
     def _add_pull(self, pull: Pull) -> bool:
@@ -91,7 +91,7 @@ class Account:
             self._add_merge(pull.number)
         elif pull.number not in self._seen:
             self._seen.add(pull.number)
-            self._add_merges_into(pull.branch, pull.head)
+            self._add_merges_into(pull.number, pull.branch, pull.head, pull.closed_at or self.now)
         return is_agents
 
     def _add_merge(self, number: int) -> None:
@@ -108,22 +108,34 @@ class Account:
         if codes := tuple(dict.fromkeys(_reasons(known.task, closed, self.snapshot.subject, self.now))):
             self.holds.append(_with_plan(Hold(codes=codes, number=number, sha=closed.merge_commit), known.task))
         if candidate := known.task.own.last(Candidate):
-            self._add_merges_into(candidate.branch, closed.sha)
+            self._add_merges_into(number, candidate.branch, closed.sha, closed.at)
 
-    def _add_merges_into(self, branch: str, head: str) -> None:
+    def _add_merges_into(self, number: int, branch: str, head: str, merged_at: datetime) -> None:
         """A squash or a rebase hides the commits of the agents' pull requests that were merged into this one."""
         inner = {
             closed.merge_commit: each.subject.number
             for each in self.snapshot[StoredPullsInto(branch)]
-            if (closed := each.closed) and closed.merge_commit
+            if (closed := each.closed) and closed.merge_commit and closed.at <= merged_at
         }
         if not inner:
             return
         span = self.snapshot[reads.Between(self.base, head)]
         held = {each.sha for each in span.commits} if span and span.is_whole else inner.keys()
+        # The branch may since have been rebased, which keeps the work and drops its commit. A deployed one is not.
+        dropped = [sha for sha in inner if sha not in held and branch not in self._branches]
+        self.snapshot.require(reads.Between(self.base, sha) for sha in dropped)
         for sha in inner:
-            if sha in held:
+            if sha in held or (sha in dropped and not self._has_gone_before(sha, number, branch)):
                 self._add_merge(inner[sha])
+
+    def _has_gone_before(self, sha: str, number: int, branch: str) -> bool:
+        """Whether it is live, or went with another pull request from a branch of that name."""
+        if (span := self.snapshot[reads.Between(self.base, sha)]) is None:
+            return False
+        if span.is_whole and not span.commits:
+            return True
+        pulls = self.snapshot[reads.PullsWith(sha)]
+        return any(each.merged_by and each.branch == branch and each.number != number for each in pulls)
 
     def _move_to(self, sha: str) -> Move | None:
         """A merge comes first, as its commit may since have been pushed to another branch."""
@@ -134,11 +146,34 @@ class Account:
 
     def _add_push(self, commit: Commit, move: Move | None) -> None:
         """No pull request is not proof of a person's push: the lookup is empty for a while after each merge."""
-        policy = self.snapshot.policy
         if move is None or move.is_merge:
             self.unknown.append(Hold(codes=("unexplained",), sha=commit.sha))
-        elif is_agent(move.by, policy) or is_agent(commit.author, policy):
+        elif is_agent(move.by, self.snapshot.policy) or self._is_an_agents(commit):
             self.holds.append(Hold(codes=("pushed",), sha=commit.sha))
+
+    def _is_an_agents(self, commit: Commit) -> bool:
+        """Some agents commit and push in a person's name, and then only their open pull request tells."""
+        policy = self.snapshot.policy
+        if is_agent(commit.author, policy) or any(agent_signing(*each, policy) for each in commit.signatures[:1]):
+            return True
+        pulls = self.snapshot[reads.PullsWith(commit.sha)]
+        for pull in (each for each in pulls if not each.merged_by and each.target in self._branches):
+            known = self.snapshot[reads.StoredPull(pull.number)]
+            if known.is_gated if known else is_gated_on_sight(pull, policy):
+                return True
+        return False
+
+
+def task_halfway_at(sha: str, snapshot: Snapshot[Repository]) -> int | None:
+    """The agent's pull request of which this is an early commit. What is live descends from it, but no gate saw it."""
+    if sha in snapshot[reads.StoredReceipts()]:
+        return None
+    for pull in snapshot[reads.PullsWith(sha)]:
+        known = snapshot[reads.StoredPull(pull.number)]
+        closed = known.task.own.closed if known and known.is_gated and pull.merged_by else None
+        if closed and sha not in (closed.sha, closed.merge_commit):
+            return pull.number
+    return None
 
 
 def _first_parents(head: str, commits: Mapping[str, Commit]) -> Iterator[str]:

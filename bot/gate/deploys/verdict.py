@@ -6,7 +6,7 @@ from datetime import datetime
 from bot.gate.deploys import reads
 from bot.gate.deploys.entries import DeployEnded, DeployRequested, DeployVerdict, Hold
 from bot.gate.deploys.history import Deploys
-from bot.gate.deploys.merges import Account
+from bot.gate.deploys.merges import Account, task_halfway_at
 from bot.gate.facts import Repository
 from bot.gate.reads import WorkflowRuns
 from bot.gate.record import Record
@@ -44,15 +44,19 @@ def judge(deploys: Deploys, snapshot: Snapshot[Repository], question: Question, 
     if (guarded := policy.environment(name)) is None:
         return Judgement(replace(verdict, code="broken_policy" if snapshot.policy_file.errors else "unguarded"))
     verdict = replace(verdict, approvers=guarded.approvers)
+    earlier = next((each for each in reversed(deploys.verdicts.values()) if _is_about(each, name, sha)), None)
     if decision := deploys.decisions(name).get(sha):
-        earlier = next((each for each in reversed(deploys.verdicts.values()) if _is_about(each, name, sha)), None)
         if earlier:
             verdict = replace(verdict, since=earlier.since, holds=earlier.holds, merges=earlier.merges)
         if decision.approves:
             return Judgement(replace(verdict, outcome="approved", code="approved", by=decision.by.login))
         return Judgement(replace(verdict, outcome="rejected", code="rejected", by=decision.by.login))
     live, endings = (question.since, ()) if question.since else _last_live(deploys, snapshot, name, now)
-    judgement = _of_range(replace(verdict, since=live or guarded.since), snapshot, question.branch, now)
+    verdict = replace(verdict, since=live or guarded.since)
+    judgement = _of_range(verdict, snapshot, question.branch, now)
+    if judgement.verdict.code == "rollback" and earlier and earlier.answer is None:
+        # A run that was left waiting would otherwise undo the newer deploy, on the strength of that one's approval.
+        judgement = Judgement(replace(verdict, holds=(Hold(codes=("overtaken",)),), place=earlier.place))
     return replace(judgement, endings=endings)
 
 
@@ -66,6 +70,8 @@ def _of_range(verdict: DeployVerdict, snapshot: Snapshot[Repository], branch: st
         code = "first" if verdict.since is None else "too_long" if span else "incomparable"
         return Judgement(_placed(replace(verdict, holds=(Hold(codes=(code,)),)), snapshot))
     if not span.commits:
+        if span.is_behind and (number := task_halfway_at(verdict.sha, snapshot)):
+            return Judgement(replace(verdict, holds=(Hold(codes=("halfway",), number=number),), place=number))
         return Judgement(replace(verdict, outcome="approved", code="rollback" if span.is_behind else "unchanged"))
     account = Account(snapshot, verdict.since, branch, now)
     account.walk(verdict.sha, span)

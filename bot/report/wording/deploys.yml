@@ -24,6 +24,10 @@ hold:
   first: >-
     No earlier deploy is known, so there is no range to check. Approve this one, or set `since` for the environment in
     `.github/checkpoint.yml`
+  halfway: was unfinished at this commit, so this would roll back to an agent's work that no gate passed
+  overtaken: >-
+    A newer commit, {{ since | short }}, went live while this one was held. Approving would roll back to this
+    one. If nobody wants that, cancel the run
   too_long: Over {{ most }} commits have come since {{ since | short }}, which is too many to check
   incomparable: GitHub cannot compare this commit with {{ since | short }}, where the range begins
 plan: "Rollback plan ({{ proof | prose }}): {{ rollback_plan | prose(limit) }}"

@@ -48,6 +48,7 @@ async def test_the_job_fails_and_says_why_until_a_person_approves(world, live):
     sha, before, meter = world.repo.tip(), await database.run(rows), world.github.meter()
     held = await ask(world, token, "production", sha)
     assert held.exit_code == 1 and "run migrate down" in held.output and approval(sha) in held.output
+    assert held.output.endswith("Then re-run this job.\n")
     assert (await database.run(rows), meter.writes) == (before, 0), "asking writes nothing"
 
     job = await world.repo.ci_fails()

@@ -246,6 +246,21 @@ async def test_a_rollback_goes_at_once_and_rolling_forward_is_asked_again(world,
 
 
 @pytest.mark.long
+async def test_a_run_left_waiting_is_not_let_go_as_a_rollback_once_a_newer_one_is_live(world, production):
+    pr = await needing_approval(world)
+    older, left = world.repo.tip(), await production.deploy()
+    await world.repo.push(README)
+    newer = await production.deploy()
+    await pr.comment(approval(world.repo.tip()), by="lee")
+    await newer.finish()
+    await world.wait(minutes=21)
+    assert left.decisions == [] and "went live while this one was held" in left.reports[-1]
+    assert len(calls(pr)) == 2
+    await pr.comment(approval(older), by="lee")
+    assert left.decisions == ["approved"]
+
+
+@pytest.mark.long
 async def test_the_first_deploy_needs_a_start_or_a_person(world, production):
     await world.set_policy("environments: [production]")
     run = await production.deploy()
