@@ -191,6 +191,9 @@ class StoredWithTaskId(Read[tuple[Record, ...]]):
     task_id: str
 
 
+MOST_INTO_A_BRANCH = 100
+
+
 class StoredPullsInto(Read[tuple[Record, ...]]):
     """The newest gated pull requests, open or closed, that target a branch."""
 

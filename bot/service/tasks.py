@@ -6,11 +6,10 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.gate.entries import Opened
+from bot.gate.reads import MOST_INTO_A_BRANCH
 from bot.gate.record import Record, Subject, Task
 from bot.store import ledger, subjects
 from bot.store.errors import ConflictError
-
-MOST_INTO_A_BRANCH = 100
 
 
 def load_task(connection: Connection, own: Record, now: datetime) -> Task:

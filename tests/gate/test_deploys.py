@@ -16,7 +16,7 @@ from bot.gate.entries import Closed, Judged, Opened, Recovered
 from bot.gate.facts import Commit, Pull
 from bot.gate.observations import DeployAsked
 from bot.gate.people import Actor
-from bot.gate.reads import StoredPullsInto
+from bot.gate.reads import MOST_INTO_A_BRANCH, StoredPullsInto
 from bot.gate.record import Record, Subject, Task
 from bot.gate.snapshot import Need, Snapshot
 from bot.report.deploys import MAX_STATUS_CHARACTERS, status
@@ -107,6 +107,15 @@ RANGES = {
     ),
     "a person's open pull request": ({**PUSH, **looked_up(merged(merged_by=None))}, "approved", []),
     "a rebase of the branch that a task was merged into": (rebased_over_a_bypass(), "held", ["bypassed"]),
+    "more tasks in a branch than are read": (
+        {
+            **rebased_over_a_bypass(),
+            StoredPullsInto("topic"): rebased_over_a_bypass()[StoredPullsInto("topic")] * MOST_INTO_A_BRANCH,
+            reads.Between(LIVE, SIDE): Range(LINE.commits[:1]),
+        },
+        "held",
+        ["too_many", "bypassed"],
+    ),
     "a task merged into that branch afterwards": (rebased_over_a_bypass(NOW + PATIENCE), "approved", []),
     "a task merged into that branch, and live": (
         {**rebased_over_a_bypass(), reads.Between(LIVE, A): Range((), is_behind=True)},

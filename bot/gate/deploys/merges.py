@@ -14,7 +14,7 @@ from bot.gate.events.gating import is_gated_on_sight
 from bot.gate.events.scene import verdict_at_closing
 from bot.gate.facts import Commit, Pull, Repository
 from bot.gate.people import agent_signing, is_agent, looks_like_agents_branch
-from bot.gate.reads import StoredPullsInto
+from bot.gate.reads import MOST_INTO_A_BRANCH, StoredPullsInto
 from bot.gate.record import Task
 from bot.gate.rules.evidence.notes import task_notes
 from bot.gate.snapshot import Snapshot
@@ -121,6 +121,9 @@ class Account:
             return
         span = self.snapshot[reads.Between(self.base, head)]
         held = {each.sha for each in span.commits} if span and span.is_whole else inner.keys()
+        if len(self.snapshot[StoredPullsInto(branch)]) >= MOST_INTO_A_BRANCH and next(iter(inner)) in held:
+            # Even the oldest that was read is in the range, so older ones may be.
+            self.holds.append(Hold(codes=("too_many",), number=number))
         # The branch may since have been rebased, which keeps the work and drops its commit. A deployed one is not.
         dropped = [sha for sha in inner if sha not in held and branch not in self._branches]
         self.snapshot.require(reads.Between(self.base, sha) for sha in dropped)

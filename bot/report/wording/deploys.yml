@@ -24,6 +24,7 @@ hold:
   first: >-
     No earlier deploy is known, so there is no range to check. Approve this one, or set `since` for the environment in
     `.github/checkpoint.yml`
+  too_many: brings more agents' pull requests than can be checked
   halfway: was unfinished at this commit, so this would roll back to an agent's work that no gate passed
   overtaken: >-
     A newer commit, {{ since | short }}, went live while this one was held. Approving would roll back to this
