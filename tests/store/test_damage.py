@@ -1,4 +1,4 @@
-"""F11: a damaged ledger falls back, says so, and never goes green by itself."""
+"""A damaged ledger falls back, says so, and never goes green by itself."""
 
 import pytest
 from sqlalchemy import select, text

@@ -1,4 +1,4 @@
-"""F10: a delivery that cannot be stored gets 503, never 202, and the bot recovers by itself."""
+"""A delivery that cannot be stored gets 503, never 202, and the bot recovers by itself."""
 
 import asyncio
 import gc
@@ -7,6 +7,7 @@ import logging
 import pytest
 from sqlalchemy import event
 
+from bot.store.errors import StoreError
 from tests.store.helpers import on_postgres, on_sqlite
 
 
@@ -58,7 +59,7 @@ async def test_the_database_crashes(world, postgres):
 
 
 @on_postgres
-async def test_the_database_crashes_in_the_middle_of_a_job(world, postgres):
+async def test_the_database_crashes_in_the_middle_of_a_job(world, postgres, caplog):
     pr = await world.green()
     world.github.settle = None
     writing = world.github.faults.hang("POST", "/check-runs", times=1, after=True)
@@ -71,6 +72,9 @@ async def test_the_database_crashes_in_the_middle_of_a_job(world, postgres):
     await world.wait(minutes=1)
     await recovers(world, pr)
     assert "ejected" in pr.bot_comment
+    # If the job went on before the database was back, it failed for that reason alone.
+    assert all(isinstance(record.exc_info[1], StoreError) for record in caplog.records if record.exc_info)
+    caplog.clear()
 
 
 @on_postgres

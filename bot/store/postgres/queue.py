@@ -23,7 +23,10 @@ from bot.store.errors import store_error
 from bot.store.postgres.database import PostgresDatabase
 from bot.store.postgres.pool import Pool
 
-SCHEMA = f"checkpoint_queue_{hashlib.sha256(SchemaManager.get_schema().encode()).hexdigest()[:8]}"
+# A crash or a failover empties unlogged tables. Otherwise it could bring back a finished job as still running, and
+# that job's subject would wait for good.
+LAYOUT = SchemaManager.get_schema().replace("CREATE TABLE", "CREATE UNLOGGED TABLE")
+SCHEMA = f"checkpoint_queue_{hashlib.sha256(LAYOUT.encode()).hexdigest()[:8]}"
 # Procrastinate can miss a notification that comes while it is fetching.
 FETCH_SECONDS = 0.25
 SECONDS_TO_FINISH = 2.0
@@ -36,7 +39,7 @@ log = logging.getLogger(__name__)
 def create_queue(database: PostgresDatabase) -> None:
     with database.maintenance() as connection:
         if not inspect(connection).has_schema(SCHEMA):
-            script = f"CREATE SCHEMA {SCHEMA}; SET LOCAL search_path = {SCHEMA}; {SchemaManager.get_schema()}"
+            script = f"CREATE SCHEMA {SCHEMA}; SET LOCAL search_path = {SCHEMA}; {LAYOUT}"
             connection.exec_driver_sql(script.replace("%", "%%"))
 
 
@@ -96,5 +99,5 @@ class Queue:
 
 
 async def _configure(connection: psycopg.AsyncConnection[Any]) -> None:
-    await connection.execute(f"SET search_path = {SCHEMA}; SET synchronous_commit = off".encode())
+    await connection.execute(f"SET search_path = {SCHEMA}".encode())
     await connection.commit()
