@@ -63,5 +63,5 @@ def test_a_change_to_the_policy_counts_from_the_next_call(tmp_path):
     folder = checkout(tmp_path, {"task.md": SCOPED, POLICY_PATH: "checks: [lint]"})
     edit = tool_call(folder, "edit", {"path": CART})
     assert hook(folder, edit)[0] == ""
-    (folder / POLICY_PATH).write_text("protected: [src/checkout/**]")
+    (folder / POLICY_PATH).write_text(f"protected: [{CART}]")
     assert "protected" in hook(folder, edit)[0]

@@ -170,15 +170,18 @@ async def test_secrets_in_evidence_are_neither_repeated_nor_stored(world):
         assert not any(secret in text for secret in (token, "10.1.2.3", "ops@acme"))
 
 
-async def test_weakened_tests_are_noted_and_block_nothing(world):
+async def test_a_skipped_test_needs_a_review_and_changed_test_settings_are_only_noted(world):
     files = {
         "tests/checkout/test_cart.py": None,
         "tests/checkout/test_total.py": "@pytest.mark.skip\ndef test_total(): ... \n",
         "pytest.ini": "[pytest]\n",
     }
-    pr = await world.green(files=files)
-    for note in ("Tests deleted", "Skip markers added", "Test configuration changed", "Trailing whitespace added"):
-        assert note in pr.bot_comment
+    pr = await world.agent_finishes(files=files)
+    await pr.ci_passes()
+    assert "Needs a review: 1 test skipped" in pr.bot_comment
+    assert "Test configuration changed" in pr.bot_comment and "Trailing whitespace added" in pr.bot_comment
+    await pr.review("approved", by="lee")
+    assert await pr.can_merge()
 
 
 async def test_the_agent_cannot_choose_the_command_that_verifies_its_work(world):
