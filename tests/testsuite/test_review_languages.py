@@ -239,6 +239,12 @@ EDITS = [
     ("rb", "  it 'empty'", "  let(:pending) { order }\n  it 'empty'", ""),
     ("rb", "cart = fill(3)", "pending_order.save\n    cart = fill(3, pending, pending_order)", ""),
     ("rb", "cart = fill", "pending 'later'\n    cart = fill", "marker"),
+    ("rb", "cart = fill", "next if ENV['CI']\n    cart = fill", "early_return"),
+    ("rb", "fill(3)", "carts.next", ""),
+    ("rb", "eq(11)", "eq(11) rescue nil", "loosened"),
+    ("py", "assert cart.tax == 11", "assert (cart.tax == 11, 'the tax')", "loosened"),
+    ("py", "assert cart.tax == 11", "assert (cart.tax == 11), 'the tax'", ""),
+    ("py", "assert cart.tax == 11", "assert (cart.tax, cart.unit) == (11, 'cents')", ""),
 ]
 # fmt: on
 

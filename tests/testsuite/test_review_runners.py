@@ -30,6 +30,8 @@ FILES = {
 # fmt: off
 EDITS = [
     ("package.json", '"jest"\n', '"jest || true"\n', "failure_ignored"),
+    ("package.json", '"jest"\n', '"jest -u"\n', "failure_ignored"),
+    ("package.json", '"jest"\n', '"jest --ci",\n    "test:update": "jest -u"\n', ""),
     ("package.json", '"jest"\n', '"echo ok"\n', "command_removed"),
     ("package.json", '"jest"\n', '"jest --testPathIgnorePatterns cart"\n', "filtered"),
     ("package.json", '"jest"\n', '"jest src/one.test.js"\n', "filtered"),
@@ -58,6 +60,9 @@ EDITS = [
     ("pyproject.toml", '"api"', '"tests/api"', ""),
     ("pyproject.toml", "-ra", "-ra --co", "filtered"),
     ("pyproject.toml", "-ra", "-ra --cov", ""),
+    ("pyproject.toml", "-ra", "-ra --snapshot-update", "failure_ignored"),
+    ("pyproject.toml", "addopts", 'python_functions = ["test_easy*"]\naddopts', "filtered"),
+    ("pyproject.toml", "addopts", 'python_functions = ["check_*", "test_*"]\naddopts', ""),
     ("package.json", '"jest"\n', '"jest -t easy"\n', "filtered"),
     ("pyproject.toml", "90", "60", "floor_lowered"),
     ("pyproject.toml", "fail_under = 90\n", "", "floor_lowered"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, cached_property
 
-from bot.testsuite.diff.languages import Language
+from bot.testsuite.diff.languages import PYTHON, Language
 from bot.testsuite.diff.outline import Block, words_of
 from bot.testsuite.diff.source import squeeze
 
@@ -32,7 +32,7 @@ _CANNOT_FAIL = re.compile(
     r"|(\w+)(?:==|,)\1)(?:,\"~*\")?\)?$|\bexpect\((true|false|\d+)\)\.to\w+\(\2?\)"
     r"|\bexpect\(([\w.]+)\)\.to(?:Be|Equal|StrictEqual)\(\3\)|^iffalse&&|expectNotToPerformAssertions"
     r"|^expect\((?:[^()]|\([^()]*\))*\)(?:\.to(?:Be|Equal|Have|Throw)\w*)?$"  # no matcher is called
-    r"|(?:orTrue|\|\|true)\)*$|(?:len\(.*\)|length|count|size\(\))(?:>=0|\)\.toBeGreaterThanOrEqual\(0\))"
+    r"|(?:orTrue|\|\|true|rescuenil)\)*$|(?:len\(.*\)|length|count|size\(\))(?:>=0|\)\.toBeGreaterThanOrEqual\(0\))"
 )
 _PRESENCE = re.compile(
     r"(?i)toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)"
@@ -79,6 +79,7 @@ class Assertion:
     bare: str  # with its strings blanked
     is_swallowed: bool
     guard: str  # the nearest `if` that it stands under
+    is_tuple: bool  # Python's `assert (claim, "message")`, which is always true
 
     @cached_property
     def squeezed(self) -> str:
@@ -91,7 +92,7 @@ class Assertion:
     @cached_property
     def strength(self) -> Strength:
         tight = squeeze(self.bare)
-        if _CANNOT_FAIL.search(tight):
+        if self.is_tuple or _CANNOT_FAIL.search(tight):
             return Strength.NONE
         is_comparison = _EQUALITY.search(self.bare) is not None
         if (_PRESENCE.search(tight) and not re.search(r" and |&&|match=", self.bare)) or _BARE_TRUTH.match(self.bare):
@@ -129,10 +130,17 @@ def assertions_of(block: Block) -> list[Assertion]:
                 is_swallowed |= not source.bare[max(0, start - 200) : start].rstrip().endswith(_AWAITS)
             found_guard = _GUARD.search(source.bare, max(block.body, source.line_start(start, 1), start - 300), start)
             guard = source.code[found_guard.start() : start].strip() if found_guard else _condition(block, start)
-            assertions.append(
-                Assertion(source.line_at(start), source.code[start:end].strip(), bare, is_swallowed, guard)
-            )
+            text, is_tuple = source.code[start:end].strip(), _is_tuple(block, start, bare)
+            assertions.append(Assertion(source.line_at(start), text, bare, is_swallowed, guard, is_tuple))
     return assertions
+
+
+def _is_tuple(block: Block, start: int, bare: str) -> bool:
+    if block.file.language is not PYTHON or not (found := re.match(r"assert *\(", bare)):
+        return False
+    source, opening = block.file.source, start + found.end() - 1
+    is_all = source.after_bracket(opening) == start + len(bare)
+    return is_all and len(items := source.items(opening)) == 2 and items[1].endswith(("'", '"'))
 
 
 def _condition(block: Block, at: int) -> str:

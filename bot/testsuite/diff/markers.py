@@ -47,6 +47,7 @@ _RETURN = re.compile(
     r"\breturn(?:@\w+| Ok\(\(\)\)| None| True| undefined| Task\.CompletedTask| done\(\))?"
     r" *(?:[;}\n]|if |unless )"
 )
+_RETURN_OR_NEXT = re.compile(rf"{_RETURN.pattern}|(?<=  )next *(?:\n|if |unless )")  # `next` leaves a Ruby block
 _OR = re.compile(r" or |\|\||, *(?::|OS\.)\w")
 _CONDITION = re.compile(r"\b(?:if|unless|else|elif|case|catch|except|rescue|when)\b")
 
@@ -144,7 +145,8 @@ def _returns_before_tests(group: Block) -> Iterator[tuple[Reason, int, int]]:
 def _early_returns(block: Block) -> Iterator[tuple[Reason, int, int]]:
     source, assertion = block.file.source, assertion_pattern(block.file.language)
     closures = block.file.closures
-    for _, found in zip(range(20), _RETURN.finditer(source.bare, block.body, block.end), strict=False):
+    returns = _RETURN_OR_NEXT if block.file.language.grammar == "ruby" else _RETURN
+    for found in islice(returns.finditer(source.bare, block.body, block.end), 20):
         at = found.start()
         before = closures[bisect_left(closures, (block.start, 0)) : bisect_left(closures, (at, 0))]
         end = min([block.end, *(end for _, end in before if end > at)])

@@ -38,6 +38,7 @@ _SCRIPT = re.compile(r'\s*"(test(?::[\w:-]+)?)": *"')
 _DOES_NOTHING = re.compile(r': *"(?:(?:echo\b[^&;|]*|true|:|exit 0)(?:&&|;)? *)*",?\s*$')
 _IGNORES_FAILURE = re.compile(
     r"\|\| *(?:true\b|:|exit 0|echo\b(?!.*exit))|; *(?:true|exit 0)\b|^\t@?-|--passWithNoTests|--ignore-exit-code"
+    r"|(?:jest|vitest)\b[^&;|]* (?:-u|--update|--updateSnapshot)(?![\w=-])|--snapshot-update\b"  # no snapshot can fail
 )
 _STEP_SETTING = re.compile(
     r"[\s-]*(?:(?P<ignored>(?:continue-on-error|continueOnError|allow_failure|soft_fail|ignore_error): *(?!false)\S)"
@@ -59,6 +60,8 @@ _TARGET = re.compile(
     r"(?!.*(?:\$|proj$|\.sln|\.json|\.xml|config))(?:\./|(?:tests?|spec)/|\w[\w/.-]*[./](?:test|spec)\b)"
 )
 _SWITCHES = {
+    # Names that leave out pytest's own `test_…`.
+    Reason.FILTERED: re.compile(r"""^python_functions *=(?!.*\btest_?\*?(?![\w*\[]))[ \["']*\w"""),
     Reason.FAILURE_IGNORED: re.compile(
         r"(?i)(?:ignoreFailures|testFailureIgnore|ignore_outcome|passWithNoTests"
         r"|dangerouslyIgnoreUnhandledErrors)\W{1,4}true"
