@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 
 from sqlalchemy import Connection
 
-from bot.store import copying, ledger, schema, tokens
+from bot.store import ledger, schema, tokens
 from bot.store.database import Database, StoreError
+from bot.store.maintenance import copying
 from bot.store.sqlite import SqliteDatabase
 
 

@@ -9,11 +9,10 @@ from bot.gate.case import Case
 from bot.gate.entries import Candidate, HeadSeen, Judged
 from bot.gate.events import linking
 from bot.gate.facts import Ci, Diff, Pull, Repository, Target
-from bot.gate.reads import BranchRules, Compare
+from bot.gate.reads import BranchRules, Compare, Snapshot
 from bot.gate.record import Task
 from bot.gate.rules.contract import proposed_policy
 from bot.gate.rules.protected import with_code_owners
-from bot.gate.snapshot import Snapshot
 from bot.gate.verdict import RULES
 
 

@@ -1,5 +1,6 @@
 """What could change a verdict, so that events which cannot change it cost no call to GitHub."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -11,10 +12,10 @@ from bot.contract.patterns import PatternSet
 from bot.contract.policy import PolicyReading
 from bot.gate.case import Case
 from bot.gate.ci.checks import UNPROVEN, Check, Tally
-from bot.gate.entries import Decided, EvidenceSeen, HeadSeen, Opened, PolicySeen
+from bot.gate.entries import REFUSALS, Decided, EvidenceSeen, HeadSeen, Opened, PolicySeen
 from bot.gate.events.deadlines import deadlines, expired_dispatch
 from bot.gate.facts import Ci, Pull, digest, is_coding_path
-from bot.gate.observations import BranchMoved, CiReported, Observation
+from bot.gate.observations import BranchMoved, CiReported, Commented, Observation, Reviewed
 from bot.gate.record import Record, Task
 from bot.gate.rules.ci import appears_by
 from bot.gate.rules.duplicate import is_active
@@ -27,6 +28,10 @@ from bot.gate.verdict import Verdict
 # No webhook reports the end of an agent's run, and any other may be lost. An unchanged answer costs no quota.
 POLL_WHILE_RUNNING = timedelta(minutes=2)
 POLL_WHILE_WAITING = timedelta(minutes=5)
+# A look usually ends within the first, and then writes the true verdict with no flicker.
+FOR_BAD_NEWS, FOR_OTHER_NEWS = timedelta(seconds=3), timedelta(seconds=15)
+# It also matches in a quote, and from a stranger. The look that follows gives such a green back.
+_REFUSAL = re.compile(rf"/checkpoint\W{{1,20}}(?:{'|'.join(REFUSALS)})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -196,3 +201,31 @@ def next_reconcile(case: Case, verdict: Verdict) -> datetime | None:
     }:
         times.append(case.now + POLL_WHILE_WAITING)
     return min((at for at in times if at > case.now), default=None)
+
+
+def patience(seen: Sequence[Observation], watch: Watch | None) -> timedelta | None:
+    """How long a green check may stand while one delivery or wake-up waits to be reconciled. None if for good.
+
+    It reads nothing, and parses nothing.
+    """
+    if seen and (all(map(_is_talk, seen)) or (watch and watch.after(seen))):
+        return None
+    return FOR_BAD_NEWS if any(map(_is_bad, seen)) else FOR_OTHER_NEWS
+
+
+def _is_talk(seen: Observation) -> bool:
+    is_comment = isinstance(seen, Commented) or (isinstance(seen, Reviewed) and seen.state in ("commented", "approved"))
+    return (
+        is_comment
+        and isinstance(seen, Commented | Reviewed)
+        and not seen.by.is_bot
+        and "/checkpoint" not in seen.body.lower()
+    )
+
+
+def _is_bad(seen: Observation) -> bool:
+    if isinstance(seen, Reviewed) and seen.state == "dismissed":
+        return True
+    if isinstance(seen, Commented | Reviewed):
+        return bool(_REFUSAL.search(seen.body))
+    return isinstance(seen, CiReported) and seen.result == "failure"

@@ -1,19 +1,22 @@
-"""The things that the gate can ask to have read. Each is a value, typed by its answer."""
+"""The things that the gate can ask to have read. Each is a value, typed by its answer, which a snapshot holds."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Generic, Literal, TypeVar, dataclass_transform
+from typing import Any, Generic, Literal, Self, TypeVar, cast, dataclass_transform
 
 from bot.contract.model import NamedCheck
-from bot.gate.facts import Artifact, Ci, Comparison, Diff, Issue, Pull, Unreadable, WorkflowRun
+from bot.contract.policy import Policy, PolicyReading
+from bot.gate.facts import Artifact, Ci, Comparison, Diff, Issue, Pull, Repository, Unreadable, WorkflowRun
 from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
-from bot.gate.people import Permission
+from bot.gate.people import Actor, People, Permission, could_be_person
 from bot.gate.record import Record, Subject, Task
 from bot.testsuite.diff.changes import Change
 from bot.testsuite.diff.flags import ChangedTest, Review
 from bot.testsuite.proof import Proof
 from bot.testsuite.reports.summary import Summary
 
+S = TypeVar("S", Pull, Issue, Repository)
 T = TypeVar("T", covariant=True)
 
 NOT_TEXT = "(not a text file of under 1 MB)"  # what such a `File` reads as
@@ -204,3 +207,54 @@ class StoredOpenPulls(Read[list[Subject]]):
     """An issue's, wherever they are. With no issue, the repository's."""
 
     issue: Subject | None = None
+
+
+@dataclass(frozen=True)
+class Need:
+    """What must be read before the answer can be given. The reads may be made at the same time."""
+
+    reads: tuple[Read[Any], ...]
+
+
+class _UnreadError(Exception):
+    def __init__(self, need: Need) -> None:
+        self.need = need
+
+
+@dataclass(frozen=True)
+class Snapshot(Generic[S]):
+    """A pull request, an issue or a repository as it stands, its policy, and the answer to each `Need` so far."""
+
+    subject: S
+    policy_file: PolicyReading
+    target_tip: str
+    answers: Mapping[Read[Any], object] = field(default_factory=dict)
+
+    @property
+    def policy(self) -> Policy:
+        return self.policy_file.policy
+
+    def plus(self, need: Need, answers: Iterable[object]) -> Self:
+        return replace(self, answers={**self.answers, **dict(zip(need.reads, answers, strict=True))})
+
+    def __getitem__(self, read: Read[T]) -> T:
+        self.require([read])
+        return cast(T, self.answers[read])
+
+    def require(self, reads: Iterable[Read[Any]]) -> None:
+        """Asks for several things at once, so that none waits for another."""
+        if unread := tuple(read for read in dict.fromkeys(reads) if read not in self.answers):
+            raise _UnreadError(Need(unread))
+
+    def people(self, actors: Iterable[Actor], teams: Sequence[str] = ()) -> People:
+        reads = [PermissionOf(each.login, tuple(teams)) for each in actors if could_be_person(each, self.policy)]
+        self.require(reads)
+        return People(self.policy, {read.login: self[read] for read in reads}, not self.policy_file.is_guessed)
+
+
+def or_need(work: Callable[[], T]) -> T | Need:
+    """The result of pure work on a snapshot, or the first thing that it looked for there and did not find."""
+    try:
+        return work()
+    except _UnreadError as unread:
+        return unread.need

@@ -15,9 +15,9 @@ from bot.gate.facts import Ci, Comparison, Pull
 from bot.gate.findings import blocked, met
 from bot.gate.invalidation import Wake, can_do_without_ci, next_reconcile, whom_to_wake
 from bot.gate.observations import CiReported, Observation, Reviewed, TimelineEvent, Wrote
+from bot.gate.reads import Need, Snapshot, or_need
 from bot.gate.record import Record, Task
 from bot.gate.rules.contract import proposal, proposed_policy
-from bot.gate.snapshot import Need, Snapshot, or_need
 from bot.gate.state.attempts import RUNNING, fold_life
 from bot.gate.state.terms import Terms
 from bot.gate.verdict import Verdict, evaluate

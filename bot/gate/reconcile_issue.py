@@ -13,8 +13,8 @@ from bot.gate.events.decisions import decide_on_issue
 from bot.gate.facts import Issue
 from bot.gate.observations import Assigned, Commented, Observation, Wrote
 from bot.gate.people import is_agent
+from bot.gate.reads import Need, Snapshot, or_need
 from bot.gate.record import Record, Subject, Task
-from bot.gate.snapshot import Need, Snapshot, or_need
 from bot.gate.state.contract_versions import read
 from bot.gate.state.terms import Terms
 

@@ -12,11 +12,14 @@ from bot.contract.model import NamedCheck
 from bot.gate.events.timeline import EVENTS
 from bot.gate.facts import Issue, Pull, Repository
 from bot.gate.observations import Assigned, Conversation, Reviewed, TimelineEvent
-from bot.gate.people import Permission, Role
+from bot.gate.people import Actor, Permission, Role
 from bot.gate.reads import NOT_TEXT
 from bot.github import shapes
 from bot.github.client import PAGE_SIZE, Installation, Params
 from bot.github.errors import GitHubError, NotFoundError
+
+# What an uninstalled App is told, and what a stranger's login gives. A suspended App's 403 answers nothing.
+_PLAIN_REFUSALS = (404, 410)
 
 
 @dataclass(frozen=True)
@@ -219,3 +222,20 @@ async def _contents(installation: Installation, repository: str, path: str, sha:
         if sha and "No commit found" in str(error):
             raise GitHubError(str(error)) from None
         return None
+
+
+async def can_read(api: RepositoryApi, person: Actor) -> bool:
+    """Raises `GitHubError` if GitHub could not say. Ids are compared, as a name can pass to someone else."""
+    try:
+        repository = await api.installation.get(f"/repos/{api.repository.name}")
+        if repository["id"] != api.repository.id:
+            return False
+        if not repository["private"]:
+            return True
+        login = quote(person.login, safe="")
+        raw = await api.installation.get(f"/repos/{repository['full_name']}/collaborators/{login}/permission")
+    except GitHubError as error:
+        if error.status in _PLAIN_REFUSALS and not error.retry_after:
+            return False
+        raise
+    return bool(raw["permission"] != "none" and (raw.get("user") or {}).get("id") == person.id)

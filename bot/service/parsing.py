@@ -13,9 +13,9 @@ from weakref import WeakValueDictionary
 
 from bot.gate.entries import Written
 from bot.gate.observations import Conversation
+from bot.gate.reads import Snapshot
 from bot.gate.reconcile import History
 from bot.gate.record import Record, Task
-from bot.gate.snapshot import Snapshot
 
 # Below this, even the slowest text is read in a moment, and a thread would cost more than it saves.
 MOST_CHARACTERS_ON_THE_LOOP = 8 * 1024

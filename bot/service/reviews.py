@@ -11,8 +11,15 @@ from bot.github import diffs
 from bot.github.repository import RepositoryApi, read_file
 from bot.testsuite.diff.changes import Change
 from bot.testsuite.diff.flags import Review
-from bot.testsuite.diff.review import MAX_TOTAL_CHARS, review
-from bot.testsuite.diff.texts import Text, lacking_patches, texts_to_read, with_old_blobs, with_texts
+from bot.testsuite.diff.review import (
+    MAX_TOTAL_CHARS,
+    Text,
+    lacking_patches,
+    review,
+    texts_to_read,
+    with_old_blobs,
+    with_texts,
+)
 
 READS_AT_ONCE = 10
 CACHED_CHARACTERS = 16_000_000

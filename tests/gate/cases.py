@@ -10,9 +10,9 @@ from bot.gate.events.bodies import note_issue
 from bot.gate.facts import ChangedFile, Ci, Comparison, Diff, Issue, Job, Pull, Repository, WorkflowRun, digest
 from bot.gate.observations import Assigned, Commented, Conversation, Pushed, TimelineEvent
 from bot.gate.people import Actor, People, Permission
+from bot.gate.reads import Need, Snapshot
 from bot.gate.reconcile import History, reconcile
 from bot.gate.record import Record, Subject, Task
-from bot.gate.snapshot import Need, Snapshot
 from bot.report.report import report_on
 from bot.testsuite.diff.review import review
 

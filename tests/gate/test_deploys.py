@@ -16,9 +16,8 @@ from bot.gate.entries import Closed, Judged, Opened, Recovered
 from bot.gate.facts import Commit, Pull
 from bot.gate.observations import DeployAsked
 from bot.gate.people import Actor
-from bot.gate.reads import MOST_INTO_A_BRANCH, StoredPullsInto
+from bot.gate.reads import MOST_INTO_A_BRANCH, Need, Snapshot, StoredPullsInto
 from bot.gate.record import Record, Subject, Task
-from bot.gate.snapshot import Need, Snapshot
 from bot.report.deploys import MAX_STATUS_CHARACTERS, status
 from tests.gate.cases import SHOP
 

@@ -7,10 +7,10 @@ from bot.contract.reader import read_contract
 from bot.gate.assembly import recorded_case
 from bot.gate.entries import Candidate, Closed, Decided, Judged, Opened, Written
 from bot.gate.facts import ChangedFile, Diff, Repository
-from bot.gate.past import Past
 from bot.gate.people import Actor, Permission
 from bot.gate.record import Record, Subject, Task
 from bot.gate.state.contract_versions import digest_of
+from bot.gate.state.past import Past
 from bot.gate.state.terms import recorded_policy
 
 AT, SHA = datetime(2026, 3, 2, tzinfo=UTC), "a" * 40

@@ -19,15 +19,14 @@ from bot.gate.events.redaction import cleaned
 from bot.gate.facts import Comparison, Pull, Repository
 from bot.gate.findings import Finding, blocked, note
 from bot.gate.people import NOBODY
+from bot.gate.reads import Need, Snapshot, or_need
 from bot.gate.record import Record, Subject, Task
-from bot.gate.snapshot import Need, Snapshot, or_need
 from bot.gate.state.contract_versions import read
 from bot.git.history import History
 from bot.git.repository import LocalRepository, Revision
 from bot.testsuite.diff.changes import Change
 from bot.testsuite.diff.flags import Review
-from bot.testsuite.diff.review import review
-from bot.testsuite.diff.texts import lacking_patches, texts_to_read, with_old_blobs, with_texts
+from bot.testsuite.diff.review import lacking_patches, review, texts_to_read, with_old_blobs, with_texts
 
 _MOST_BYTES = 1 << 20  # of a file, as on GitHub
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")

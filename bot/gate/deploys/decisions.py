@@ -15,8 +15,8 @@ from bot.gate.events.decisions import RefusalError
 from bot.gate.facts import SHA_DIGITS, Repository
 from bot.gate.observations import DeployCommented
 from bot.gate.people import People
+from bot.gate.reads import Snapshot
 from bot.gate.record import Record
-from bot.gate.snapshot import Snapshot
 
 # Cheap enough for every delivery. It also matches in a quote, which the reader of commands then passes over.
 MAY_DECIDE = re.compile(r"/checkpoint\W{1,20}(?:approve|reject)\W{1,20}deploy\b", re.IGNORECASE)

@@ -14,10 +14,9 @@ from bot.gate.events.gating import is_gated_on_sight
 from bot.gate.events.scene import verdict_at_closing
 from bot.gate.facts import Commit, Pull, Repository
 from bot.gate.people import agent_signing, is_agent, looks_like_agents_branch
-from bot.gate.reads import MOST_INTO_A_BRANCH, StoredPullsInto
+from bot.gate.reads import MOST_INTO_A_BRANCH, Snapshot, StoredPullsInto
 from bot.gate.record import Task
 from bot.gate.rules.evidence.notes import task_notes
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.terms import recorded_policy
 
 MAX_PLAN_CHARACTERS = 1000

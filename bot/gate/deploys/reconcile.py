@@ -13,9 +13,8 @@ from bot.gate.deploys.reads import Run
 from bot.gate.deploys.verdict import Question, judge
 from bot.gate.facts import Repository
 from bot.gate.observations import DeployAsked, DeployCommented, Observation
-from bot.gate.reads import Comments
+from bot.gate.reads import Comments, Need, Snapshot, or_need
 from bot.gate.record import Record
-from bot.gate.snapshot import Need, Snapshot, or_need
 
 # GitHub's lookup from a commit to its pull request lags by seconds. What is unknown after this needs a person.
 PATIENCE = timedelta(minutes=5)

@@ -8,9 +8,8 @@ from bot.gate.deploys.entries import DeployEnded, DeployRequested, DeployVerdict
 from bot.gate.deploys.history import Deploys
 from bot.gate.deploys.merges import Account, task_halfway_at
 from bot.gate.facts import Repository
-from bot.gate.reads import WorkflowRuns
+from bot.gate.reads import Need, Snapshot, WorkflowRuns, or_need
 from bot.gate.record import Record
-from bot.gate.snapshot import Need, Snapshot, or_need
 
 MAX_HOLDS = 50
 APPROVALS_LOOKED_AT = 20

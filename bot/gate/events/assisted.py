@@ -10,9 +10,8 @@ from bot.contract.surfaces import PROTECTED
 from bot.gate.entries import Candidate, HeadSeen
 from bot.gate.facts import Commit, Comparison, Diff, Pull
 from bot.gate.people import agent_signing, is_agent, looks_like_agents_branch, slug_of
-from bot.gate.reads import PushedPaths, StoredPullsInto
+from bot.gate.reads import PushedPaths, Snapshot, StoredPullsInto
 from bot.gate.record import Record
-from bot.gate.snapshot import Snapshot
 
 _MOST_PUSHES = 100
 

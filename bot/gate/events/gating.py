@@ -13,9 +13,8 @@ from bot.gate.events.timeline import STARTED, TIME_TO_SIGN_ON
 from bot.gate.facts import Commit, Pull
 from bot.gate.observations import OPT_IN_LABEL, Act, Labelled, Observation, Pushed, Wrote
 from bot.gate.people import Actor, People, agent_co_author, is_agent, is_agent_app, looks_like_agents_branch
-from bot.gate.reads import PullAsIssue, Timeline
+from bot.gate.reads import PullAsIssue, Snapshot, Timeline
 from bot.gate.record import Record
-from bot.gate.snapshot import Snapshot
 
 _SIGNS_ON = "copilot/"  # the branches of the one agent whose start the timeline shows
 

@@ -9,9 +9,8 @@ from bot.gate.events.bodies import note_issue
 from bot.gate.facts import Issue, Pull
 from bot.gate.observations import Observation, Wrote
 from bot.gate.people import People, is_agent
-from bot.gate.reads import Assignments, IssueNamed, IssueOf, IssuesTouched, StoredDispatches, StoredTask
+from bot.gate.reads import Assignments, IssueNamed, IssueOf, IssuesTouched, Snapshot, StoredDispatches, StoredTask
 from bot.gate.record import DISPATCH_WINDOW, Record, Subject, Task
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.terms import recorded_policy
 
 MAX_REFERENCES = 5

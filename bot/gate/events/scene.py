@@ -14,9 +14,8 @@ from bot.gate.ci.owed import still_owed
 from bot.gate.entries import Candidate, CiSeen, Closed, Entry, GroupSeen, Judged, Reopened
 from bot.gate.facts import ChangedFile, Diff, Pull, digest
 from bot.gate.observations import GroupTested, Observation
-from bot.gate.reads import CiResults, OwnGreenCheck
+from bot.gate.reads import CiResults, OwnGreenCheck, Snapshot
 from bot.gate.record import MAX_RECORD_BYTES, Record
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.terms import note_policy
 
 MAX_PATCH_CHARACTERS = 64_000

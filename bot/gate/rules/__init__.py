@@ -10,7 +10,7 @@ from typing import Literal
 from bot.gate.case import Case
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding
-from bot.gate.snapshot import Snapshot
+from bot.gate.reads import Snapshot
 
 Stage = Literal["Contract", "Work", "Scope", "CI", "Validation", "Acceptance"]
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 from bot.gate.case import Case
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met
-from bot.gate.reads import DescendsFrom
+from bot.gate.reads import DescendsFrom, Snapshot
 from bot.gate.rules import Rule
-from bot.gate.snapshot import Snapshot
 
 
 def check(case: Case) -> Iterator[Finding]:

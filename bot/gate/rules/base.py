@@ -7,9 +7,8 @@ from bot.contract.surfaces import is_ci_file, is_dependency_manifest
 from bot.gate.case import Case
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met, note
-from bot.gate.reads import TargetChanges
+from bot.gate.reads import Snapshot, TargetChanges
 from bot.gate.rules import Rule
-from bot.gate.snapshot import Snapshot
 
 
 def check(case: Case) -> Iterator[Finding]:

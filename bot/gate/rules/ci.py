@@ -13,9 +13,8 @@ from bot.gate.ci.jobs import expands_to
 from bot.gate.entries import CiSeen, HeadSeen, Retargeted, Transition
 from bot.gate.facts import Pull, WorkflowRun
 from bot.gate.findings import Finding, blocked, met, note, waiting
-from bot.gate.reads import File
+from bot.gate.reads import File, Snapshot
 from bot.gate.rules import Rule
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.groups import excused_by, last_group
 from bot.workflows.document import load_workflow
 from bot.workflows.steps import planned_jobs

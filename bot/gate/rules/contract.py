@@ -9,10 +9,9 @@ from bot.gate.case import Case
 from bot.gate.entries import LinkedBack
 from bot.gate.facts import Diff, Pull
 from bot.gate.findings import Finding, blocked, met, note, waiting
-from bot.gate.reads import File
+from bot.gate.reads import File, Snapshot
 from bot.gate.record import Task
 from bot.gate.rules import Rule
-from bot.gate.snapshot import Snapshot
 from bot.gate.state import sources
 from bot.gate.state.attempts import RUNNING
 from bot.gate.state.contract_versions import TEXT, Version

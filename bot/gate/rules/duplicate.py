@@ -7,10 +7,9 @@ from bot.gate.case import Case
 from bot.gate.entries import Candidate
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, note
-from bot.gate.reads import StoredWithTaskId
+from bot.gate.reads import Snapshot, StoredWithTaskId
 from bot.gate.record import Record, Task
 from bot.gate.rules import Rule
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.attempts import EXPIRED, REJECTED, fold_life
 from bot.gate.state.sources import linear_key
 

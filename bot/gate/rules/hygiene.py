@@ -10,9 +10,8 @@ from bot.contract.surfaces import is_test_config
 from bot.gate.case import Case
 from bot.gate.facts import ChangedFile, Pull
 from bot.gate.findings import Finding, blocked, note, review_item
-from bot.gate.reads import ReviewOfTests
+from bot.gate.reads import ReviewOfTests, Snapshot
 from bot.gate.rules import Rule
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.attempts import RUNNING
 from bot.testsuite.diff.by_line import flags_by_line
 from bot.testsuite.diff.changes import Change

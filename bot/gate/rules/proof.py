@@ -11,9 +11,8 @@ from bot.gate.ci.runs import finished_runs, unfinished
 from bot.gate.entries import ProofSeen
 from bot.gate.facts import Artifact, Pull, Unreadable, WorkflowRun
 from bot.gate.findings import Finding, blocked, met, note, review_item, waiting
-from bot.gate.reads import ArtifactsOf, File, ProofIn
+from bot.gate.reads import ArtifactsOf, File, ProofIn, Snapshot
 from bot.gate.rules import Rule, ci
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.checkpoints import PASSING_TEST, REPRODUCTION
 from bot.testsuite.proof import ARTIFACT_NAME
 from bot.testsuite.reports.summary import MAX_NAMED

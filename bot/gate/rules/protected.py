@@ -10,9 +10,8 @@ from bot.gate.case import Case
 from bot.gate.entries import CodeOwnersSeen
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met
-from bot.gate.reads import NOT_TEXT, File
+from bot.gate.reads import NOT_TEXT, File, Snapshot
 from bot.gate.rules import Rule
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.allowances import PathStatus
 
 

@@ -9,9 +9,8 @@ from bot.gate.case import Case
 from bot.gate.ci.runs import finished_runs, unfinished
 from bot.gate.facts import Artifact, Pull, Reports, Unreadable, WorkflowRun
 from bot.gate.findings import Finding, note, review_item, waiting
-from bot.gate.reads import ArtifactsOf, FaultIn, SummaryOf, WorkflowRuns
+from bot.gate.reads import ArtifactsOf, FaultIn, Snapshot, SummaryOf, WorkflowRuns
 from bot.gate.rules import Rule, ci
-from bot.gate.snapshot import Snapshot
 from bot.testsuite.diff.flags import ChangedTest, Kind
 from bot.testsuite.proof import ARTIFACT_NAME
 from bot.testsuite.reports.summary import MAX_NAMED, Named, Summary

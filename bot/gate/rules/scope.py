@@ -9,9 +9,8 @@ from bot.contract.surfaces import PROTECTED
 from bot.gate.case import Case
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met, review_item
-from bot.gate.reads import IsFolder
+from bot.gate.reads import IsFolder, Snapshot
 from bot.gate.rules import Rule
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.checkpoints import EXPANSION
 
 

@@ -13,9 +13,8 @@ from bot.gate.deploys.entries import DeployVerdict
 from bot.gate.deploys.verdict import Question, ask
 from bot.gate.entries import Opened
 from bot.gate.facts import Repository
-from bot.gate.reads import Read
+from bot.gate.reads import Read, Snapshot
 from bot.gate.record import Record, Subject, Task
-from bot.gate.snapshot import Snapshot
 from bot.github import deploys
 from bot.service.receipts import signing_key
 from bot.service.reconcile.fetch import Fetcher

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 from bot.gate.facts import Repository
 from bot.github.errors import GitHubError
 from bot.service.runtime import Runtime
-from bot.store import repositories, retention
+from bot.store import repositories
+from bot.store.maintenance import retention
 
 # GitHub redelivers for three days, and Enterprise Server for seven. Until then a repeat must be known for one.
 DELIVERIES_KEPT = timedelta(days=8)

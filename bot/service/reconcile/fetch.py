@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from bot.gate import reads
 from bot.gate.facts import Comparison, Issue, Pull
 from bot.gate.observations import Conversation, TimelineEvent
+from bot.gate.reads import Need, S, Snapshot
 from bot.gate.record import Subject
-from bot.gate.snapshot import Need, S, Snapshot
 from bot.github import artifacts, ci, diffs, listings
 from bot.github.errors import GitHubError
 from bot.github.repository import RepositoryApi, read_file

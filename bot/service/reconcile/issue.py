@@ -7,10 +7,9 @@ from sqlalchemy import Connection
 
 from bot.gate.events import deadlines
 from bot.gate.observations import Assigned, Wrote
-from bot.gate.reads import Comments
+from bot.gate.reads import Comments, Snapshot
 from bot.gate.reconcile_issue import IssueResult, may_matter, reconcile_issue, starts_a_task
 from bot.gate.record import Record
-from bot.gate.snapshot import Snapshot
 from bot.gate.state.terms import Terms
 from bot.github.errors import GitHubError
 from bot.report.comments import issue_comment

@@ -14,9 +14,8 @@ from bot.gate.events.commands import asks_for_recheck
 from bot.gate.facts import Pull
 from bot.gate.invalidation import Basis, basis_of, fingerprint, watch_for
 from bot.gate.observations import Clicked, Observation, Pushed
-from bot.gate.reads import Comments
+from bot.gate.reads import Comments, Snapshot
 from bot.gate.reconcile import History, Result, reconcile
-from bot.gate.snapshot import Snapshot
 from bot.gate.verdict import GREEN
 from bot.github.errors import NotFoundError
 from bot.report import comments

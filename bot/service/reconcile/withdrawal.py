@@ -8,7 +8,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from bot.gate import urgency
+from bot.gate import invalidation
 from bot.gate.findings import waiting
 from bot.gate.observations import Wrote
 from bot.gate.verdict import Verdict
@@ -40,7 +40,7 @@ async def write_withdrawal(runtime: Runtime, job: InboxJob) -> None:
 
 def withdraw_overdue(connection: Connection, now: datetime) -> None:
     """Shut each green check whose news has waited too long for a look, be it queued, hanging or put off."""
-    for subject, unheard in inbox.unheard_by_green(connection, now, now - urgency.FOR_BAD_NEWS).items():
+    for subject, unheard in inbox.unheard_by_green(connection, now, now - invalidation.FOR_BAD_NEWS).items():
         row = subjects.find(connection, subject)
         if row and row.head and row.cached.check and any(_is_overdue(each, row, now) for each in unheard):
             verdict = Verdict((waiting("gate.rechecking"),), is_observed=row.cached.check.is_observed)
@@ -56,5 +56,5 @@ def withdraw_overdue(connection: Connection, now: datetime) -> None:
 def _is_overdue(news: Unheard, row: SubjectRow, now: datetime) -> bool:
     if news.is_of_its_issue and not any(isinstance(each, Wrote) for each in news.observations):
         return False
-    patience = urgency.patience(news.observations, row.cached.watch)
+    patience = invalidation.patience(news.observations, row.cached.watch)
     return patience is not None and news.received_at + patience <= now

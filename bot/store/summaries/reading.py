@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any, Literal, NamedTuple, cast
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, or_, select
 
 from bot.gate.facts import Repository
+from bot.gate.record import Subject
 from bot.report.task_summary import Result, State
-from bot.store.sql.tables import repositories, summaries
+from bot.store.sql.tables import summaries
 from bot.store.summaries.writing import folded
 
 Only = Literal["clean", "proven", "observed", "would_block", "found", "waited"]
@@ -91,11 +92,6 @@ class Waits(NamedTuple):
     band: str
     tasks: int
     seconds: float
-
-
-def repositories_with_tasks(connection: Connection) -> list[Repository]:
-    query = select(repositories).where(exists().where(_row.repository == repositories.c.id))
-    return [Repository(**row._asdict()) for row in connection.execute(query.order_by(repositories.c.name))]
 
 
 def agents_in(connection: Connection, homes: Sequence[Repository]) -> list[str]:
@@ -222,3 +218,9 @@ def _listed(row: Row[*tuple[Any, ...]], repository: Repository) -> Listed:
         _findings(row.findings),
         row.would_block.split(),
     )
+
+
+def title_of(connection: Connection, subject: Subject) -> str | None:
+    """Without loading the ledger, which holds whole patches."""
+    title: str | None = connection.scalar(select(_row.title).where(_row.subject == subject.key))
+    return title

@@ -1,19 +1,20 @@
-"""Reads a diff for what it does to the tests. Ask `sides_to_read` of each file, fetch those, and call `review`."""
+"""Reads a diff for what it does to the tests. Ask for the `texts_to_read`, fetch those, and call `review`."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bot.testsuite.diff import files
 from bot.testsuite.diff.by_line import flags_by_line, removed_files
 from bot.testsuite.diff.changes import MAX_FILE_CHARS, Change
 from bot.testsuite.diff.flags import ChangedTest, Flag, Kind, Reason, Review
-from bot.testsuite.diff.languages import RUST, is_collected, is_test_code, language_of
+from bot.testsuite.diff.languages import RUST, is_collected, is_snapshot, is_test_code, language_of
 from bot.testsuite.diff.outline import Outline, Unparsable, read_outline, set_aside
 from bot.testsuite.diff.runner_settings import is_runner_file
 from bot.testsuite.diff.runners import could_matter, runner_flags
 
+MAX_FILES_READ = 300
 MAX_TOTAL_CHARS = 4_000_000  # of patches, and again of the files that are fetched
 # Time goes by words and symbols, of which dense code has five times the usual number. Both sides count.
 MAX_TOTAL_TOKENS = 1_000_000
@@ -25,6 +26,12 @@ Side = Literal["old", "new"]
 _TOKEN = re.compile(r"\w+|\S")
 _RUST_TESTS = re.compile(r"test|assert|#\[(?:ignore|should_panic)")
 _IMPORT = re.compile(r"\s*(?:(?:import|using|use|package|from [\w.]+ import) [\w.:\\, {}*'\"@/-]*;?)?$")
+
+
+class Text(NamedTuple):
+    blob: str
+    path: str
+    side: Side
 
 
 def sides_to_read(change: Change) -> tuple[Side, ...]:
@@ -143,3 +150,45 @@ def _outlines(change: Change) -> tuple[Outline, Outline]:
     if change.patch and not is_hidden and (change.old is None or replace(change, old=None).old_text == old_text):
         old_text = replace(change, old=None, new=set_aside(new, change.shown)).old_text or old_text
     return read_outline(change.old_path, old_text, language_of(change.old_path) or language), new
+
+
+def lacking_patches(changes: Sequence[Change]) -> list[str]:
+    """The old paths of the files that could matter and came with no patch. Their blobs tell what became of them."""
+    return [change.old_path for change in changes if change.patch is None and _could_matter(change)]
+
+
+def _could_matter(change: Change) -> bool:
+    path = change.path
+    return bool(files.is_stray(path) or is_snapshot(path) or is_test_code(path) or sides_to_read(change))
+
+
+def with_old_blobs(changes: Sequence[Change], paths: Sequence[str], blobs: Mapping[str, str]) -> list[Change]:
+    """`blobs` has each of `paths` that the base holds."""
+    asked = set(paths)
+    return [_compared(each, blobs.get(each.old_path)) if each.old_path in asked else each for each in changes]
+
+
+def _compared(change: Change, old_blob: str | None) -> Change:
+    if old_blob is None:
+        return replace(change, status="added")
+    return replace(change, patch="") if old_blob == change.blob else replace(change, old_blob=old_blob)
+
+
+def texts_to_read(changes: Sequence[Change]) -> list[Text]:
+    """New files come last, as they can take nothing away."""
+    in_order = sorted(changes, key=lambda change: change.status == "added")
+    return [text for change in in_order for text in _texts_of(change)][:MAX_FILES_READ]
+
+
+def with_texts(changes: Sequence[Change], texts: Mapping[str, str]) -> list[Change]:
+    """`texts` is by blob."""
+    return [
+        replace(change, old=texts.get(change.old_blob or ""), new=texts.get(change.blob or "")) for change in changes
+    ]
+
+
+def _texts_of(change: Change) -> Iterator[Text]:
+    for side in sides_to_read(change):
+        blob, path = (change.old_blob, change.old_path) if side == "old" else (change.blob, change.path)
+        if blob:
+            yield Text(blob, path, side)

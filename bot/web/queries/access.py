@@ -4,7 +4,7 @@ from cachetools import TTLCache
 
 from bot.gate.facts import Repository
 from bot.gate.people import Actor, Permission
-from bot.github.readers import can_read
+from bot.github.repository import can_read
 from bot.service.runtime import Runtime
 
 HOLDS_FOR_SECONDS = 60

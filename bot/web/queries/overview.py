@@ -14,8 +14,9 @@ from bot.gate.state.terms import recorded_policy
 from bot.gate.verdict import Outcome
 from bot.service.tasks import load_task
 from bot.store import ledger, subjects
-from bot.store.open_tasks import repositories_with_open_tasks, title_of
+from bot.store.repositories import with_open_tasks
 from bot.store.subjects import SubjectRow
+from bot.store.summaries.reading import title_of
 from bot.web.queries.access import Access
 from bot.web.queries.readable import answered_in_time
 from bot.web.queries.waits import Wait, leaving_out, named_in, waits_of, without_write_access
@@ -55,7 +56,7 @@ async def overview_for(access: Access, viewer: Actor) -> Overview:
         tasks = [replace(task, awaited=leaving_out(task.awaited, gone)) for task in tasks]
         return [(task, any(wait.asks(permission) for wait in task.awaited)) for task in tasks]
 
-    repositories = await database.run(repositories_with_open_tasks)
+    repositories = await database.run(with_open_tasks)
     found = await answered_in_time(repositories, look)
     listed = [each for repository in repositories for each in found.get(repository.id, ())]
     listed.sort(key=lambda each: each[0].since or now)

@@ -13,8 +13,7 @@ from bot.gate.facts import Repository
 from bot.gate.people import Actor
 from bot.github.errors import GitHubError
 from bot.store.database import Database
-from bot.store.repositories import ever_named
-from bot.store.summaries.reading import repositories_with_tasks
+from bot.store.repositories import ever_named, with_tasks
 from bot.web.queries.access import Access
 
 REPOSITORIES_AT_ONCE = 16
@@ -45,7 +44,7 @@ async def readable_by(access: Access, viewer: Actor, name: str = "") -> Readable
     """A repository of that name is asked about before the others. Answers are kept, so a reload gets further."""
 
     def stored(connection: Connection) -> tuple[list[Repository], list[Repository]]:
-        return repositories_with_tasks(connection), ever_named(connection, name) if name else []
+        return with_tasks(connection), ever_named(connection, name) if name else []
 
     known, named = await read(access.runtime.database, stored)
     in_order = sorted(known, key=lambda each: each not in named)

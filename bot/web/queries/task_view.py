@@ -15,9 +15,9 @@ from bot.gate.assembly import recorded_case
 from bot.gate.case import Case
 from bot.gate.entries import Linked, Opened
 from bot.gate.facts import Repository
-from bot.gate.past import Moment, Past
 from bot.gate.people import Actor
 from bot.gate.record import Kind, Record, Subject, Task
+from bot.gate.state.past import Moment, Past
 from bot.gate.state.terms import recorded_policy
 from bot.github.errors import GitHubError
 from bot.service.tasks import load_task

@@ -135,7 +135,7 @@ async def test_accepting_in_mid_run_still_puts_the_deletion_on_record(world):
 
 
 async def test_files_past_the_limit_are_named_as_unread(world, monkeypatch):
-    monkeypatch.setattr("bot.testsuite.diff.texts.MAX_FILES_READ", 1)
+    monkeypatch.setattr("bot.testsuite.diff.review.MAX_FILES_READ", 1)
     await world.repo.push({"tests/more.test.js": TESTS})
     pr = await finished(world, {PATH: TESTS.replace("11", "12"), "tests/more.test.js": TESTS.replace("11", "13")})
     assert headline(pr) == "👀 Needs a review: 1 file not checked for weakened tests"

@@ -10,12 +10,11 @@ from bot.gate.case import Case
 from bot.gate.entries import AGENT_TOOLS, Candidate, EvidenceSeen, FailureChecked
 from bot.gate.facts import Pull
 from bot.gate.findings import Finding, blocked, met, note, waiting
-from bot.gate.reads import LinkedRun
+from bot.gate.reads import LinkedRun, Snapshot
 from bot.gate.record import Task
 from bot.gate.rules import Rule, proof
 from bot.gate.rules.evidence import scripts, sources, validation
 from bot.gate.rules.evidence.notes import Note, commit_note, reported_runs, task_notes
-from bot.gate.snapshot import Snapshot
 from bot.gate.state import checkpoints
 from bot.gate.state.checkpoints import EXPECTED_FILES, FAILING_CHECK, PASSING_TEST
 

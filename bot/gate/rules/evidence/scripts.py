@@ -6,9 +6,8 @@ from functools import lru_cache
 from bot.gate.case import Case
 from bot.gate.ci.checks import TESTING_EVENTS
 from bot.gate.facts import Job, Pull, WorkflowRun
-from bot.gate.reads import File
+from bot.gate.reads import File, Snapshot
 from bot.gate.rules.evidence import validation
-from bot.gate.snapshot import Snapshot
 from bot.workflows.document import load_workflow, mapping
 from bot.workflows.steps import PlannedJob, called_path, candidates, identify, planned_jobs
 

@@ -1,0 +1,1 @@
+"""Work on whole tables: copying them, and deleting what is old."""
