@@ -88,7 +88,7 @@ def of_deliveries(attempts: Sequence[DeliveryAttempt]) -> Diagnosis:
     return found("deliveries.missed", "note", **counts) if failed else found("deliveries.ok", "ok", **counts)
 
 
-def of_standing(name: str, policy: Sequence[Diagnosis], rules: Diagnosis) -> Diagnosis:
+def in_brief(name: str, policy: Sequence[Diagnosis], rules: Diagnosis) -> Diagnosis:
     """One line for a repository, from what was found of its policy and its branch's rules."""
     codes = {each.code for each in policy}
     about = {"repository": name, "displaces": "policy.displaces" in codes, "broken": "policy.broken" in codes}

@@ -121,13 +121,13 @@ async def _owner(github: GitHubApp, app: Grant, owner: str) -> list[Diagnosis]:
     text = await read_file(apis[0].installation, owners_repository(apis[0]), POLICY_PATH)
     owners = await files.owners(apis[0], text or "")
 
-    async def standing(api: RepositoryApi) -> Diagnosis:
+    async def summary(api: RepositoryApi) -> Diagnosis:
         async with turns:
             _, policy = await _policy(api, files, owners)
-            return diagnoses.of_standing(api.repository.name, policy, await _enforcement(api, False))
+            return diagnoses.in_brief(api.repository.name, policy, await _enforcement(api, False))
 
     shared = policies.of_owners(owners, owners_repository(apis[0]), is_there=text is not None)
-    return [*findings, *shared, *await asyncio.gather(*map(standing, apis))]
+    return [*findings, *shared, *await asyncio.gather(*map(summary, apis))]
 
 
 async def _policy(

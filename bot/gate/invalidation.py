@@ -28,9 +28,9 @@ from bot.gate.verdict import Verdict
 # No webhook reports the end of an agent's run, and any other may be lost. An unchanged answer costs no quota.
 POLL_WHILE_RUNNING = timedelta(minutes=2)
 POLL_WHILE_WAITING = timedelta(minutes=5)
-# A look usually ends within the first, and then writes the true verdict with no flicker.
+# A reconcile usually ends within the first, and then writes the true verdict with no flicker.
 FOR_BAD_NEWS, FOR_OTHER_NEWS = timedelta(seconds=3), timedelta(seconds=15)
-# It also matches in a quote, and from a stranger. The look that follows gives such a green back.
+# It also matches in a quote, and from a stranger. The reconcile that follows gives such a green back.
 _REFUSAL = re.compile(rf"/checkpoint\W{{1,20}}(?:{'|'.join(REFUSALS)})", re.IGNORECASE)
 
 

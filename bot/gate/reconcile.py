@@ -138,7 +138,7 @@ class _Step:
                 return self._judged(case.plus(withdrawals(case.record, _reviews_in(seen))))
             policy_file = proposed_policy(comparison.diff, snapshot)
         verdict = Verdict((met("gate.not_an_agent"), *proposal(policy_file)))
-        next_at = gating.next_look_for_an_app(pull, self.now)
+        next_at = gating.next_reconcile_for_an_app(pull, self.now)
         return Result(record, verdict, False, whom_to_wake(Task(record), same_commit), next_at=next_at)
 
     def _agents(self, record: Record, *, with_ci: bool) -> Case:

@@ -141,9 +141,9 @@ def _agent_of(task: Task) -> str:
         return _name_of(task.dispatch.agent)
     if opened.author.is_bot:
         return _name_of(opened.author)
-    signs = [each.agent for each in task.own.all(Opted)]
-    signs += [agent_of_branch(each.branch) for each in task.own.all(Candidate)]
-    return next((_AGENT_NAMES.get(slug, slug) for slug in signs if slug), UNKNOWN_AGENT)
+    slugs = [each.agent for each in task.own.all(Opted)]
+    slugs += [agent_of_branch(each.branch) for each in task.own.all(Candidate)]
+    return next((_AGENT_NAMES.get(slug, slug) for slug in slugs if slug), UNKNOWN_AGENT)
 
 
 def _people_of(task: Task, decisions: Sequence[Decided]) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ class Metrics:
         self.jobs = self._counter("jobs", "Jobs, by kind of subject and by how they ended", "kind", "result")
         self.verdict_latency = Histogram(
             "checkpoint_verdict_latency_seconds",
-            "From the oldest event that a look answers to its check being up to date",
+            "From the oldest event that a reconcile answers to its check being up to date",
             registry=self._registry,
             buckets=_LATENCY_SECONDS,
         )

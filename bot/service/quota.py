@@ -13,7 +13,7 @@ from bot.store.queue.paces import Pace
 from bot.store.subjects import SubjectRow
 
 # The share of the quota that each kind of work must leave untouched. Beneath them all lies the reserve.
-# Anyone can open a pull request, so that comes after a look at a task's green check.
+# Anyone can open a pull request, so that comes after reconciling a task with a green check.
 # The sweep is nearly free, and may find a green to withdraw.
 GREEN_AT_STAKE, URGENT, SWEEP, ROUTINE, BACKFILL, STRANGERS = RESERVE + 0.01, 0.05, 0.1, 0.2, 0.25, 0.5
 

@@ -29,7 +29,7 @@ class CachedResult:
     basis: Basis | None = None
     task_id: str | None = None  # the one that its contract declares, or its Linear issue's
     reviewers: tuple[str, ...] = ()  # those whose review is still requested
-    was_green: bool = False  # green was withdrawn with no verdict, so the next look may give it back
+    was_green: bool = False  # green was withdrawn with no verdict, so the next reconcile may give it back
 
 
 _CACHED = TypeAdapter(CachedResult)

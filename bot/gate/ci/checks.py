@@ -242,7 +242,7 @@ def is_heard(check: Check, policy: Policy, gates: Sequence[NamedCheck] = ()) -> 
     return run.has_jobs_to_come or not is_only_that
 
 
-def standing_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Check]) -> list[Check]:
+def answering_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Check]) -> list[Check]:
     matches = [check for check in checks if check.is_named(named)]
     # A same-named job that did not test this commit cannot stand in for one that should have.
     matches = [check for check in matches if check.tests_the_commit] or matches

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.contract.model import NamedCheck
 from bot.contract.policy import Policy
-from bot.gate.ci.checks import CHECK_NAME, Check, Tally, is_heard, standing_for
+from bot.gate.ci.checks import CHECK_NAME, Check, Tally, answering_for, is_heard
 from bot.gate.ci.roles import is_named_as_a_report
 
 
@@ -22,11 +22,11 @@ def tally(
     gates = [each for each in required if not listed and _is_a_gate(each, checks)]
     heard = [check for check in checks if is_heard(check, policy, gates)]
     named = listed or [each for each in required if each not in gates and not _is_ignored(each, checks, policy)]
-    found = [check for each in named for check in standing_for(each, checks, heard)]
+    found = [check for each in named for check in answering_for(each, checks, heard)]
     # A list that names no test leaves the tests to be found among the rest.
     is_named = any(not check.is_stepless and (listed or check.role in ("tests", "build", "unknown")) for check in found)
     found += [*_failed_reports(found, heard), *_reported_on(found, heard)] if is_named else _all_that_ran(heard)
-    found += [check for each in extra for check in standing_for(each, checks, heard)]
+    found += [check for each in extra for check in answering_for(each, checks, heard)]
     deciding = list(dict.fromkeys(found))
     others = tuple(check for check in heard if check not in deciding and check.is_job)
     backed = (_if_backed(check, checks, () if listed else required, [*named, *extra]) for check in deciding)
@@ -36,7 +36,7 @@ def tally(
 def tally_of_named(checks: Sequence[Check], policy: Policy, named: Sequence[NamedCheck]) -> list[Check]:
     """How just these checks stand."""
     heard = [check for check in checks if is_heard(check, policy)]
-    return [_if_backed(check, checks, (), named) for each in named for check in standing_for(each, checks, heard)]
+    return [_if_backed(check, checks, (), named) for each in named for check in answering_for(each, checks, heard)]
 
 
 def _is_a_gate(required: NamedCheck, checks: Sequence[Check]) -> bool:

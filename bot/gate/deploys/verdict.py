@@ -12,7 +12,7 @@ from bot.gate.reads import Need, Snapshot, WorkflowRuns, or_need
 from bot.gate.record import Record
 
 MAX_HOLDS = 50
-APPROVALS_LOOKED_AT = 20
+MAX_APPROVALS_READ = 20
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _last_live(
 def _last_live_by_a_job(deploys: Deploys, snapshot: Snapshot[Repository], environment: str) -> str | None:
     """Without the protection rule no deploy is seen. The sign of one is a run that an approval let pass."""
     approvals = [each for each in deploys.decisions(environment).values() if each.approves]
-    for approval in reversed(approvals[-APPROVALS_LOOKED_AT:]):
+    for approval in reversed(approvals[-MAX_APPROVALS_READ:]):
         passed = (each for each in snapshot[WorkflowRuns(approval.sha)] if each.result == "success")
         # Schedules and comments, the approval among them, start runs of their own on the same commit.
         by_hand = (each for each in passed if each.attempt > 1 or each.event in ("workflow_dispatch", "release"))

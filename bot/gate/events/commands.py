@@ -52,7 +52,7 @@ def new_commands(record: Record, seen: Sequence[Observation], listed: Sequence[O
 
 
 def asks_for_recheck(seen: Sequence[Observation]) -> bool:
-    """Looking again grants nothing, so it does not matter here who asked."""
+    """Reconciling again grants nothing, so it does not matter here who asked."""
     return any(given.command.verb == "recheck" and not given.by.is_bot for each in seen for given in _commands_in(each))
 
 

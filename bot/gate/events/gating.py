@@ -9,14 +9,14 @@ from bot.contract.reader import has_contract_block
 from bot.gate.entries import Entry, HeadSeen, Opened, Opted, Recovered
 from bot.gate.events.assisted import agent_of
 from bot.gate.events.commands import asks_for_recheck
-from bot.gate.events.timeline import STARTED, TIME_TO_SIGN_ON
+from bot.gate.events.timeline import STARTED, TIME_TO_START
 from bot.gate.facts import Commit, Pull
 from bot.gate.observations import OPT_IN_LABEL, Act, Labelled, Observation, Pushed, Wrote
 from bot.gate.people import Actor, People, agent_co_author, is_agent, is_agent_app, looks_like_agents_branch
 from bot.gate.reads import PullAsIssue, Snapshot, Timeline
 from bot.gate.record import Record
 
-_SIGNS_ON = "copilot/"  # the branches of the one agent whose start the timeline shows
+_SHOWS_ITS_START = "copilot/"  # the branches of the one agent whose start the timeline shows
 
 
 def opening_app(record: Record, pull: Pull, snapshot: Snapshot[Pull]) -> str | None:
@@ -28,15 +28,15 @@ def opening_app(record: Record, pull: Pull, snapshot: Snapshot[Pull]) -> str | N
     if issue and is_agent_app(issue.author.via_app, policy):
         return issue.author.via_app
     # A later start is `@copilot` on a person's own pull request.
-    events = snapshot[Timeline(pull.number)] if pull.branch.startswith(_SIGNS_ON) else ()
-    starts = (each.app for each in events if each.what == STARTED and each.at <= pull.created_at + TIME_TO_SIGN_ON)
+    events = snapshot[Timeline(pull.number)] if pull.branch.startswith(_SHOWS_ITS_START) else ()
+    starts = (each.app for each in events if each.what == STARTED and each.at <= pull.created_at + TIME_TO_START)
     return next((app for app in starts if is_agent_app(app, policy)), None)
 
 
-def next_look_for_an_app(pull: Pull, now: datetime) -> datetime | None:
-    """Copilot's start sign can come after the pull request, and no webhook tells of it."""
-    may_yet_sign_on = pull.branch.startswith(_SIGNS_ON) and now <= pull.created_at + TIME_TO_SIGN_ON
-    return now + timedelta(minutes=1) if may_yet_sign_on else None
+def next_reconcile_for_an_app(pull: Pull, now: datetime) -> datetime | None:
+    """Copilot's start event can come after the pull request, and no webhook tells of it."""
+    may_yet_start = pull.branch.startswith(_SHOWS_ITS_START) and now <= pull.created_at + TIME_TO_START
+    return now + timedelta(minutes=1) if may_yet_start else None
 
 
 def sight(

@@ -18,7 +18,7 @@ REVIEW_REQUESTED = "review_requested"
 READY = "ready_for_review"
 RETARGETED = "base_ref_changed"
 EVENTS = (STARTED, FINISHED, FAILED, REVIEW_REQUESTED, READY, RETARGETED)
-TIME_TO_SIGN_ON = timedelta(minutes=5)
+TIME_TO_START = timedelta(minutes=5)
 
 
 def source_of(event: TimelineEvent) -> str:
@@ -125,7 +125,7 @@ def _may_end_a_coding_run(record: Record, failure: TimelineEvent, events: Sequen
 
 def _opened_the_pull(record: Record, start: TimelineEvent, events: Sequence[TimelineEvent]) -> bool:
     is_first = not any(other.what in (STARTED, FINISHED, FAILED) and other.at < start.at for other in events)
-    return is_first and record.opened.by_agent and start.at <= record.opened.at + TIME_TO_SIGN_ON
+    return is_first and record.opened.by_agent and start.at <= record.opened.at + TIME_TO_START
 
 
 def _ran_between(run: WorkflowRun, start: datetime, end: datetime) -> bool:

@@ -15,7 +15,7 @@ REVIEW_NEEDED = "approval.review_needed"
 
 
 class Agreement(NamedTuple):
-    standing: list[Decided]  # the decisions that cover this candidate
+    covering: list[Decided]  # the decisions that cover this candidate
     lacking: list[tuple[str, ...]]  # the groups of owners from which none of those came
     lapsed: Decided | None  # the latest, where none stands
 
@@ -39,8 +39,8 @@ def given_or_needed(case: Case, has_review_items: bool) -> Iterator[Finding]:
         # The agent has already asked for the review that clears these, so nobody is called.
         for finding in _judge(case, acceptances, "approval.accept", "acceptance"):
             yield replace(finding, code=REVIEW_NEEDED, asks=None) if finding.holds else finding
-    elif standing := [each for each in acceptances if case.still_covers(each)]:
-        yield _given(case, standing, "approval.accept", "acceptance")
+    elif covering := [each for each in acceptances if case.still_covers(each)]:
+        yield _given(case, covering, "approval.accept", "acceptance")
     for name in union([checkpoints.handle(checkpoint)] for need, checkpoint in wanted if need == "approve"):
         approvals = [each for each in case.record.decisions("approve") if each.subject == name]
         yield from _judge(case, approvals, "approval.approve", name)
@@ -53,13 +53,13 @@ def owner_groups(case: Case) -> list[tuple[str, ...]]:
 
 
 def agreement(case: Case, decisions: list[Decided]) -> Agreement:
-    standing = [each for each in decisions if case.still_covers(each)]
-    lacking = [group for group in owner_groups(case) if not any(each.by.is_among(group) for each in standing)]
-    return Agreement(standing, lacking, decisions[-1] if decisions and not standing else None)
+    covering = [each for each in decisions if case.still_covers(each)]
+    lacking = [group for group in owner_groups(case) if not any(each.by.is_among(group) for each in covering)]
+    return Agreement(covering, lacking, decisions[-1] if decisions and not covering else None)
 
 
 def _judge(case: Case, decisions: list[Decided], code: str, name: str) -> Iterator[Finding]:
-    standing, lacking, lapsed = agreement(case, decisions)
+    covering, lacking, lapsed = agreement(case, decisions)
     for group in lacking:
         yield blocked(
             f"{code}_needed",
@@ -71,13 +71,13 @@ def _judge(case: Case, decisions: list[Decided], code: str, name: str) -> Iterat
             is_only_owner={owner.lower() for owner in group} == {(case.barred or "").lower()},
         )
     if not lacking:
-        yield _given(case, standing, code, name)
+        yield _given(case, covering, code, name)
 
 
-def _given(case: Case, standing: list[Decided], code: str, name: str) -> Finding:
-    carried = None if any(each.sha == case.pull.head for each in standing) else standing[-1].sha
+def _given(case: Case, covering: list[Decided], code: str, name: str) -> Finding:
+    carried = None if any(each.sha == case.pull.head for each in covering) else covering[-1].sha
     return met(
-        f"{code}_given", proof="attested", name=name, by=union([each.by.login] for each in standing), carried=carried
+        f"{code}_given", proof="attested", name=name, by=union([each.by.login] for each in covering), carried=carried
     )
 
 

@@ -54,7 +54,7 @@ def _against_the_plan(case: Case) -> Iterator[Finding]:
         else:
             yield review_item("scope.beyond_plan", paths=beyond, allowed=terms.planned)
     if scope_is(terms.confirmed, case.policy) == "plan":
-        # A plan is often pasted unread. Naming a protected file there spares the `allow`, but not a person's look.
+        # A plan is often pasted unread. Naming a protected file there spares the `allow`, but not a person's review.
         allowed = (status.path for status in case.paths if status.ruling.fate == "allowed")
         if protected := [path for path in allowed if PROTECTED in terms.scope.surfaces_of(path)]:
             yield review_item("scope.protected_in_plan", paths=protected)

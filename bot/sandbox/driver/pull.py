@@ -190,7 +190,7 @@ class Pull(Thread, Checked):
         self._requester = by or self._requester
         async with self._action():
             if sign:
-                self._sign("copilot_work_started")
+                self._note_work("copilot_work_started")
             if run:
                 plan = {"copilot": ["Prepare Copilot", "Processing Request"]}
                 self._agent_run = self._add_workflow(plan, "dynamic", AGENT_RUN_PATH, None, COPILOT)
@@ -218,14 +218,14 @@ class Pull(Thread, Checked):
             body = copilot_text.final_body(self._link) if body is None else body
             self._conversation.edit(self._agent, body=body, title=self.title.removeprefix("[WIP] "))
             if sign:
-                self._sign("copilot_work_finished")
+                self._note_work("copilot_work_finished")
             if request_review and self._agent.type == "Bot":
                 self._request_review(self._account(self._requester), self._agent)
             self._end_agent_run("success")
 
     async def agent_fails(self) -> None:
         async with self._action():
-            self._sign("copilot_work_finished_failure")
+            self._note_work("copilot_work_finished_failure")
             self._end_agent_run("failure")
 
     async def ai_scan_starts(self) -> WorkflowRun:
@@ -233,7 +233,7 @@ class Pull(Thread, Checked):
         return await self.start_workflow("scan", event="dynamic", path=AI_SCAN_PATH)
 
     async def code_review_starts(self, by: str = "maya") -> WorkflowRun:
-        """The request, a start sign and a run. No finish sign will follow. An automatic request is `by` a bot."""
+        """The request, a start event and a run. No finish event will follow. An automatic request is `by` a bot."""
         async with self._action():
             self._request_review(self._account(CODE_REVIEWER), self._account(by))
             requester = self._account(self._requester)
@@ -260,7 +260,7 @@ class Pull(Thread, Checked):
         move_head(self._world, self._repo, self.state, sha, self._account(by))
         return sha
 
-    def _sign(self, name: str) -> None:
+    def _note_work(self, name: str) -> None:
         self._conversation.note(name, self._account(self._requester), self._world.app(COPILOT))
 
     def _end_agent_run(self, conclusion: str) -> None:

@@ -1,4 +1,4 @@
-"""Gives a first look to the pull requests that were open before the App came, as fast as the quota allows."""
+"""Reconciles the pull requests that were open before the App came, as fast as the quota allows."""
 
 from datetime import datetime, timedelta
 

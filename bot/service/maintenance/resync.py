@@ -33,7 +33,7 @@ from bot.store.subjects import SubjectRow
 # GitHub's clock is not ours, and its lists can lag.
 OVERLAP = timedelta(minutes=1)
 # An older assignment is history. Taking it up now would only post its expiry.
-LONGEST_LOOK_BACK = timedelta(days=7)
+FURTHEST_BACK = timedelta(days=7)
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ async def sweep_repository(runtime: Runtime, job: InboxJob) -> None:
     database, api, started = runtime.database, runtime.api(job.repository), runtime.now()
     reached_at, swept_at = (job.coverage.reached_at, job.coverage.swept_at) if job.coverage else (started, started)
     pulls, touched = await asyncio.gather(
-        api.open_pulls(), touched_since(api, max(swept_at - OVERLAP, started - LONGEST_LOOK_BACK))
+        api.open_pulls(), touched_since(api, max(swept_at - OVERLAP, started - FURTHEST_BACK))
     )
     row, pending = await database.run(_stored, job.repository.id, touched)
     policy_file = await _policy(runtime, api) if row or touched else PolicyReading()
@@ -51,7 +51,7 @@ async def sweep_repository(runtime: Runtime, job: InboxJob) -> None:
 
     listed = {job.subject.pull(pull.number): pull for pull in pulls}
     changed = [each for each in row if each.kind == "pull" and row[each].is_open and each not in listed]
-    changed += [_subject_of(each) for each in touched if sweep.needs_a_look(each)]
+    changed += [_subject_of(each) for each in touched if sweep.needs_reconciling(each)]
     dormant = []
     for subject, pull in listed.items():
         if subject not in row and pull.updated_at < reached_at:
@@ -77,7 +77,7 @@ class _Sweep:
     row: Mapping[Subject, SubjectRow]
     _targets: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)  # the tip, and the rules in brief
 
-    def needs_a_look(self, touched: Touched) -> bool:
+    def needs_reconciling(self, touched: Touched) -> bool:
         """For what the list of open pull requests cannot show."""
         issue, policy, is_known = touched.issue, self.policy_file.policy, _subject_of(touched) in self.row
         if touched.is_pull:

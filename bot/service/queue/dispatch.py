@@ -52,7 +52,7 @@ _RECONCILERS: dict[Kind, Callable[[Runtime, InboxJob], Awaitable[datetime | None
 
 
 def lane_of(key: str, installation: int) -> tuple[int, str]:
-    """Jobs wait only for others in their lane, so neither issues nor looks that hang can hold up a withdrawal."""
+    """Jobs wait only for others in their lane, so no issue or hanging reconcile can hold up a withdrawal."""
     return installation, key.partition(":")[0]
 
 

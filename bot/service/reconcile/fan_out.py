@@ -44,7 +44,7 @@ async def fan_out_branch(runtime: Runtime, job: InboxJob) -> None:
 
 
 async def _with_paths(runtime: Runtime, job: InboxJob, move: BranchMoved) -> BranchMoved:
-    """A long push does not list its paths. One comparison is cheaper than a look at every pull request."""
+    """A long push does not list its paths. One comparison is cheaper than reconciling every pull request."""
     if move.between is None:
         return move
     try:

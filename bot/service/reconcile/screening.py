@@ -43,8 +43,8 @@ async def can_be_ignored(runtime: Runtime, job: InboxJob, record: Record, actors
     if {each.by.login for each in record.all(Decided)} & {each.login for each in actors}:
         return False
     is_short = quota.short_until(runtime, job.installation, quota.STRANGERS)
-    is_owed_a_look = not is_short and record.entries and await parsing(_would_be_recorded, record, job.observations)
-    return not is_owed_a_look and await are_strangers(runtime, job, actors)
+    is_owed_a_reply = not is_short and record.entries and await parsing(_would_be_recorded, record, job.observations)
+    return not is_owed_a_reply and await are_strangers(runtime, job, actors)
 
 
 def _would_be_recorded(record: Record, seen: Sequence[Observation]) -> bool:

@@ -1,6 +1,6 @@
 """Withdraws green ahead of all other work, and with no read.
 
-A withdrawal is saved first. Writing it is then a job of its own, which waits for no look and is retried often.
+A withdrawal is saved first. Writing it is then a job of its own, which waits for no reconcile and is retried often.
 """
 
 from dataclasses import replace
@@ -39,7 +39,7 @@ async def write_withdrawal(runtime: Runtime, job: InboxJob) -> None:
 
 
 def withdraw_overdue(connection: Connection, now: datetime) -> None:
-    """Shut each green check whose news has waited too long for a look, be it queued, hanging or put off."""
+    """Shut each green check whose news has waited too long for a reconcile, be it queued, hanging or put off."""
     for subject, unheard in inbox.unheard_by_green(connection, now, now - invalidation.FOR_BAD_NEWS).items():
         row = subjects.find(connection, subject)
         if row and row.head and row.cached.check and any(_is_overdue(each, row, now) for each in unheard):
@@ -48,7 +48,7 @@ def withdraw_overdue(connection: Connection, now: datetime) -> None:
             cached = CachedResult(check, queued=row.cached.queued, task_id=row.cached.task_id, was_green=True)
             installation = unheard[-1].installation
             save_shut(connection, replace(row, cached=cached), installation, now)
-            # The look must now be made, even if it would have found that nothing changed.
+            # The reconcile must now be made, even if it would have found that nothing changed.
             inbox.wake(connection, [subject], installation, now)
             inbox.schedule(connection, withdrawal_of(subject, row.head), installation, now, now)
 

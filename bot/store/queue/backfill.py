@@ -37,7 +37,7 @@ def count_waiting(connection: Connection, installation: int | None = None) -> in
 
 
 def count_under_way(connection: Connection, installation: int, since: datetime) -> int:
-    """Those that were taken since then, and whose first look has yet to end."""
+    """Those that were taken since then, and whose first reconcile has yet to end."""
     timers = inbox.c.due_at.is_not(None), inbox.c.event.is_(None), inbox.c.received_at > since.timestamp()
     pulls = inbox.c.installation == installation, inbox.c.subject.startswith("pull:"), ~_is_known(inbox.c.subject)
     return connection.execute(select(func.count()).select_from(inbox).where(*timers, *pulls)).scalar_one()

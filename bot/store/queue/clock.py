@@ -17,7 +17,7 @@ def lead(connection: Connection, now: datetime) -> timedelta:
 
 
 def set_back(connection: Connection, jump: timedelta, now: datetime) -> None:
-    """A timer that rings early does no harm, as its job only looks and sets it again."""
+    """A timer that rings early does no harm, as its job only reconciles and sets it again."""
     seconds, present = jump.total_seconds(), now.timestamp()
     connection.execute(inbox.update().where(_IS_LIVE, inbox.c.due_at > present).values(due_at=inbox.c.due_at - seconds))
     connection.execute(inbox.update().where(_IS_LIVE, inbox.c.received_at > present).values(received_at=present))

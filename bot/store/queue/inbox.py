@@ -54,7 +54,7 @@ _UNHEARD = select(inbox, subject_rows.c.key).where(
     _IS_PENDING, _IS_GREEN, inbox.c.event != _CONSUMED, inbox.c.received_at <= bindparam("by", type_=Double)
 )
 _UNHEARD_OF_ITSELF = _UNHEARD.where(subject_rows.c.key == inbox.c.subject)
-# A look reads the issue for itself, so a green that is newer than an edit has seen it.
+# A reconcile reads the issue for itself, so a green that is newer than an edit has seen it.
 _UNHEARD_OF_ITS_ISSUE = _UNHEARD.where(
     subject_rows.c.task == inbox.c.subject, inbox.c.due_at <= _NOW, inbox.c.received_at >= subject_rows.c.since
 )

@@ -142,7 +142,7 @@ sweeps = Table(
     Column("is_new", Boolean, nullable=False, server_default=false()),  # not swept since it came into reach
 )
 
-# The pull requests that were open before the App came, and have yet to be looked at.
+# The pull requests that were open before the App came, and have yet to be reconciled.
 backfill = Table(
     "backfill",
     metadata,

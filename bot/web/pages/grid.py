@@ -17,12 +17,12 @@ from bot.web.queries.task_view import TaskView
 
 MAX_COMMITS = 8
 _VERIFIED = "evidence.run_verified"
-_CI_LOOKS = {"success": ("verified", "passed"), "failure": ("failed", "failed"), "stale": ("stale", "stale")}
+_CI_STYLES = {"success": ("verified", "passed"), "failure": ("failed", "failed"), "stale": ("stale", "stale")}
 
 
 @dataclass(frozen=True)
 class Cell:
-    look: str  # a proof, or `carried`, `stale`, `failed`, `pending` or `none`
+    style: str  # a proof, or `carried`, `stale`, `failed`, `pending` or `none`
     word: str
     detail: str = ""
     url: str | None = None
@@ -85,7 +85,7 @@ def _checks(columns: Sequence[_Column]) -> Iterator[Row]:
             found = [(result, url) for each, result, url in latest.get(head, ()) if each == name]
             # Two sources may share a name. A pass must not hide the other's failure.
             result, url = min(found, key=lambda each: (each[0] != "failure", each[0] == "success"), default=("", ""))
-            cells.append(Cell(*_CI_LOOKS.get(result, ("pending", result)), url=url) if found else NONE)
+            cells.append(Cell(*_CI_STYLES.get(result, ("pending", result)), url=url) if found else NONE)
         yield Row("CI", text.code(name), _with_stale(cells, heads))
 
 
@@ -154,7 +154,7 @@ def _acceptance(view: TaskView, *, is_latest: bool) -> Cell:
         if given["carried"]:
             return Cell("carried", "carried", f"attested at {given['carried'][:7]}")
         return Cell("attested", "attested", ", ".join(given["by"]))
-    if agreement.standing:
+    if agreement.covering:
         return Cell("pending", "partial", "an owner is missing")
     if agreement.lapsed and agreement.lapsed.sha == case.pull.head:
         return Cell("stale", "lapsed", agreement.lapsed.by.login)
@@ -177,6 +177,6 @@ def _with_stale(cells: Sequence[Cell], heads: Sequence[str]) -> tuple[Cell, ...]
     marked, passed_at = [], None
     for cell, head in zip(reversed(cells), reversed(heads), strict=True):
         marked.append(Cell("stale", "stale", f"passed at {passed_at[:7]}") if cell is NONE and passed_at else cell)
-        if cell.look in ("verified", "attested", "claimed", "failed"):
-            passed_at = None if cell.look == "failed" else head
+        if cell.style in ("verified", "attested", "claimed", "failed"):
+            passed_at = None if cell.style == "failed" else head
     return tuple(reversed(marked))

@@ -44,7 +44,7 @@ class Overview:
 async def overview_for(access: Access, viewer: Actor) -> Overview:
     database, now = access.runtime.database, access.runtime.now()
 
-    async def look(repository: Repository) -> list[tuple[OpenTask, bool]]:
+    async def tasks_in(repository: Repository) -> list[tuple[OpenTask, bool]]:
         if not await access.can_read(viewer, repository):
             return []
         tasks = await database.run(_open_tasks, repository, now)
@@ -57,7 +57,7 @@ async def overview_for(access: Access, viewer: Actor) -> Overview:
         return [(task, any(wait.asks(permission) for wait in task.awaited)) for task in tasks]
 
     repositories = await database.run(with_open_tasks)
-    found = await answered_in_time(repositories, look)
+    found = await answered_in_time(repositories, tasks_in)
     listed = [each for repository in repositories for each in found.get(repository.id, ())]
     listed.sort(key=lambda each: each[0].since or now)
     return Overview(

@@ -80,10 +80,10 @@ def reported_runs(case: Case) -> dict[str, ReportedRun]:
     failures: dict[str, list[ReportedRun]] = {}
     for report in sorted(reports, key=_strength):
         command = one_line(report.run.command)
-        permission = [each for each in failures.get(command, ()) if _ran_elsewhere(each, report)]
+        unanswered = [each for each in failures.get(command, ()) if _ran_elsewhere(each, report)]
         is_failure = report.binding == "bound" and report.run.exit_code
-        failures[command] = [*permission[:_MOST_PLACES], report] if is_failure else permission
-        best[command] = permission[0] if permission else report
+        failures[command] = [*unanswered[:_MOST_PLACES], report] if is_failure else unanswered
+        best[command] = unanswered[0] if unanswered else report
     return best
 
 
