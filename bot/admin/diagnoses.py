@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from bot.contract.model import NamedCheck
 from bot.gate.ci.checks import CHECK_NAME
-from bot.github.app_settings import DeliveryAttempt, Grant
+from bot.github.app_settings import Grant
 from bot.github.deploys import EVENT, PERMISSION
+from bot.github.listings import DeliveryAttempt
 from bot.report.console import phrase
 
 Status = Literal["ok", "note", "problem", "unknown"]

@@ -13,7 +13,7 @@ from bot.github import app_settings, deploys
 from bot.github.app_settings import Grant
 from bot.github.client import GitHubApp
 from bot.github.errors import GitHubError, NotFoundError
-from bot.github.listings import reachable_repositories
+from bot.github.listings import reachable_repositories, recent_attempts
 from bot.github.repository import RepositoryApi, read_file
 from bot.service.databases import name_database
 from bot.service.manifest import read_manifest
@@ -72,7 +72,7 @@ async def _examine(github: GitHubApp, repository: str | None) -> list[Diagnosis]
 
 async def _deliveries(github: GitHubApp) -> Diagnosis:
     try:
-        return diagnoses.of_deliveries(await app_settings.recent_deliveries(github))
+        return diagnoses.of_deliveries(await recent_attempts(github))
     except GitHubError as error:
         return found("deliveries.unknown", "unknown", cause=error)
 

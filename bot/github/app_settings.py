@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
+from functools import partial
 from typing import Any
 
 from bot.github import shapes
-from bot.github.client import PAGE_SIZE, GitHubApp
+from bot.github.client import GitHubApp, all_pages
 from bot.github.repository import RepositoryApi
 
 
@@ -22,45 +22,22 @@ class Grant:
     is_suspended: bool = False
 
 
-@dataclass(frozen=True)
-class DeliveryAttempt:
-    guid: str
-    code: int
-    status: str
-
-    @property
-    def arrived(self) -> bool:
-        return 200 <= self.code < 300
-
-
 async def registration(app: GitHubApp) -> Grant:
-    raw = (await app.request("GET", "/app")).json()
+    raw = await app.get("/app")
     return Grant(raw["id"], raw["name"], raw["permissions"], tuple(raw["events"]))
 
 
 async def installations(app: GitHubApp) -> list[Grant]:
-    found: list[Grant] = []
-    for page in count(1):
-        listed = (await app.request("GET", "/app/installations", {"per_page": PAGE_SIZE, "page": page})).json()
-        found += map(_installation, listed)
-        if len(listed) < PAGE_SIZE:
-            break
-    return found
+    return list(map(_installation, await all_pages(partial(app.get, "/app/installations"))))
 
 
 async def installation_on(app: GitHubApp, repository: str) -> Grant:
-    return _installation((await app.request("GET", f"/repos/{repository}/installation")).json())
+    return _installation(await app.get(f"/repos/{repository}/installation"))
 
 
 async def open_repository(app: GitHubApp, installation_id: int, name: str) -> RepositoryApi:
     installation = app.installation(installation_id)
     return RepositoryApi(installation, shapes.repository(await installation.get(f"/repos/{name}"), installation_id))
-
-
-async def recent_deliveries(app: GitHubApp) -> list[DeliveryAttempt]:
-    """Newest first."""
-    listed = (await app.request("GET", "/app/hook/deliveries", {"per_page": PAGE_SIZE})).json()
-    return [DeliveryAttempt(raw["guid"], raw["status_code"], raw["status"]) for raw in listed]
 
 
 def _installation(raw: Any) -> Grant:

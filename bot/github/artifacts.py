@@ -5,7 +5,7 @@ from hashlib import sha256
 from http import HTTPStatus
 
 from bot.gate.facts import Artifact, Unreadable
-from bot.github.errors import GitHubError, NotFoundError
+from bot.github.errors import GitHubError, NotFoundError, if_found
 from bot.github.repository import RepositoryApi
 from bot.testsuite.reports.artifact import MAX_ARTIFACT_BYTES
 from bot.testsuite.reports.model import MIB
@@ -16,10 +16,7 @@ _TOO_LARGE = Unreadable("too_large", f"The artifact is larger than {MAX_ARTIFACT
 
 
 async def list_artifacts(api: RepositoryApi, run: int) -> tuple[Artifact, ...]:
-    try:
-        listed = await api.get_all(f"actions/runs/{run}/artifacts", within="artifacts")
-    except NotFoundError:
-        return ()
+    listed = await if_found(api.get_all(f"actions/runs/{run}/artifacts", within="artifacts")) or []
     # A re-run can leave one name listed twice.
     newest = {raw["name"]: raw for raw in sorted(listed, key=lambda raw: raw["id"])}
     return tuple(

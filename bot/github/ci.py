@@ -11,7 +11,6 @@ from bot.gate.ci.checks import ACTIONS, CHECK_NAME
 from bot.gate.facts import Ci, Job, Pull, WorkflowRun
 from bot.github import shapes
 from bot.github.client import Params
-from bot.github.errors import NotFoundError
 from bot.github.repository import RepositoryApi, read_file
 from bot.workflows.drafts import may_skip_for_a_draft
 
@@ -61,11 +60,8 @@ def _run_of(check: shapes.Json) -> int | None:
 
 
 async def _run(api: RepositoryApi, run: int, sha: str) -> WorkflowRun | None:
-    try:
-        raw = await api.get(f"actions/runs/{run}")
-    except NotFoundError:
-        return None
-    return shapes.workflow_run(raw) if raw["head_sha"] == sha else None
+    raw = await api.find(f"actions/runs/{run}")
+    return shapes.workflow_run(raw) if raw is not None and raw["head_sha"] == sha else None
 
 
 async def _with_jobs(
@@ -104,9 +100,8 @@ async def check_failure(api: RepositoryApi, url: str) -> Failure | None:
     link = _RUN_LINK.fullmatch(url[len(home) :]) if url.lower().startswith(home.lower()) else None
     if link is None:
         return None
-    try:
-        latest = await api.get(f"actions/runs/{link['run']}" if link["run"] else f"check-runs/{link['check']}")
-    except NotFoundError:
+    latest = await api.find(f"actions/runs/{link['run']}" if link["run"] else f"check-runs/{link['check']}")
+    if latest is None:
         return "missing"
     earlier = range(1, latest.get("run_attempt", 1))[-_MOST_ATTEMPTS:]
     attempts = await asyncio.gather(*(api.get(f"actions/runs/{link['run']}/attempts/{n}") for n in earlier))

@@ -4,9 +4,10 @@ import asyncio
 import json
 import time
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime
 from http import HTTPStatus
+from itertools import count
 from typing import Any, cast
 
 from cachetools import LRUCache
@@ -45,6 +46,9 @@ class GitHubApp:
             self.installations[installation_id] = Installation(self, installation_id)
         return self.installations[installation_id]
 
+    async def get(self, path: str, params: Params | None = None) -> Any:
+        return (await self.request("GET", path, params)).json()
+
     async def request(self, method: str, path: str, params: Params | None = None, body: object = None) -> Response:
         answer = await self._connection.send(method, path, body, params=params)
         if answer.is_error:
@@ -78,7 +82,7 @@ class Installation:
         etag, packed = self.app.answers.get(key, (None, None))
         body = b""
         if not (immutable and packed):
-            answer = await self._send("GET", path, params, {"If-None-Match": etag} if etag else {})
+            answer = await self.send("GET", path, params, {"If-None-Match": etag} if etag else {})
             if answer.status_code != HTTPStatus.NOT_MODIFIED:
                 body, packed = answer.content, zlib.compress(answer.content, 1)
                 if len(packed) < CACHE_BYTES // 4:
@@ -90,49 +94,33 @@ class Installation:
             raise GitHubError(f"GitHub's answer to GET {path} was not JSON.") from None
 
     async def get_all(self, path: str, params: Params | None = None, *, within: str | None = None) -> list[Any]:
-        """Pages are counted, because a page's ETag does not change when a later page appears."""
-        items: list[Any] = []
-        page = 1
-        while True:
-            answer = await self.get(path, {**(params or {}), "per_page": PAGE_SIZE, "page": page})
-            found = answer[within] if within else answer
-            items += found
-            if len(found) < PAGE_SIZE:
-                return items
-            page += 1
+        return await all_pages(lambda page: self.get(path, {**(params or {}), **page}), within)
 
     async def write(self, method: str, path: str, body: Mapping[str, Any], *, is_urgent: bool = False) -> Any:
         """An urgent write may spend the reserve."""
-        answer = await self._send(method, path, None, {}, body, is_urgent=is_urgent)
+        answer = await self.send(method, path, body=body, is_urgent=is_urgent)
         try:
             return json.loads(answer.content)
         except ValueError:
             raise GitHubError(f"GitHub's answer to {method} {path} was not JSON.") from None
 
-    async def post(self, path: str, body: Mapping[str, Any]) -> None:
-        """For an answer with no content."""
-        await self._send("POST", path, None, {}, body)
-
     def drop_token(self) -> None:
         """A token keeps the permissions that it was made with."""
         self._token_expires = 0.0
 
-    async def delete(self, path: str) -> None:
-        await self._send("DELETE", path, None, {})
-
     async def redirect(self, path: str) -> str:
         """Where GitHub says that a download is."""
-        answer = await self._send("GET", path, None, {}, via=self.app.downloads)
+        answer = await self.send("GET", path, via=self.app.downloads)
         if answer.status_code != HTTPStatus.FOUND or "location" not in answer.headers:
             raise GitHubError(f"GitHub's answer to GET {path} was not a link to a download.")
         return answer.headers["location"]
 
-    async def _send(
+    async def send(
         self,
         method: str,
         path: str,
-        params: Params | None,
-        headers: Mapping[str, str],
+        params: Params | None = None,
+        headers: Mapping[str, str] | None = None,
         body: object = None,
         *,
         is_urgent: bool = False,
@@ -145,7 +133,7 @@ class Installation:
         try:
             for _ in range(2):
                 token = await self._current_token(refused=token)
-                bearing = {**headers, "Authorization": f"Bearer {token}"}
+                bearing = {**(headers or {}), "Authorization": f"Bearer {token}"}
                 answer = await (via or connection).send(method, path, body, params=params, headers=bearing)
                 self.limits.note(answer.headers, self.app.now())
                 if not _blames_the_token(answer):
@@ -170,6 +158,18 @@ class Installation:
                 self._token, self._token_expires = response.json()["token"], time.monotonic() + TOKEN_SECONDS
                 self.permissions = response.json().get("permissions") or {}
             return self._token
+
+
+async def all_pages(read: Callable[[Params], Awaitable[Any]], within: str | None = None) -> list[Any]:
+    """Pages are counted, because a page's ETag does not change when a later page appears."""
+    items: list[Any] = []
+    for page in count(1):
+        answer = await read({"per_page": PAGE_SIZE, "page": page})
+        found = answer[within] if within else answer
+        items += found
+        if len(found) < PAGE_SIZE:
+            break
+    return items
 
 
 def _blames_the_token(answer: Response) -> bool:

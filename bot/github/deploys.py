@@ -7,10 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from bot.gate.deploys.reads import MAX_COMMITS, Move, Range, Run
-from bot.gate.facts import Commit, Pull
+from bot.gate.facts import Commit
 from bot.github import shapes
 from bot.github.client import PAGE_SIZE, Params
-from bot.github.errors import GitHubError, NotFoundError
+from bot.github.errors import GitHubError, if_found
 from bot.github.repository import RepositoryApi
 
 PERMISSION, EVENT = "deployments", "deployment_protection_rule"
@@ -18,10 +18,8 @@ _NOTHING_PENDING = "No pending custom deployment requests"
 
 
 async def run(api: RepositoryApi, number: int, attempt: int | None = None) -> Run | None:
-    try:
-        return _run(await api.get(f"actions/runs/{number}" + (f"/attempts/{attempt}" if attempt else "")))
-    except NotFoundError:
-        return None
+    raw = await api.find(f"actions/runs/{number}" + (f"/attempts/{attempt}" if attempt else ""))
+    return None if raw is None else _run(raw)
 
 
 async def waiting_runs(api: RepositoryApi) -> tuple[Run, ...]:
@@ -38,24 +36,15 @@ async def has_passed_a_job(api: RepositoryApi, number: int, attempt: int) -> boo
 
 
 async def deployment_states(api: RepositoryApi, deployment: int) -> frozenset[str]:
-    try:
-        return frozenset(raw["state"] for raw in await api.get_all(f"deployments/{deployment}/statuses"))
-    except NotFoundError:
-        return frozenset()
+    return frozenset(raw["state"] for raw in await if_found(api.get_all(f"deployments/{deployment}/statuses")) or ())
 
 
 async def environments(api: RepositoryApi) -> list[str]:
-    try:
-        return [raw["name"] for raw in await api.get_all("environments", within="environments")]
-    except NotFoundError:
-        return []
+    return [raw["name"] for raw in await if_found(api.get_all("environments", within="environments")) or ()]
 
 
 async def has_our_rule(api: RepositoryApi, environment: str) -> bool:
-    try:
-        raw = await api.get(f"environments/{quote(environment, safe='')}/deployment_protection_rules")
-    except NotFoundError:
-        return False
+    raw = await api.find(f"environments/{quote(environment, safe='')}/deployment_protection_rules") or {}
     rules = raw.get("custom_deployment_protection_rules") or ()
     return any(each["enabled"] and each["app"]["id"] == api.installation.app.id for each in rules)
 
@@ -86,19 +75,11 @@ async def commit_named(api: RepositoryApi, prefix: str) -> str | None:
     return sha if sha.startswith(prefix) else None
 
 
-async def pulls_with(api: RepositoryApi, sha: str) -> tuple[Pull, ...]:
-    pulls = (shapes.pull(raw, api.installation.id) for raw in await api.get_all(f"commits/{sha}/pulls"))
-    return tuple(each for each in pulls if each.repository.id == api.repository.id)
-
-
 async def moves(api: RepositoryApi, branch: str) -> tuple[Move, ...]:
     """The latest of any kind, and the latest pushes, which merges would otherwise crowd out."""
     latest: Params = {"ref": f"refs/heads/{branch}", "per_page": PAGE_SIZE}
     pushes = {**latest, "activity_type": "push"}
-    try:
-        lists = await asyncio.gather(api.get("activity", latest), api.get("activity", pushes))
-    except NotFoundError:
-        return ()
+    lists = await if_found(asyncio.gather(api.get("activity", latest), api.get("activity", pushes))) or ()
     return tuple(
         Move(raw["before"], raw["after"], shapes.actor(raw.get("actor")), "merge" in raw["activity_type"])
         for listed in lists
@@ -129,7 +110,7 @@ async def report(api: RepositoryApi, number: int, environment: str, comment: str
 
 async def _post(api: RepositoryApi, number: int, body: dict[str, str]) -> bool:
     try:
-        await api.installation.post(api.path(f"actions/runs/{number}/deployment_protection_rule"), body)
+        await api.installation.send("POST", api.path(f"actions/runs/{number}/deployment_protection_rule"), body=body)
     except GitHubError as error:
         if _NOTHING_PENDING not in str(error):
             raise

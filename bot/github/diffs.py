@@ -5,7 +5,7 @@ import asyncio
 from bot.gate.facts import ChangedFile, Comparison, Diff
 from bot.gate.observations import BranchMoved
 from bot.github import shapes
-from bot.github.errors import GitHubError, NotFoundError
+from bot.github.errors import GitHubError, if_found
 from bot.github.repository import RepositoryApi
 
 # Neither list says when it is cut short, so a full one is taken to be.
@@ -27,11 +27,8 @@ async def compare(api: RepositoryApi, base: str, head: str, pull: int | None = N
 
 async def paths_between(api: RepositoryApi, base: str, head: str) -> frozenset[str] | None:
     """None if they cannot all be listed, as after a force push."""
-    try:
-        diff = (await compare(api, base, head)).diff
-    except NotFoundError:
-        return None
-    return frozenset(diff.blobs) if diff.complete else None
+    found = await if_found(compare(api, base, head))
+    return frozenset(found.diff.blobs) if found and found.diff.complete else None
 
 
 async def branch_move(api: RepositoryApi, old: str, new: str) -> BranchMoved:
@@ -43,9 +40,7 @@ async def branch_move(api: RepositoryApi, old: str, new: str) -> BranchMoved:
 
 async def descends(api: RepositoryApi, base: str, head: str) -> bool | None:
     """None if `base`, which may be abbreviated, is no commit here."""
-    try:
-        raw = await api.get(f"compare/{base}...{head}", immutable=True)
-    except NotFoundError:
+    if (raw := await api.find(f"compare/{base}...{head}", immutable=True)) is None:
         return None
     # A branch could be named like the SHA.
     return bool(raw["behind_by"] == 0 and raw["merge_base_commit"]["sha"].startswith(base))

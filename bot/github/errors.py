@@ -1,13 +1,15 @@
 """What can go wrong with a call to GitHub."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
+from typing import TypeVar
 
 from httpx import Response
 
 UNSTATED_WAIT = timedelta(minutes=1)
+T = TypeVar("T")
 
 
 class GitHubError(Exception):
@@ -37,6 +39,13 @@ class ReservedError(GitHubError):
     def __init__(self, until: datetime, now: datetime) -> None:
         super().__init__("What is left of the quota is kept for withdrawing green.", None, until - now)
         self.until = until
+
+
+async def if_found(call: Awaitable[T]) -> T | None:
+    try:
+        return await call
+    except NotFoundError:
+        return None
 
 
 def refusal(call: str, answer: Response) -> GitHubError:

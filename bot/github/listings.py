@@ -10,7 +10,7 @@ from httpx import URL
 from bot.gate.facts import Issue, Repository
 from bot.github import shapes
 from bot.github.client import PAGE_SIZE, GitHubApp, Params
-from bot.github.errors import NotFoundError
+from bot.github.errors import if_found
 from bot.github.repository import RepositoryApi
 
 # The first page is read at every sweep, and is nearly always enough.
@@ -18,16 +18,21 @@ RECENT_PAGE_SIZE = 30
 
 
 @dataclass(frozen=True)
-class FailedAttempt:
+class DeliveryAttempt:
     id: int
     guid: str
     event: str
-    status: int
+    code: int
+    status: str  # in GitHub's words
+
+    @property
+    def arrived(self) -> bool:
+        return 200 <= self.code < 300
 
     @property
     def is_listed_as_failure(self) -> bool:
         """GitHub's filter takes neither a redirect for one, nor silence."""
-        return 400 <= self.status < 600
+        return 400 <= self.code < 600
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Touched:
 
 async def failed_attempts(
     app: GitHubApp, most_pages: int, since: datetime | None = None
-) -> AsyncIterator[list[FailedAttempt]]:
+) -> AsyncIterator[list[DeliveryAttempt]]:
     """A page at a time. A delivery's newest failure comes before its others.
 
     Those that GitHub's filter misses must be picked from all attempts, which are read back only to `since`.
@@ -51,13 +56,13 @@ async def failed_attempts(
 
 async def _failed_attempts(
     app: GitHubApp, only: Params, most_pages: int, since: datetime | None
-) -> AsyncIterator[list[FailedAttempt]]:
+) -> AsyncIterator[list[DeliveryAttempt]]:
     position: Params = {}
     for _ in range(most_pages):
         params = {"per_page": PAGE_SIZE, **only, **position}
         response = await app.request("GET", "/app/hook/deliveries", params)
-        listed = [FailedAttempt(raw["id"], raw["guid"], raw["event"], raw["status_code"]) for raw in response.json()]
-        yield [attempt for attempt in listed if not 200 <= attempt.status < 300]
+        listed = _attempts(response.json())
+        yield [attempt for attempt in listed if not attempt.arrived]
         if since and listed and shapes.moment(response.json()[-1]["delivered_at"]) < since:
             return
         if not (cursor := URL(response.links.get("next", {}).get("url", "")).params.get("cursor")):
@@ -65,7 +70,16 @@ async def _failed_attempts(
         position = {"cursor": cursor}
 
 
-async def redeliver(app: GitHubApp, attempt: FailedAttempt) -> None:
+async def recent_attempts(app: GitHubApp) -> list[DeliveryAttempt]:
+    """Newest first."""
+    return _attempts(await app.get("/app/hook/deliveries", {"per_page": PAGE_SIZE}))
+
+
+def _attempts(listed: list[shapes.Json]) -> list[DeliveryAttempt]:
+    return [DeliveryAttempt(raw["id"], raw["guid"], raw["event"], raw["status_code"], raw["status"]) for raw in listed]
+
+
+async def redeliver(app: GitHubApp, attempt: DeliveryAttempt) -> None:
     await app.request("POST", f"/app/hook/deliveries/{attempt.id}/attempts")
 
 
@@ -74,10 +88,8 @@ async def reachable_repositories(app: GitHubApp, installation: int) -> dict[Repo
 
     There are none if the App is uninstalled or suspended. An archived repository takes no check.
     """
-    try:
-        if (await app.request("GET", f"/app/installations/{installation}")).json()["suspended_at"]:
-            return {}
-    except NotFoundError:
+    raw = await if_found(app.get(f"/app/installations/{installation}"))
+    if raw is None or raw["suspended_at"]:
         return {}
     listed = await app.installation(installation).get_all("/installation/repositories", within="repositories")
     return {
@@ -92,10 +104,7 @@ async def touched_since(api: RepositoryApi, since: datetime) -> list[Touched]:
     order: Params = {"state": "all", "sort": "updated", "direction": "desc", "per_page": RECENT_PAGE_SIZE}
     found: list[Touched] = []
     for page in count(1):
-        try:
-            listed = await api.get("issues", {**order, "page": page})
-        except NotFoundError:
-            break  # Issues are turned off.
+        listed = await api.find("issues", {**order, "page": page}) or []  # Issues may be turned off.
         recent = [raw for raw in listed if shapes.moment(raw["updated_at"]) >= since]
         found += [Touched(shapes.issue(raw, api.repository), bool(raw.get("pull_request"))) for raw in recent]
         if len(recent) < RECENT_PAGE_SIZE:

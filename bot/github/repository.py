@@ -16,7 +16,7 @@ from bot.gate.people import Actor, Permission, Role
 from bot.gate.reads import NOT_TEXT
 from bot.github import shapes
 from bot.github.client import PAGE_SIZE, Installation, Params
-from bot.github.errors import GitHubError, NotFoundError
+from bot.github.errors import GitHubError, NotFoundError, if_found
 
 # What an uninstalled App is told, and what a stranger's login gives. A suspended App's 403 answers nothing.
 _PLAIN_REFUSALS = (404, 410)
@@ -36,15 +36,16 @@ class RepositoryApi:
     async def get_all(self, rest: str, params: Params | None = None, *, within: str | None = None) -> list[Any]:
         return await self.installation.get_all(self.path(rest), params, within=within)
 
+    async def find(self, rest: str, params: Params | None = None, *, immutable: bool = False) -> Any:
+        """As `get`, but None for what is not there."""
+        return await if_found(self.get(rest, params, immutable=immutable))
+
     async def other(self, name: str) -> "RepositoryApi | None":
         """Another repository, if this installation can read it."""
         if name.lower() == self.repository.name.lower():
             return self
-        try:
-            raw = await self.installation.get(f"/repos/{name}")
-        except NotFoundError:
-            return None
-        return RepositoryApi(self.installation, shapes.repository(raw, self.installation.id))
+        raw = await if_found(self.installation.get(f"/repos/{name}"))
+        return None if raw is None else RepositoryApi(self.installation, shapes.repository(raw, self.installation.id))
 
     async def pull(self, number: int) -> Pull:
         return shapes.pull(await self.get(f"pulls/{number}"), self.installation.id)
@@ -58,16 +59,12 @@ class RepositoryApi:
             return []
         return [shapes.pull(raw, self.installation.id) for raw in listed]
 
-    async def pulls_headed_by(self, sha: str) -> list[Pull]:
-        pulls = [shapes.pull(raw, self.installation.id) for raw in await self.get_all(f"commits/{sha}/pulls")]
-        return [
-            each for each in pulls if (each.repository.id, each.head, each.closed_at) == (self.repository.id, sha, None)
-        ]
+    async def pulls_with(self, sha: str) -> tuple[Pull, ...]:
+        pulls = (shapes.pull(raw, self.installation.id) for raw in await self.get_all(f"commits/{sha}/pulls"))
+        return tuple(each for each in pulls if each.repository.id == self.repository.id)
 
     async def issue(self, number: int, *, or_pull: bool = False) -> Issue | None:
-        try:
-            raw = await self.get(f"issues/{number}")
-        except NotFoundError:
+        if (raw := await self.find(f"issues/{number}")) is None:
             return None
         if raw["number"] != number:
             return None  # It was transferred, and this is where its redirect led.
@@ -122,9 +119,7 @@ class RepositoryApi:
         return Permission(login, role, tuple(compress(teams, memberships)))
 
     async def _role(self, login: str) -> Role:
-        try:
-            raw = await self.get(f"collaborators/{quote(login, safe='')}/permission")
-        except NotFoundError:
+        if (raw := await self.find(f"collaborators/{quote(login, safe='')}/permission")) is None:
             return "none"
         if raw["permission"] == "admin":
             return "admin"
@@ -134,11 +129,8 @@ class RepositoryApi:
 
     async def _is_in(self, team: str, login: str) -> bool:
         organisation, slug, member = (quote(part, safe="") for part in (*team.split("/", 1), login))
-        try:
-            raw = await self.installation.get(f"/orgs/{organisation}/teams/{slug}/memberships/{member}")
-        except NotFoundError:
-            return False
-        return bool(raw["state"] == "active")
+        raw = await if_found(self.installation.get(f"/orgs/{organisation}/teams/{slug}/memberships/{member}"))
+        return raw is not None and raw["state"] == "active"
 
     async def tip(self, branch: str) -> str:
         """A pull request's `base.sha` is only a snapshot, so the live tip is read from the ref."""
@@ -181,10 +173,7 @@ async def earlier_tips(installation: Installation, repository: str, branch: str 
     """Where the branch, or the default one, stood before `tip` or now. Newest first, and none if GitHub's list lags."""
     branch = branch or (await installation.get(f"/repos/{repository}"))["default_branch"]
     params: Params = {"ref": f"refs/heads/{branch}", "per_page": PAGE_SIZE}
-    try:
-        moves = await installation.get(f"/repos/{repository}/activity", params)
-    except NotFoundError:
-        return []
+    moves = await if_found(installation.get(f"/repos/{repository}/activity", params)) or []
     since = dropwhile(lambda move: tip not in (None, move["after"]), moves)
     return list(takewhile(lambda sha: sha.strip("0"), (move["before"] for move in since)))
 

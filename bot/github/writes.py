@@ -51,7 +51,7 @@ async def write_comment(api: RepositoryApi, number: int, body: str, existing: in
 
 async def delete_comment(api: RepositoryApi, comment: int) -> None:
     with suppress(NotFoundError):
-        await api.installation.delete(api.path(f"issues/comments/{comment}"))
+        await api.installation.send("DELETE", api.path(f"issues/comments/{comment}"))
 
 
 async def react(api: RepositoryApi, comment: int) -> None:

@@ -55,7 +55,7 @@ class DeployFetcher(Fetcher):
             case reads.CommitNamed(prefix):
                 return await deploys.commit_named(api, prefix)
             case reads.PullsWith(sha):
-                return await deploys.pulls_with(api, sha)
+                return await api.pulls_with(sha)
             case reads.Moves(branch):
                 return await deploys.moves(api, branch)
             case reads.StoredReceipts():

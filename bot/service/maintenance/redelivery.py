@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from bot.github import listings
 from bot.github.errors import GitHubError
-from bot.github.listings import FailedAttempt
+from bot.github.listings import DeliveryAttempt
 from bot.github.webhooks import is_read
 from bot.service import logs
 from bot.service.runtime import Runtime
@@ -28,8 +28,8 @@ log = logging.getLogger(__name__)
 
 async def ask_for_redeliveries(runtime: Runtime) -> int:
     """Returns how many were asked for."""
-    newest: dict[str, FailedAttempt] = {}
-    wanted: list[tuple[FailedAttempt, int]] = []
+    newest: dict[str, DeliveryAttempt] = {}
+    wanted: list[tuple[DeliveryAttempt, int]] = []
     began, must_read_again = runtime.now(), False
     async for page in listings.failed_attempts(runtime.github, MOST_PAGES, runtime.deliveries_read.at):
         guids = [attempt.guid for attempt in page if newest.setdefault(attempt.guid, attempt) is attempt]
@@ -53,8 +53,8 @@ async def ask_for_redeliveries(runtime: Runtime) -> int:
     return min(len(wanted), MOST_AT_ONCE)
 
 
-def _is_worth_asking(attempt: FailedAttempt, asked: Asked | None, now: datetime) -> bool:
-    if not is_read(attempt.event) or attempt.status in _REFUSED:
+def _is_worth_asking(attempt: DeliveryAttempt, asked: Asked | None, now: datetime) -> bool:
+    if not is_read(attempt.event) or attempt.code in _REFUSED:
         return False
     if asked is None:
         return True
@@ -64,7 +64,7 @@ def _is_worth_asking(attempt: FailedAttempt, asked: Asked | None, now: datetime)
     return has_failed_again and is_rested and asked.tries < MOST_TRIES
 
 
-async def _ask(runtime: Runtime, attempt: FailedAttempt) -> None:
+async def _ask(runtime: Runtime, attempt: DeliveryAttempt) -> None:
     try:
         await listings.redeliver(runtime.github, attempt)
     except GitHubError as error:

@@ -98,7 +98,7 @@ class Fetcher:
             case reads.IssuesTouched(since):
                 return [each.issue for each in await listings.touched_since(api, since) if not each.is_pull]
             case reads.PullsOnCommit(sha):
-                return await api.pulls_headed_by(sha)
+                return [each for each in await api.pulls_with(sha) if each.head == sha and not each.closed_at]
             case reads.OpenPulls():
                 return await api.open_pulls()
             case reads.StoredTask(issue):
