@@ -73,15 +73,14 @@ def _replacing(source: Database, target: Database, overwrite: bool) -> Iterator[
 
 @contextmanager
 def _clone(source: Database, folder: Path | None = None) -> Iterator[SqliteDatabase]:
-    with TemporaryDirectory(prefix=".checkpoint-", dir=folder) as scratch:
-        clone = SqliteDatabase(Path(scratch, "clone.db"))
-        try:
-            clone.create_file()
-            with source.snapshot() as reading, clone.maintenance() as writing:
-                copying.clone(reading, writing)
-            yield clone
-        finally:
-            clone.dispose()
+    with (
+        TemporaryDirectory(prefix=".checkpoint-", dir=folder) as scratch,
+        SqliteDatabase(Path(scratch, "clone.db")) as clone,
+    ):
+        clone.create_file()
+        with source.snapshot() as reading, clone.maintenance() as writing:
+            copying.clone(reading, writing)
+        yield clone
 
 
 @contextmanager

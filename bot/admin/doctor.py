@@ -39,15 +39,11 @@ async def examine(settings: Settings, repository: str | None) -> list[Diagnosis]
 
 def _backfill(settings: Settings) -> list[Diagnosis]:
     """Says nothing where the server's database is not to hand, as on an admin's own machine."""
-    with suppress(SettingsError, StoreError):
-        database = name_database(settings)
-        try:
-            if isinstance(database, SqliteDatabase) and not database.path.exists():
-                return []
-            with database.snapshot() as connection:
-                waiting = backfill.count_waiting(connection)
-        finally:
-            database.dispose()
+    with suppress(SettingsError, StoreError), name_database(settings) as database:
+        if isinstance(database, SqliteDatabase) and not database.path.exists():
+            return []
+        with database.snapshot() as connection:
+            waiting = backfill.count_waiting(connection)
         return [found("backfill.waiting", "note", count=waiting)] if waiting else []
     return []
 

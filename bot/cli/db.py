@@ -86,14 +86,9 @@ def _configured(action: str) -> Iterator[tuple[Settings, Database]]:
         database.dispose()
 
 
-@contextmanager
-def _existing(path: Path) -> Iterator[SqliteDatabase]:
+def _existing(path: Path) -> SqliteDatabase:
     _require_file(path)
-    database = SqliteDatabase(path)
-    try:
-        yield database
-    finally:
-        database.dispose()
+    return SqliteDatabase(path)
 
 
 def _require_file(path: Path) -> None:

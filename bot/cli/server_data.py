@@ -18,18 +18,11 @@ T = TypeVar("T")
 
 def in_database(work: Callable[[Connection], T]) -> T:
     """Ends the command if the database is not there, or fails."""
-
-    async def run(settings: Settings) -> T:
-        database = open_database(settings)
-        try:
-            return await database.run(work)
-        finally:
-            await database.close()
-
     try:
         settings = Settings.load()
         _require_database(settings)
-        return asyncio.run(run(settings))
+        with open_database(settings) as database:
+            return asyncio.run(database.run(work))
     except (SettingsError, StoreError) as error:
         fail(str(error), BAD_INPUT)
 
