@@ -17,7 +17,7 @@ from bot.github.listings import reachable_repositories, recent_attempts
 from bot.github.repository import RepositoryApi, read_file
 from bot.service.databases import name_database
 from bot.service.manifest import read_manifest
-from bot.service.policies import PolicyFiles, owners_repository
+from bot.service.policies import own_reading, owners_reading, owners_repository
 from bot.service.settings import Settings, SettingsError
 from bot.store.errors import StoreError
 from bot.store.queue import backfill
@@ -88,7 +88,7 @@ async def _repository(github: GitHubApp, app: Grant, name: str) -> list[Diagnosi
     if installation.is_suspended:
         return [installed]
     api = await app_settings.open_repository(github, installation.id, name)
-    policy, findings = await _policy(api, PolicyFiles())
+    policy, findings = await _policy(api)
     enforcement = await _enforcement(api, diagnoses.is_observing(findings))
     return [installed, *findings, enforcement, *await _environments(api, installation, policy)]
 
@@ -113,29 +113,27 @@ async def _owner(github: GitHubApp, app: Grant, owner: str) -> list[Diagnosis]:
     apis = [RepositoryApi(github.installation(installation.id), each) for each in reached]
     if not apis:
         return findings
-    files, turns = PolicyFiles(), asyncio.Semaphore(AT_ONCE)
+    turns = asyncio.Semaphore(AT_ONCE)
     text = await read_file(apis[0].installation, owners_repository(apis[0]), POLICY_PATH)
-    owners = await files.owners(apis[0], text or "")
+    owners = await owners_reading(apis[0], text or "")
 
     async def summary(api: RepositoryApi) -> Diagnosis:
         async with turns:
-            _, policy = await _policy(api, files, owners)
+            _, policy = await _policy(api, owners)
             return diagnoses.in_brief(api.repository.name, policy, await _enforcement(api, False))
 
     shared = policies.of_owners(owners, owners_repository(apis[0]), is_there=text is not None)
     return [*findings, *shared, *await asyncio.gather(*map(summary, apis))]
 
 
-async def _policy(
-    api: RepositoryApi, files: PolicyFiles, owners: PolicyReading | None = None
-) -> tuple[Policy | None, list[Diagnosis]]:
+async def _policy(api: RepositoryApi, owners: PolicyReading | None = None) -> tuple[Policy | None, list[Diagnosis]]:
     """None for one that cannot be read."""
     name, home = api.repository.name, owners_repository(api)
     try:
         if owners is None:
-            owners = await files.owners(api, await read_file(api.installation, home, POLICY_PATH) or "")
+            owners = await owners_reading(api, await read_file(api.installation, home, POLICY_PATH) or "")
         text = await read_file(api.installation, name, POLICY_PATH)
-        own = await files.own(api, text or "", None, owners)
+        own = await own_reading(api, text or "", None, owners)
     except GitHubError as error:
         return None, [found("policy.unknown", "unknown", cause=error)]
     reading = in_force(owners, own)

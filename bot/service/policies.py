@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from cachetools import LRUCache
 
@@ -19,47 +20,41 @@ OWNER_REPOSITORY = ".github"
 # A 404 costs quota each time, and most owners have no such file.
 ABSENCE_HOLDS_FOR = timedelta(minutes=30)
 
+_reading = lru_cache(maxsize=100)(read_policy)
 
-class PolicyFiles:
-    """Reads policy files, and finds what a broken one falls back on."""
 
-    def __init__(self) -> None:
-        self._readings: LRUCache[str, PolicyReading] = LRUCache(100)
+async def owners_reading(api: RepositoryApi, text: str) -> PolicyReading:
+    """With what a broken file falls back on, as in `own_reading`."""
+    if not (reading := _reading(text)).errors:
+        return reading
+    last = await _last_readable(api, owners_repository(api))
+    return await asyncio.to_thread(fall_back, text, last.policy if last else None)
 
-    def reading(self, text: str) -> PolicyReading:
-        if text not in self._readings:
-            self._readings[text] = read_policy(text)
-        return self._readings[text]
 
-    async def owners(self, api: RepositoryApi, text: str) -> PolicyReading:
-        if not (reading := self.reading(text)).errors:
+async def own_reading(api: RepositoryApi, text: str, tip: str | None, owners: PolicyReading) -> PolicyReading:
+    if not (reading := _reading(text)).errors:
+        return reading
+    last = await _last_readable(api, api.repository.name, tip or await api.default_tip())
+    if last and last.keys:
+        return replace(await asyncio.to_thread(fall_back, text, last.policy), keys=last.keys)
+    is_known = not owners.is_guessed and bool(last or owners.keys or owners.errors)
+    return replace(await asyncio.to_thread(fall_back, text, owners.policy), is_guessed=not is_known)
+
+
+async def _last_readable(api: RepositoryApi, repository: str, tip: str | None = None) -> PolicyReading | None:
+    """From GitHub's history, so that it is the same after a restart, on every replica and for a new install."""
+    async for sha in _once_in_force(api, repository, tip):
+        text = await read_file(api.installation, repository, POLICY_PATH, sha, immutable=True)
+        if text is None:
+            break  # What came before a deletion was no longer in force.
+        if not (reading := _reading(text)).errors:
             return reading
-        last = await self._last_readable(api, owners_repository(api))
-        return await asyncio.to_thread(fall_back, text, last.policy if last else None)
-
-    async def own(self, api: RepositoryApi, text: str, tip: str | None, owners: PolicyReading) -> PolicyReading:
-        if not (reading := self.reading(text)).errors:
-            return reading
-        last = await self._last_readable(api, api.repository.name, tip or await api.default_tip())
-        if last and last.keys:
-            return replace(await asyncio.to_thread(fall_back, text, last.policy), keys=last.keys)
-        is_known = not owners.is_guessed and bool(last or owners.keys or owners.errors)
-        return replace(await asyncio.to_thread(fall_back, text, owners.policy), is_guessed=not is_known)
-
-    async def _last_readable(self, api: RepositoryApi, repository: str, tip: str | None = None) -> PolicyReading | None:
-        """From GitHub's history, so that it is the same after a restart, on every replica and for a new install."""
-        async for sha in _once_in_force(api, repository, tip):
-            text = await read_file(api.installation, repository, POLICY_PATH, sha, immutable=True)
-            if text is None:
-                break  # What came before a deletion was no longer in force.
-            if not (reading := self.reading(text)).errors:
-                return reading
-        return None
+    return None
 
 
 class Policies:
     def __init__(self, database: Database) -> None:
-        self._database, self._files = database, PolicyFiles()
+        self._database = database
         self._at_commit: LRUCache[tuple[int, str], str] = LRUCache(1000)
         self._last: LRUCache[int, PolicyReading] = LRUCache(10_000)
 
@@ -72,9 +67,9 @@ class Policies:
         if key not in self._at_commit:
             self._at_commit[key] = await read_file(api.installation, api.repository.name, POLICY_PATH, tip) or ""
         own = self._at_commit[key]
-        may_ask_again = for_agent or not displaces(self._files.reading(own))
-        owners = await self._files.owners(api, await self._of_owner(api, now, may_ask_again))
-        reading = self._last[api.repository.id] = in_force(owners, await self._files.own(api, own, tip, owners))
+        may_ask_again = for_agent or not displaces(_reading(own))
+        owners = await owners_reading(api, await self._of_owner(api, now, may_ask_again))
+        reading = self._last[api.repository.id] = in_force(owners, await own_reading(api, own, tip, owners))
         return reading
 
     def last_read(self, repository: Repository) -> PolicyReading | None:
@@ -93,7 +88,7 @@ class Policies:
                 seen, floor=seen.floor if is_hidden else None, absent_until=(now + ABSENCE_HOLDS_FOR).timestamp()
             )
         else:
-            reading = self._files.reading(text)
+            reading = _reading(text)
             floor = text if reading.policy.floor else None
             latest = replace(seen, floor=seen.floor if reading.errors else floor, absent_until=None)
         if latest != seen:
