@@ -14,7 +14,7 @@ from bot.report.console import phrase
 Status = Literal["ok", "note", "problem", "unknown"]
 Enforcement = Literal["enforced", "unpinned", "not_required", "unknown"]
 
-_WORDING = "diagnoses.yml"
+_WORDING = "diagnoses"
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 _ONLY_FOR_ORGANISATIONS = ("members",)
 # GitHub sends these to any App that can write checks, subscribed or not.

@@ -8,11 +8,9 @@ from itertools import count
 from sqlalchemy import Connection
 
 from bot.audit.record_file import History, write_record
-from bot.audit.signing import AuditError
-from bot.audit.verification import verify_file
 from bot.gate.deploys.entries import DeployDecided, DeployJudged
 from bot.gate.record import Subject
-from bot.service.receipts import receipt_for, signing_key
+from bot.service.receipts import merges_in, receipt_for, signing_key
 from bot.store import ledger, receipts, repositories, subjects
 from bot.store.ledger import noted_end_of, rows_of
 
@@ -95,14 +93,9 @@ def _find(connection: Connection, wanted: Wanted) -> Subject:
 
 def _merged_as(connection: Connection, repository: int, commit: str) -> Subject | None:
     """A deploy is nearly always of a recent merge, so the search starts there."""
-    keys = [signing_key(connection).public_key()]
     for skip in count(step=RECEIPTS_A_READ):
         page = receipts.newest_first(connection, repository, skip, RECEIPTS_A_READ)
-        for pull, envelope in page:
-            try:
-                (merge,) = verify_file(f"{envelope}\n".encode(), keys).merges
-            except AuditError:
-                continue
+        for pull, merge in merges_in(connection, page):
             if commit in (merge.candidate, merge.merge_commit):
                 return pull
         if len(page) < RECEIPTS_A_READ:

@@ -11,6 +11,7 @@ from bot.cli.text_input import NotTextError, read_text
 
 BAD_INPUT = 1
 WRONG_CALL = 2
+INTERRUPTED = 130
 
 
 def fail(message: str, exit_code: int, as_json: bool = False) -> NoReturn:

@@ -8,13 +8,16 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 import typer
 
+from bot.cli.failure import BAD_INPUT, INTERRUPTED, WRONG_CALL
 from bot.cli.terminal import printable
+from bot.git.process import GitError, NotFoundError
 from bot.git.scratch import temporary_folder
 
 _SECONDS_BETWEEN_READS = 0.1
@@ -89,3 +92,20 @@ def stopping_like_ctrl_c() -> Iterator[None]:
     finally:
         for each in heeded:
             signal.signal(each, signal.SIG_DFL)
+
+
+@contextmanager
+def ending_on_errors(
+    fail: Callable[[str, int, bool], NoReturn], as_json: bool, unfinished: str, *own_errors: type[Exception]
+) -> Iterator[None]:
+    """For a command that works on a repository. `unfinished` says what an interruption leaves the user without."""
+    errors: tuple[type[Exception], ...] = (GitError, OSError, *own_errors)
+    try:
+        with stopping_like_ctrl_c():
+            yield
+    except NotFoundError as error:
+        fail(str(error), WRONG_CALL, as_json)
+    except errors as error:
+        fail(str(error), BAD_INPUT, as_json)
+    except KeyboardInterrupt:
+        fail(f"Interrupted, so {unfinished}.", INTERRUPTED, as_json)

@@ -1,12 +1,11 @@
 """Fills in the templates for terminals and for the files that `init` writes. Nothing here is posted to GitHub."""
 
 import json
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
-import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bot.report.engine import wording
 
 _ENVIRONMENT = Environment(
     loader=PackageLoader("bot.report", "plain"),
@@ -31,12 +30,7 @@ def render(template: str, **context: Any) -> str:
 
 def phrase(book: str, *keys: str, **context: Any) -> str:
     """One entry of a YAML file of short templates."""
-    entry = _book(book)
+    entry: Any = wording(book, "plain")
     for key in keys:
         entry = entry[key]
     return _ENVIRONMENT.from_string(entry).render(context).strip()
-
-
-@cache
-def _book(name: str) -> Any:
-    return yaml.safe_load(files("bot.report").joinpath(f"plain/{name}").read_text("utf-8"))

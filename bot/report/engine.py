@@ -83,8 +83,8 @@ def _environment(finalize: Callable[[object], str]) -> "Environment":
 
 
 @cache
-def wording(name: str) -> Mapping[str, Any]:
-    source = (Path(__file__).parent / f"wording/{name}.yml").read_text("utf-8")
+def wording(name: str, folder: str = "wording") -> Mapping[str, Any]:
+    source = (Path(__file__).parent / f"{folder}/{name}.yml").read_text("utf-8")
     loaded: Mapping[str, Any] = yaml.load(source, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     return loaded
 

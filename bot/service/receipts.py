@@ -1,12 +1,15 @@
 """Signs a receipt for each merged task."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import Connection
 
-from bot.audit.signing import compact, sign, to_pem
+from bot.audit.signing import AuditError, compact, sign, to_pem
 from bot.audit.statement import PAYLOAD_TYPE, statement_about
+from bot.audit.verification import Merge, verify_file
 from bot.gate.entries import Opened
 from bot.gate.record import Subject, Task
 from bot.service.runtime import Runtime
@@ -44,3 +47,12 @@ def receipt_for(connection: Connection, pull: Subject, now: datetime) -> str | N
     receipts.add(connection, pull, sign(PAYLOAD_TYPE, statement, signing_key(connection)), now)
     # Another replica may have been first.
     return receipts.find(connection, pull)
+
+
+def merges_in(connection: Connection, stored: Iterable[tuple[Subject, str]]) -> Iterator[tuple[Subject, Merge]]:
+    """What each pull request's receipt says, less those that this server's key did not sign."""
+    trusted = [signing_key(connection).public_key()]
+    for pull, envelope in stored:
+        with suppress(AuditError):
+            (merge,) = verify_file(f"{envelope}\n".encode(), trusted).merges
+            yield pull, merge

@@ -17,8 +17,7 @@ def load_task(connection: Connection, own: Record, now: datetime) -> Task:
     link = own.link
     issue = Subject.parse(link.issue) if link and link.issue else None
     members = subjects.of_task(connection, issue or own.subject) if issue or own.subject.kind == "issue" else []
-    others = [ledger.load(connection, each.subject, now) for each in members if each.subject != own.subject]
-    siblings = tuple(record for record in others if record.all(Opened))
+    siblings = _records_of(connection, [each for each in members if each.subject != own.subject], now)
     return Task(own, ledger.load(connection, issue, now) if issue else None, siblings)
 
 
@@ -46,15 +45,15 @@ def load_dispatched(
 
 
 def load_with_task_id(connection: Connection, repository: int, task_id: str, now: datetime) -> tuple[Record, ...]:
-    records = (
-        ledger.load(connection, each.subject, now) for each in subjects.declaring(connection, repository, task_id)
-    )
-    return tuple(record for record in records if record.all(Opened))
+    return _records_of(connection, subjects.declaring(connection, repository, task_id), now)
 
 
 def load_targeting(connection: Connection, repository: int, branch: str, now: datetime) -> tuple[Record, ...]:
-    newest = subjects.gated_into(connection, repository, branch)[-MOST_INTO_A_BRANCH:]
-    records = (ledger.load(connection, each.subject, now) for each in newest)
+    return _records_of(connection, subjects.gated_into(connection, repository, branch)[-MOST_INTO_A_BRANCH:], now)
+
+
+def _records_of(connection: Connection, rows: Sequence[subjects.SubjectRow], now: datetime) -> tuple[Record, ...]:
+    records = (ledger.load(connection, each.subject, now) for each in rows)
     return tuple(record for record in records if record.all(Opened))
 
 

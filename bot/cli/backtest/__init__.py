@@ -15,13 +15,11 @@ from bot.cli.backtest.graph import Graph
 from bot.cli.backtest.replay import Replay
 from bot.cli.backtest.summary import summarise
 from bot.cli.backtest.view import fail, searching, show_json, show_text, with_progress
-from bot.cli.failure import BAD_INPUT, WRONG_CALL, text_or_fail
-from bot.cli.shell import stopping_like_ctrl_c
-from bot.cli.verify import INTERRUPTED
+from bot.cli.failure import WRONG_CALL, text_or_fail
+from bot.cli.shell import ending_on_errors
 from bot.contract.policy import POLICY_PATH, PolicyReading, read_policy
 from bot.git.commits import commits_behind
 from bot.git.history import History, history_of
-from bot.git.process import GitError, NotFoundError
 from bot.git.repository import LocalRepository, Revision
 
 _AGO = re.compile(r"([0-9]{1,4})[ .]?(day|week|month|year)s?(?:[ .]ago)?")
@@ -53,15 +51,8 @@ def backtest(
         start = None if since is None else _moment(since)
     except ValueError:
         fail(f'--since takes a date such as 2026-01-31 or "90 days ago", and not "{since}".', WRONG_CALL, as_json)
-    try:
-        with stopping_like_ctrl_c():
-            _backtest(branch, limit, start, policy, co_authored, as_json)
-    except NotFoundError as error:
-        fail(str(error), WRONG_CALL, as_json)
-    except (GitError, NothingToJudgeError, OSError) as error:
-        fail(str(error), BAD_INPUT, as_json)
-    except KeyboardInterrupt:
-        fail("Interrupted, so there is no result.", INTERRUPTED, as_json)
+    with ending_on_errors(fail, as_json, "there is no result", NothingToJudgeError):
+        _backtest(branch, limit, start, policy, co_authored, as_json)
 
 
 def _backtest(given: str, limit: int, since: float | None, file: str | None, co_authored: bool, as_json: bool) -> None:

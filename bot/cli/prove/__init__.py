@@ -4,14 +4,12 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from bot.cli.failure import WRONG_CALL
 from bot.cli.prove.runs import DEFAULT_RUNS, DEFAULT_SECONDS, Request, attempt_proof
 from bot.cli.prove.view import as_text
-from bot.cli.shell import say, stopping_like_ctrl_c
-from bot.git.process import GitError, NotFoundError
+from bot.cli.shell import ending_on_errors, say
 from bot.testsuite.proof import error_json
 
-NOT_PROVEN, INTERRUPTED = 1, 130
+NOT_PROVEN = 1
 
 
 def prove(
@@ -33,15 +31,8 @@ def prove(
 
     --run and --setup execute the code of both commits with your rights, in temporary checkouts. It is not a sandbox.
     """
-    try:
-        with stopping_like_ctrl_c():
-            proof = attempt_proof(Request(target, candidate, run, report, setup, tuple(tests or ()), runs, timeout))
-    except NotFoundError as error:
-        fail(str(error), WRONG_CALL, as_json)
-    except (GitError, OSError) as error:
-        fail(str(error), NOT_PROVEN, as_json)
-    except KeyboardInterrupt:
-        fail("Interrupted, so nothing is proven.", INTERRUPTED, as_json)
+    with ending_on_errors(fail, as_json, "nothing is proven"):
+        proof = attempt_proof(Request(target, candidate, run, report, setup, tuple(tests or ()), runs, timeout))
     typer.echo(proof.to_json() if as_json else as_text(proof))
     raise typer.Exit(0 if proof.proven else NOT_PROVEN)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bot.cli.failure import WRONG_CALL, text_or_fail
-from bot.cli.shell import stopping_like_ctrl_c
+from bot.cli.shell import ending_on_errors
 from bot.cli.verify.case import Request, build_case, with_evidence
 from bot.cli.verify.handoff import handoff_record
 from bot.cli.verify.run import DirectoryError, run_validation
@@ -17,10 +17,9 @@ from bot.gate.findings import blocked
 from bot.gate.rules.approval import REVIEW_NEEDED
 from bot.gate.verdict import Verdict, evaluate
 from bot.git.history import history_of
-from bot.git.process import GitError, NotFoundError
 from bot.git.repository import LocalRepository
 
-BLOCKED, INTERRUPTED = 1, 130
+BLOCKED = 1
 
 
 def verify(
@@ -38,17 +37,10 @@ def verify(
     """Apply the gate's rules to the git repository here, without changing it. CI and approvals are not checked."""
     if contract == evidence == "-":
         fail("Only one of --contract and --evidence can be standard input.", WRONG_CALL, as_json)
-    try:
-        with stopping_like_ctrl_c():
-            claims = "" if evidence is None else text_or_fail(evidence, fail, as_json)
-            request = Request(text_or_fail(contract, fail, as_json), target, candidate, base, claims)
-            is_green = _verify(request, run, strict, as_json)
-    except NotFoundError as error:
-        fail(str(error), WRONG_CALL, as_json)
-    except (GitError, DirectoryError, OSError) as error:
-        fail(str(error), BLOCKED, as_json)
-    except KeyboardInterrupt:
-        fail("Interrupted, so there is no verdict.", INTERRUPTED, as_json)
+    with ending_on_errors(fail, as_json, "there is no verdict", DirectoryError):
+        claims = "" if evidence is None else text_or_fail(evidence, fail, as_json)
+        request = Request(text_or_fail(contract, fail, as_json), target, candidate, base, claims)
+        is_green = _verify(request, run, strict, as_json)
     raise typer.Exit(0 if is_green else BLOCKED)
 
 

@@ -8,10 +8,10 @@ from bot.contract.redact import redact
 from bot.gate.deploys import reads
 from bot.gate.deploys.entries import DeployDecided, DeployRefused
 from bot.gate.deploys.history import Deploys
-from bot.gate.entries import Entry, Refused
+from bot.gate.entries import Entry
 from bot.gate.events import strangers
 from bot.gate.events.commands import GivenCommand, new_commands
-from bot.gate.events.decisions import RefusalError
+from bot.gate.events.decisions import RefusalError, refused
 from bot.gate.facts import SHA_DIGITS, Repository
 from bot.gate.observations import DeployCommented
 from bot.gate.people import People
@@ -48,16 +48,7 @@ def obey(
         try:
             entries = [_decide(Deploys(record), snapshot, given, people, number)]
         except RefusalError as refusal:
-            refused = Refused(
-                at=given.at,
-                source=given.source,
-                by=given.by.login,
-                code=refusal.code,
-                verb=given.command.verb,
-                details=refusal.details,
-                right=refusal.right,
-            )
-            entries = [refused, DeployRefused(at=given.at, command=given.source, number=number)]
+            entries = [refused(given, refusal), DeployRefused(at=given.at, command=given.source, number=number)]
         record = record.plus(strangers.bounded(record, entries, given.by, people))
     return record
 

@@ -42,7 +42,7 @@ def decide(case: Case, given: GivenCommand, people: People, issue: str | None = 
             raise RefusalError("no_such_issue", [given.issue], USAGE["link"])
         return [decision, Linked(at=given.at, issue=issue, by=given.by.login)]
     except RefusalError as refusal:
-        return [_refused(given, refusal)]
+        return [refused(given, refusal)]
 
 
 def decide_on_issue(
@@ -70,7 +70,7 @@ def decide_on_issue(
             return [_approve_contract(terms, command, decision)]
         return [_approve_first_edit(terms, command, decision) if command.verb == "approve" else decision]
     except RefusalError as refusal:
-        return [_refused(given, refusal)]
+        return [refused(given, refusal)]
 
 
 def needs_an_owner(verb: str, subject: str | None = None) -> bool:
@@ -119,7 +119,7 @@ def _admit(given: GivenCommand, people: People, head: str | None) -> tuple[Comma
     )
 
 
-def _refused(given: GivenCommand, refusal: RefusalError) -> Refused:
+def refused(given: GivenCommand, refusal: RefusalError) -> Refused:
     return Refused(
         at=given.at,
         source=given.source,

@@ -1,13 +1,10 @@
 """Answers the needs of the decision on a deploy."""
 
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
-from bot.audit.signing import AuditError
-from bot.audit.verification import verify_file
 from bot.gate.deploys import reads
 from bot.gate.deploys.entries import DeployVerdict
 from bot.gate.deploys.verdict import Question, ask
@@ -16,7 +13,7 @@ from bot.gate.facts import Repository
 from bot.gate.reads import Read, Snapshot
 from bot.gate.record import Record, Subject, Task
 from bot.github import deploys
-from bot.service.receipts import signing_key
+from bot.service.receipts import merges_in
 from bot.service.reconcile.fetch import Fetcher
 from bot.service.runtime import Runtime
 from bot.service.tasks import load_task
@@ -73,13 +70,8 @@ async def verdict_for(runtime: Runtime, repository: Repository, question: Questi
 
 
 def _receipts(connection: Connection, repository: int) -> dict[str, int]:
-    keys = [signing_key(connection).public_key()]
-    found: dict[str, int] = {}
-    for pull, envelope in receipts.newest_first(connection, repository, 0, LATEST_RECEIPTS):
-        with suppress(AuditError):
-            (merge,) = verify_file(f"{envelope}\n".encode(), keys).merges
-            found |= dict.fromkeys(filter(None, [merge.merge_commit]), pull.number)
-    return found
+    merges = merges_in(connection, receipts.newest_first(connection, repository, 0, LATEST_RECEIPTS))
+    return {merge.merge_commit: pull.number for pull, merge in merges if merge.merge_commit}
 
 
 def _pull(connection: Connection, pull: Subject, now: datetime) -> reads.KnownPull | None:

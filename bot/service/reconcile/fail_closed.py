@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bot.gate.events.gating import could_gate
 from bot.gate.facts import Pull
@@ -57,7 +57,7 @@ class Guard:
             raise
         except Exception as error:
             status = waiting if self.job.attempts < TRIES_BEFORE_CALLING_A_PERSON else blocked
-            await self.shut(status("gate.unreadable", cause=_cause(error), is_permission=_is_permission(error)))
+            await self.shut(status("gate.unreadable", **blame_for(error)))
             raise
 
     async def wait_for_quota(self, until: datetime) -> None:
@@ -107,10 +107,6 @@ class Guard:
                 )
 
 
-def unreadable_group(error: Exception) -> Finding:
-    return waiting("gate.group_unreadable", cause=_cause(error), is_permission=_is_permission(error))
-
-
 async def shut_check(runtime: Runtime, api: RepositoryApi, row: SubjectRow, head: str) -> None:
     """If GitHub takes no write either, the withdrawal's own job makes it."""
     await runtime.database.run(save_shut, row, api.installation.id, runtime.now())
@@ -118,9 +114,8 @@ async def shut_check(runtime: Runtime, api: RepositoryApi, row: SubjectRow, head
         await publish_check(runtime, api, head)
 
 
-def _cause(error: Exception) -> str:
-    return str(error) if isinstance(error, GitHubError) else f"Checkpoint itself failed, with {type(error).__name__}."
-
-
-def _is_permission(error: Exception) -> bool:
-    return isinstance(error, GitHubError) and error.status == 403 and not error.retry_after
+def blame_for(error: Exception) -> dict[str, Any]:
+    """For the finding that says why there is no verdict."""
+    if isinstance(error, GitHubError):
+        return {"cause": str(error), "is_permission": error.status == 403 and not error.retry_after}
+    return {"cause": f"Checkpoint itself failed, with {type(error).__name__}.", "is_permission": False}

@@ -9,7 +9,7 @@ from bot.gate.events import deadlines
 from bot.gate.observations import Assigned, Wrote
 from bot.gate.reads import Comments, Snapshot
 from bot.gate.reconcile_issue import IssueResult, may_matter, reconcile_issue, starts_a_task
-from bot.gate.record import Record
+from bot.gate.record import Record, Subject
 from bot.gate.state.terms import Terms
 from bot.github.errors import GitHubError
 from bot.report.comments import issue_comment
@@ -21,7 +21,7 @@ from bot.service.reconcile.fetch import Fetcher
 from bot.service.reconcile.publish import publish_comments
 from bot.service.reconcile.save import save_deleted
 from bot.service.runtime import Runtime
-from bot.service.tasks import require_unchanged
+from bot.service.tasks import open_pulls, require_unchanged
 from bot.store import ledger, subjects
 from bot.store.errors import StoreError
 from bot.store.queue import inbox
@@ -89,18 +89,20 @@ async def _is_a_strangers_long_text(runtime: Runtime, job: InboxJob, record: Rec
 
 
 def _wake_pulls(connection: Connection, job: InboxJob, now: datetime) -> None:
-    pulls = [each.subject for each in subjects.of_task(connection, job.subject) if each.is_open]
-    inbox.wake(connection, pulls, job.installation, now)
+    inbox.wake(connection, open_pulls(connection, job.repository.id, job.subject), job.installation, now)
+
+
+def _unlinked(connection: Connection, job: InboxJob) -> list[Subject]:
+    return [
+        each.subject for each in subjects.open_in(connection, job.repository.id, "pull", gated=True) if not each.task
+    ]
 
 
 def _note_deleted(connection: Connection, job: InboxJob, now: datetime) -> None:
     """Its record stays, and goes on binding its pull requests. No other pull request need wait to be linked to it."""
     if (row := subjects.find(connection, job.subject)) and row.is_open:
         save_deleted(connection, row)
-        unlinked = [
-            each for each in subjects.open_in(connection, job.repository.id, "pull", gated=True) if not each.task
-        ]
-        inbox.wake(connection, [each.subject for each in unlinked], job.installation, now)
+        inbox.wake(connection, _unlinked(connection, job), job.installation, now)
 
 
 def _save(connection: Connection, job: InboxJob, result: IssueResult, is_open: bool, now: datetime) -> None:
@@ -117,10 +119,8 @@ def _save(connection: Connection, job: InboxJob, result: IssueResult, is_open: b
     )
     summaries.update_issue(connection, task.own, now)
     if task.own.unsaved:
-        pulls = subjects.of_task(connection, job.subject)
+        pulls = open_pulls(connection, job.repository.id, job.subject)
         if any(entry is dispatch for entry in task.own.unsaved):
             # One that names no issue may be this task's.
-            pulls += [
-                each for each in subjects.open_in(connection, job.repository.id, "pull", gated=True) if not each.task
-            ]
-        inbox.wake(connection, [each.subject for each in pulls if each.is_open], job.repository.installation, now)
+            pulls += _unlinked(connection, job)
+        inbox.wake(connection, pulls, job.repository.installation, now)

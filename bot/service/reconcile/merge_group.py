@@ -8,6 +8,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from bot.gate.facts import Ci, Target
+from bot.gate.findings import waiting
 from bot.gate.merge_queue import judge_group, troubles_of
 from bot.gate.observations import GroupTested, Queued
 from bot.gate.record import Subject
@@ -55,7 +56,7 @@ async def reconcile_group(runtime: Runtime, job: InboxJob) -> datetime | None:
             await database.run(subjects.save, SubjectRow(job.subject, is_open=False, head=sha, cached=ended))
             return None
         # A completed check would throw the group out of the queue, so it stays in progress.
-        finding = fail_closed.unreadable_group(error)
+        finding = waiting("gate.group_unreadable", **fail_closed.blame_for(error))
         last = runtime.policies.last_read(job.repository)
         verdict = Verdict((finding,), is_observed=bool(last and last.policy.observes))
         cached = CachedResult(bare_check(report_without_case(verdict)), queued=queued)

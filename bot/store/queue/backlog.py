@@ -12,6 +12,7 @@ from bot.store.sql.tables import inbox
 
 # GitHub's longest body, before and after an edit, at two bytes a character.
 _ROOM = 256 * 1024
+_PROBE = inbox.insert().values(subject="probe", installation=0)
 
 
 @dataclass(frozen=True)
@@ -46,20 +47,13 @@ def measure(connection: Connection, now: datetime) -> Backlog:
 
 def try_a_write(connection: Connection, now: datetime) -> bool:
     """Only a real write meets a full disk or a read-only standby. This one leaves nothing behind."""
-    probe = {"subject": "probe", "installation": 0, "received_at": now.timestamp()}
-    written = connection.execute(inbox.insert().returning(inbox.c.id), probe).scalar_one()
+    written = connection.execute(_PROBE.returning(inbox.c.id), {"received_at": now.timestamp()}).scalar_one()
     return connection.execute(inbox.delete().where(inbox.c.id == written)).rowcount == 1
 
 
 def fill(connection: Connection, now: datetime) -> None:
     """Take the room of a large delivery. A small write can succeed on a full disk, in pages that were freed."""
-    filler = {
-        "subject": "probe",
-        "installation": 0,
-        "received_at": now.timestamp(),
-        "error": secrets.token_hex(_ROOM // 2),
-    }
-    connection.execute(inbox.insert(), filler)
+    connection.execute(_PROBE, {"received_at": now.timestamp(), "error": secrets.token_hex(_ROOM // 2)})
 
 
 def empty(connection: Connection) -> None:

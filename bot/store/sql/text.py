@@ -1,19 +1,19 @@
 """Makes any text storable. PostgreSQL takes no NUL, and neither database takes half of a surrogate pair."""
 
-import re
 from typing import Any, Literal, TypeVar
 
 from pydantic import TypeAdapter
 from sqlalchemy import Engine, event
 
+from bot.contract import text
+
 T = TypeVar("T")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def storable(value: Any) -> Any:
     """The same value, with U+FFFD for each such character, at any depth."""
     if isinstance(value, str):
-        return value if value.isascii() and "\0" not in value else _UNSTORABLE.sub("\ufffd", value)
+        return value if value.isascii() and "\0" not in value else text.storable(value)
     if isinstance(value, dict):
         return {storable(key): storable(each) for key, each in value.items()}
     if isinstance(value, list | tuple):
