@@ -82,10 +82,6 @@ def agent_signing(name: str, email: str, policy: Policy) -> str | None:
     return _TOOL_ADDRESSES.get(email.lower()) or (slug_of(signer) if is_agent(signer, policy) else None)
 
 
-def is_agents_signature(name: str, email: str, policy: Policy) -> bool:
-    return agent_signing(name, email, policy) is not None
-
-
 def agent_co_author(message: str, policy: Policy) -> str | None:
     """A squash gathers the trailers of many commits, so they are looked for in the whole message."""
     slugs = (agent_signing(name.strip(), email, policy) for name, email in _CO_AUTHOR.findall(message))

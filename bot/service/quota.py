@@ -29,14 +29,10 @@ class NotNowError(Exception):
         self.until = until
 
 
-def is_backfill(job: InboxJob, row: SubjectRow | None) -> bool:
-    """Only the sweep sets a timer on a pull request that was never reconciled."""
-    return row is None and job.is_timer
-
-
 def share_to_leave(job: InboxJob, row: SubjectRow | None) -> float:
     """A reconcile is urgent if it may withdraw green or give it back, meets a new head, or was asked for."""
-    if is_backfill(job, row):
+    # Only the sweep sets a timer on a pull request that was never reconciled.
+    if row is None and job.is_timer:
         return BACKFILL
     if row and row.is_gated and row.outcome in GREEN:
         return GREEN_AT_STAKE

@@ -15,7 +15,6 @@ from bot.service import logs
 from bot.service.bot import Bot
 from bot.store.database import StoreError
 from bot.web.bodies import read_body
-from bot.web.operations import NOT_SET_UP
 
 MAX_BODY_BYTES = 25 * 1024 * 1024
 MOST_ID_CHARACTERS = 64
@@ -25,9 +24,7 @@ log = logging.getLogger(__name__)
 
 
 async def receive_delivery(request: Request) -> Response:
-    bot: Bot | None = request.app.state.bot
-    if bot is None:
-        return PlainTextResponse(NOT_SET_UP, 503)
+    bot: Bot = request.app.state.bot
     with logs.about(delivery=request.headers.get("x-github-delivery", "")[:MOST_ID_CHARACTERS]):
         result, response = await _receive(bot, request)
         log.log(_LEVELS.get(result, logging.DEBUG), "Answered a delivery: %s", bytes(response.body).decode())

@@ -3,7 +3,7 @@
 import re
 
 from bot.contract.policy import Policy
-from bot.gate.people import AGENT_BRANCHES, agent_co_author, is_agents_signature
+from bot.gate.people import AGENT_BRANCHES, agent_signing
 from bot.git.commits import Commit
 
 _NUMBER = re.compile(r"^Merge pull request #([0-9]{1,9})\b|\(#([0-9]{1,9})\)$")
@@ -17,11 +17,7 @@ def pull_number(commit: Commit) -> int | None:
 
 
 def is_by_agent(commit: Commit, policy: Policy) -> bool:
-    return is_agents_signature(commit.author_name, commit.author_email, policy)
-
-
-def credits_agent(commit: Commit, policy: Policy) -> bool:
-    return agent_co_author(commit.body, policy) is not None
+    return agent_signing(commit.author_name, commit.author_email, policy) is not None
 
 
 def merges_agents_branch(commit: Commit) -> bool:

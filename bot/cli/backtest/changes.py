@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 
-from bot.cli.backtest.authors import credits_agent, is_by_agent, merges_agents_branch, pull_number
+from bot.cli.backtest.authors import is_by_agent, merges_agents_branch, pull_number
 from bot.cli.backtest.graph import Graph, Head, authorship
 from bot.contract.policy import Policy
+from bot.gate.people import agent_co_author
 from bot.git.commits import Commit
 from bot.git.history import History
 from bot.git.process import GitError
@@ -126,7 +127,9 @@ class Search:
         firsts += [] if is_merge else [oldest]  # a merge commit's author is whoever pressed the button
         if merges_agents_branch(oldest) or any(is_by_agent(commit, self.policy) for commit in firsts):
             return change
-        helped = any(is_by_agent(c, self.policy) or credits_agent(c, self.policy) for c in (*change.landed, *trunk))
+        helped = any(
+            is_by_agent(c, self.policy) or agent_co_author(c.body, self.policy) for c in (*change.landed, *trunk)
+        )
         return replace(change, is_co_authored=True) if helped else None
 
 

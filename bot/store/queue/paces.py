@@ -20,19 +20,12 @@ class Pace:
     interval: timedelta
 
 
-def book(connection: Connection, installation: int, pace: Pace, now: datetime) -> datetime:
-    """Take the next free turn. Returns when it is."""
-    booked = max(_until(connection, installation, pace.name) or now, now) + pace.interval
-    _set(connection, installation, pace.name, booked)
-    return max(booked - pace.interval * pace.burst, now)
-
-
 def book_if_free(connection: Connection, installation: int, pace: Pace, now: datetime) -> datetime | None:
     """Take a turn now, or else return when one will be free."""
-    free_at = (_until(connection, installation, pace.name) or now) - pace.interval * (pace.burst - 1)
-    if free_at > now:
+    booked = _until(connection, installation, pace.name) or now
+    if (free_at := booked - pace.interval * (pace.burst - 1)) > now:
         return free_at
-    book(connection, installation, pace, now)
+    _set(connection, installation, pace.name, max(booked, now) + pace.interval)
     return None
 
 
