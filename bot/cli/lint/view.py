@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
 
-from pydantic import BaseModel
 from rich.console import Console
 from rich.text import Text
 
@@ -92,8 +91,8 @@ def _items(value: object) -> Iterator[str]:
 def _words(value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join(map(_words, value))
-    if isinstance(value, BaseModel) or (is_dataclass(value) and not isinstance(value, type)):
-        parts = dict(value) if isinstance(value, BaseModel) else asdict(value)
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = asdict(value)
         named = (_words(part) if key == "name" else f"{key}: {_words(part)}" for key, part in parts.items() if part)
         return "; ".join(named)
     if isinstance(value, datetime):
