@@ -191,6 +191,10 @@ class Task:
         own = self.own.plus(entries)
         return self if own is self.own else replace(self, own=own)
 
+    def all(self, kind: type[E]) -> list[E]:
+        """The issue's, and then its own."""
+        return [entry for record in self.lineage for entry in record.all(kind)]
+
     @property
     def origin(self) -> Record:
         """Where the task began."""

@@ -71,6 +71,6 @@ def _deferred(finding: Finding) -> Finding:
 def _override(case: Case) -> Decided | None:
     override = case.for_this_commit("override")
     # A lost entry may have been a refusal.
-    losses = [each for record in case.task.lineage for each in record.all(Recovered)]
+    losses = case.task.all(Recovered)
     refusals = [*case.record.decisions(*REFUSALS), *losses]
     return override if override and all(each.at < override.at for each in refusals) else None

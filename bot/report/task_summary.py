@@ -98,7 +98,7 @@ def summarise_pull(task: Task) -> Summary:
     is_merged, findings = state in MERGED, last.findings if last else ()
     is_observed = state == "observed" or bool(last and last.is_observed)
     would_block = is_observed and last and last.outcome not in GREEN and (is_merged or state == "blocked")
-    decisions = [each for one in task.lineage for each in one.all(Decided)]
+    decisions = task.all(Decided)
     waited, waiting_since = _waits(entries)
     is_green = is_merged and last is not None and last.outcome == "passed"
     return Summary(

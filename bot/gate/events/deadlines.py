@@ -47,13 +47,8 @@ def deadlines(case: Case) -> Iterator[Transition]:
         return Transition(at=at, source=f"{reason}:{start}", signal="timeout", reason=reason, detail=str(detail))
 
     beats = [head.at for head in record.all(HeadSeen)]
-    beats += [
-        transition.at
-        for each in case.task.lineage
-        for transition in each.all(Transition)
-        if transition.signal == "heartbeat"
-    ]
-    beats += [seen.at for each in case.task.lineage for seen in each.all(EvidenceSeen) if seen.proof == "claimed"]
+    beats += [transition.at for transition in case.task.all(Transition) if transition.signal == "heartbeat"]
+    beats += [seen.at for seen in case.task.all(EvidenceSeen) if seen.proof == "claimed"]
     last_beat = max([start, *beats])
     minutes = terms.deadline_minutes
     if case.pull.draft or terms.values("deadline_minutes") or terms.policy.deadline_minutes:

@@ -122,7 +122,7 @@ def contract_approvals(record: Record) -> list[Decided]:
 
 
 def fold_contracts(task: Task, policy: Policy) -> Contracts:
-    writings = [writing for record in task.lineage for writing in record.all(Written)]
+    writings = task.all(Written)
     approvals = [each for record in task.lineage for each in contract_approvals(record)]
     dispatches = {each.at for each in task.origin.all(Dispatched)}
     assigned = [each.at for each in writings if each.by_person and each.before is None and each.at in dispatches]

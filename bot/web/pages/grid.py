@@ -132,7 +132,7 @@ def _notes(columns: Sequence[_Column]) -> Iterator[Row]:
         for field in checkpoint.required_evidence
         if field in checkpoints.VERIFICATION_FIELDS and field != checkpoints.PASSING_TEST
     ]
-    given = [seen.evidence.fields for record in head.task.lineage for seen in record.all(EvidenceSeen)]
+    given = [seen.evidence.fields for seen in head.task.all(EvidenceSeen)]
     for field in union([required, *given]):
         if field not in checkpoints.TASK_FIELDS:
             notes = [commit_note(column.case, field) for column in columns]

@@ -114,4 +114,4 @@ def scene_of(view: TaskView) -> Scene | None:
 
 
 def _all(view: TaskView, kind: type[E]) -> list[E]:
-    return sorted((each for record in view.task.lineage for each in record.all(kind)), key=lambda each: each.at)
+    return sorted(view.task.all(kind), key=lambda each: each.at)

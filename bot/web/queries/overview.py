@@ -113,7 +113,7 @@ def awaiting_a_pull(repository: Repository, task: Task, now: datetime) -> OpenTa
 def _with_requests(shown: OpenTask, task: Task) -> OpenTask:
     """An agent that asked for more scope in mid-run is waiting for a person, though no rule blocks yet."""
     answers = [each.at for record in task.lineage for each in record.decisions("allow")]
-    requests = [each for record in task.lineage for each in record.all(ScopeRequested)]
+    requests = task.all(ScopeRequested)
     if not (unanswered := [each for each in requests if all(at < each.at.replace(microsecond=0) for at in answers)]):
         return shown
     starter = (task.dispatch.by,) if task.dispatch else ()

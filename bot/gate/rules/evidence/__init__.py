@@ -37,7 +37,7 @@ def check(case: Case) -> Iterator[Finding]:
 
 def _volunteered(case: Case) -> Iterator[Finding]:
     """What the agent sent through its tools and nothing requires. It is written nowhere else on the pull request."""
-    sent = [seen for record in case.task.lineage for seen in record.all(EvidenceSeen) if seen.by == AGENT_TOOLS]
+    sent = [seen for seen in case.task.all(EvidenceSeen) if seen.by == AGENT_TOOLS]
     required = {field for checkpoint in case.checkpoints for field in checkpoint.required_evidence}
     current = [
         seen for seen in sent if seen.evidence.candidate is None or case.pull.head.startswith(seen.evidence.candidate)
@@ -124,7 +124,7 @@ def task_field(task: Task, field: str) -> Note | Gap:
         return best
     if not best.text.lower().startswith(("https://", "http://")):
         return best if best.proof == "attested" else (field, "not_a_link", None)
-    results = {each.url: each.result for record in task.lineage for each in record.all(FailureChecked)}
+    results = {each.url: each.result for each in task.all(FailureChecked)}
     result = results.get(best.text)
     if result is None:
         return best

@@ -58,7 +58,7 @@ def commit_note(case: Case, field: str, *, before: datetime | None = None) -> No
 
 def _commit_notes(case: Case, field: str) -> Iterator[Note]:
     is_test_run = field == PASSING_TEST
-    for seen in _evidence(case):
+    for seen in case.task.all(EvidenceSeen):
         if field in seen.evidence.fields:
             sha = seen.evidence.candidate
             yield Note(seen.evidence.fields[field], seen.proof, seen.at, sha, _binding(case, sha, not is_test_run))
@@ -72,7 +72,7 @@ def reported_runs(case: Case) -> dict[str, ReportedRun]:
     """The best report of each command."""
     reports = [
         ReportedRun(run, seen.proof, seen.at, _binding(case, run.sha, carries=False))
-        for seen in _less_corrected(_evidence(case))
+        for seen in _less_corrected(case.task.all(EvidenceSeen))
         for run in seen.evidence.runs
         if run.exit_code is not None
     ]
@@ -111,10 +111,6 @@ def _comment_of(seen: EvidenceSeen) -> str | None:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def _evidence(case: Case) -> list[EvidenceSeen]:
-    return [seen for record in case.task.lineage for seen in record.all(EvidenceSeen)]
 
 
 def _binding(case: Case, named: str | None, carries: bool) -> Binding:
