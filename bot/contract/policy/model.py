@@ -101,15 +101,15 @@ class Policy:
     agents: tuple[values.Account, ...] = ()
     """More agent accounts, by id or login."""
     ignore_checks: tuple[values.Text, ...] = ()
-    """Checks, or workflow files, that do not count when none is named, with * as a wildcard."""
+    """Checks, or workflow files, that do not count as CI, with * as a wildcard."""
     sources: tuple[values.Text, ...] = ()
     """Where a task may come from, such as github_issue, automation or linear_issue. Empty means anywhere."""
     failure_limit: values.FailureLimit = 3
-    """How many failed attempts abort a task."""
+    """How many strikes abort a task."""
     deadline_minutes: values.Deadline | None = field(default=None, metadata={"validation_alias": "deadline"})
     """How long an attempt may run: a duration such as 1h30m, or a number of minutes."""
     retention_days: values.Retention = field(default=400, metadata={"validation_alias": "retention"})
-    """How long a sealed scene is kept: a duration such as 12 weeks, or a number of days."""
+    """How long a closed task's record is kept: a duration such as 12 weeks, or a number of days."""
     aliases: values.Aliases = field(default_factory=dict)
     """More spellings for the headings and labels of a contract."""
     hygiene: Annotated[HygienePolicy, values.EMPTY] = HygienePolicy()

@@ -17,7 +17,7 @@ group_unreadable:
         {% else %}wait.{% endif %} If the queue drops the pull request meanwhile, add it again.
 saving_quota:
   title: GitHub's quota is low until {{ until | safe }}
-  message: Something changed. Checkpoint will look then, and keeps the calls that are left for more urgent work.
+  message: Something changed. Checkpoint will read it then, and keeps the calls that are left for more urgent work.
   steps:
     - do: wait, or go ahead of the queue
       command: recheck

@@ -18,7 +18,7 @@ expired:
   title: the attempt expired
   message: >-
     {% if reason == "deadline" %}It had not finished after {{ detail | int | counted('minute') }}.
-    {% elif reason == "silence" %}The agent gave no sign for {{ detail | int | counted('minute') }}.
+    {% elif reason == "silence" %}The agent was silent for {{ detail | int | counted('minute') }}.
     {% elif reason == "late" %}This pull request opened more than {{ detail | int | counted('minute') }} after the task was given.
     {% else %}It had not finished by {{ detail }}.{% endif %}
     The scene is preserved, and a late commit does not revive it.

@@ -54,7 +54,7 @@ def banner_of(view: TaskView, viewer: Actor) -> Banner:
         return Banner(_CLOSINGS[closed.outcome], title, closed.at, body)
     report, outcome = row.cached.report, row.outcome or "waiting"
     if report is None:
-        return Banner(outcome, headline_of(row), row.since, "The check on GitHub says more. Below is the last look.")
+        return Banner(outcome, headline_of(row), row.since, "The check on GitHub says more. Below is the last verdict.")
     if report.is_observed:
         found = tuple(replace(line, steps=()) for line in report.problems)
         return Banner(outcome, report.headline, row.since, _ONLY_OBSERVED, found)
