@@ -175,7 +175,7 @@ class _Story:
         await failing.agent_pushes({"src/mail/retry.ts": "export const retries = 3\n"})
         await failing.agent_finishes()
         await failing.ci_fails()
-        green = await self.repo.agent_opens(await self.dispatch("Fix the typo on the basket page"))
+        green = await self.repo.agent_opens(await self.dispatch("Fix the typo on the basket page", by="lee"))
         await green.agent_pushes({"src/checkout/words.ts": "export const title = 'Your basket'\n"})
         await green.agent_finishes()
         await green.ci_passes()
