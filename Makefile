@@ -6,8 +6,11 @@ unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 TRAFFIC := $(CURDIR)/.cache/traffic
+# What the targets that run the stories again choose from.
+STORIES ?= tests/stories tests/sandbox
+MARKS ?= not slow
 
-.PHONY: demo test run lint conformance test-postgres test-singly test-slow agent-test chaos simulation bench lock
+.PHONY: demo test run lint conformance test-postgres test-singly test-long test-slow agent-test chaos simulation bench lock
 
 demo: $(INSTALLED) ## One task's story, against the sandbox
 	@$(BIN)/checkpoint demo
@@ -26,17 +29,20 @@ lint: $(INSTALLED) ## Style, types and the direction of imports
 
 conformance: $(INSTALLED) ## The tests' traffic, against GitHub's OpenAPI description. Needs npm
 	rm -rf "$(TRAFFIC)"
-	CONFORMANCE_LOG="$(TRAFFIC)" $(PYTEST) -m 'not slow' tests/stories tests/sandbox
+	CONFORMANCE_LOG="$(TRAFFIC)" $(PYTEST) -m '$(MARKS)' $(STORIES)
 	$(BIN)/python -m tests.conformance "$(TRAFFIC)"
 
 test-postgres: $(INSTALLED) ## Every story again, on PostgreSQL
-	TEST_DATABASE=postgres $(PYTEST) -m 'not slow' tests/stories
+	TEST_DATABASE=postgres $(PYTEST) -m '$(MARKS)' $(STORIES)
 
 test-singly: $(INSTALLED) ## Every story again, with the bot finishing each delivery before the next is sent
-	TEST_SINGLY=1 $(PYTEST) -m 'not slow' tests/stories
+	TEST_SINGLY=1 $(PYTEST) -m '$(MARKS)' $(STORIES)
 
-test-slow: $(INSTALLED) ## The pages in Chromium, installing from a wheel, the longest stories, and short runs of the kill test
-	$(PYTEST) -m 'slow or long'
+test-long: $(INSTALLED) ## The stories that `make test` leaves out
+	$(PYTEST) -m long
+
+test-slow: $(INSTALLED) ## The pages in Chromium, installing from a wheel, random play, and short runs of the kill test
+	$(PYTEST) -m slow
 
 agent-test: $(INSTALLED) ## The hook and MCP, with the real Copilot CLI and Claude Code, and a scripted model. Needs npm
 	npm install --silent --no-package-lock --prefix .cache/copilot @github/copilot@1.0.102

@@ -63,18 +63,15 @@ async def github(tmp_path):
         yield github
 
 
-async def test_the_demo_runs(checkpoint, github, tmp_path):
+async def test_the_demo_init_and_the_server_all_run(checkpoint, github, tmp_path):
+    """One test, as parallel workers would each install again."""
     story = await asyncio.to_thread(run, checkpoint, "demo", cwd=tmp_path, github_api_url=github.api_url)
     assert "merge" in story.lower()
 
-
-async def test_init_has_its_templates(checkpoint, github, tmp_path):
     run("git", "init", "-q", cwd=tmp_path)
     for arguments in (("init", "--hooks", "https://checkpoint.example.com"), ("lint", ".github/checkpoint.yml")):
         run(checkpoint, *arguments, cwd=tmp_path, github_api_url=github.api_url)
 
-
-async def test_the_server_takes_a_signed_delivery(checkpoint, github, tmp_path):
     repo = github.add_repo("acme/shop")
     settings = {name: getattr(github, name) for name in ("app_id", "webhook_secret", "private_key")}
     settings["github_api_url"] = github.api_url

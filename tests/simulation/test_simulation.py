@@ -29,7 +29,7 @@ def give_up_on_failure(monkeypatch):
     )
 
 
-@pytest.mark.long
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sabotage", "trouble", "complaint"),
     [

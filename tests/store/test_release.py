@@ -69,7 +69,7 @@ async def test_a_task_goes_on_from_the_database(released, tmp_path, caplog):
     await goes_on(released, tmp_path, caplog)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 async def test_a_task_goes_on_from_a_backup(released, tmp_path, caplog):
     for path in (tmp_path / "data").iterdir():
         path.unlink()

@@ -14,6 +14,7 @@ from bot.web.agents import CALLS_PER_MINUTE
 from tests.agent import CHECKPOINTED, SUMMARY, Agent, git, tool_call
 from tests.world import FIX, SCOPED, contract, pastes
 
+pytestmark = pytest.mark.long
 CART, STRAY, WORKFLOW = "src/checkout/cart.py", "src/search/index.py", ".github/workflows/ci.yml"
 
 

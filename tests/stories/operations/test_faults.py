@@ -15,6 +15,7 @@ from bot.store.queue.paces import Pace
 from bot.store.sql import tables
 from tests.world import FIX, SCOPED, headline
 
+pytestmark = pytest.mark.long
 OUTSIDE = {"src/search/index.py": "index = 2\n"}
 
 

@@ -2,10 +2,14 @@
 
 from datetime import timedelta
 
+import pytest
+
 from bot.admin.doctor import examine
 from bot.service.maintenance import backfilling
 from bot.service.reconcile import installation
 from tests.world import FIX, http_client
+
+pytestmark = pytest.mark.long
 
 
 async def waiting_in_the_metrics(world):

@@ -5,6 +5,7 @@ from inline_snapshot import snapshot
 
 from tests.world import FIX, SCOPED, VALIDATED, headline
 
+pytestmark = pytest.mark.long
 WORKFLOW = {".github/workflows/ci.yml": "on: push\n"}
 
 

@@ -5,6 +5,7 @@ from inline_snapshot import snapshot
 
 from tests.world import FIX, SCOPED, contract, headline, pastes, receipt
 
+pytestmark = pytest.mark.long
 STRAY = {"src/search/index.py": "index = 2\n"}
 PAYMENTS = "surfaces:\n  payments: {paths: [src/checkout/**], owners: ['@acme/payments'], class: customer_path}"
 

@@ -5,6 +5,7 @@ from inline_snapshot import snapshot
 
 from tests.world import FIX, SCOPED, VALIDATED, contract, headline, pastes, receipt
 
+pytestmark = pytest.mark.long
 STRAY = {"src/search/index.py": "index = 2\n"}
 WORKFLOW = {".github/workflows/ci.yml": "on: push\n"}
 

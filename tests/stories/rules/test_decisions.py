@@ -6,6 +6,7 @@ from inline_snapshot import snapshot
 from bot.gate.entries import Candidate, Closed, Decided, Instructed
 from tests.world import FIX, SCOPED, contract, headline, pastes, receipt
 
+pytestmark = pytest.mark.long
 STRAY = {"src/search/index.py": "index = 2\n"}
 WORKFLOW = ".github/workflows/ci.yml"
 

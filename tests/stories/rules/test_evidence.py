@@ -8,6 +8,7 @@ from inline_snapshot import snapshot
 
 from tests.world import FIX, RECEIPT, SCOPED, VALIDATED, contract, headline, pastes, receipt
 
+pytestmark = pytest.mark.long
 COMMAND = "pytest tests/checkout"
 SMALL_EDIT = contract("task_class: small_reversible_edit")
 NEEDS_FAILING_CHECK = contract(

@@ -4,6 +4,8 @@ import pytest
 
 from tests.world import FIX, SCOPED, contract, headline, receipt
 
+pytestmark = pytest.mark.long
+
 
 async def fails_again(world, pr, number):
     await world.another_run(pr, {"src/checkout/total.py": f"attempt = {number}\n"})
