@@ -10,13 +10,12 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import event
 from sqlalchemy.exc import OperationalError
-from starlette.applications import Starlette
-from starlette.routing import Route
 
 from bot.service.logs import JsonFormatter
-from bot.web import operations
-from bot.web.webhook import receive_delivery
-from tests.world import FIX
+from bot.service.settings import Settings
+from bot.service.setup import Setup
+from bot.web.app import serving
+from tests.world import FIX, http_client
 
 
 async def get(world, path):
@@ -43,10 +42,9 @@ def log(caplog):
     logging.getLogger("bot").removeHandler(handler)
 
 
-async def test_before_set_up_the_server_is_alive_but_not_ready():
-    app = Starlette(routes=[*operations.ROUTES, Route("/webhook", receive_delivery, methods=["POST"])])
-    app.state.bot = None
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1") as client:
+async def test_before_set_up_the_server_is_alive_but_not_ready(tmp_path):
+    async with serving(Setup(Settings.isolated(data_dir=tmp_path))) as url, http_client() as client:
+        client.base_url = url
         assert [(await client.get(path)).status_code for path in ("/healthz", "/readyz", "/metrics")] == [200, 503, 503]
         assert (await client.post("/webhook")).status_code == 503
 
