@@ -1,6 +1,6 @@
 PYTHON ?= python3
 # More workers than cores, as stories spend part of their time waiting.
-PYTEST = $(BIN)/pytest -q --dist worksteal -n $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 2, 8))")
+PYTEST = $(BIN)/pytest -q --dist worksteal -n $(shell $(PYTHON) -c "import os; print(min(os.cpu_count() + 1, 8))")
 # Without bytecode, each process that a test starts compiles everything again.
 unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin

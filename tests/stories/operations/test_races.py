@@ -12,6 +12,8 @@ from bot.service.tasks import load_issue, load_with_task_id
 from bot.store.errors import ConflictError
 from tests.world import FIX, SCOPED, contract, headline, pastes
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(autouse=True)
 def jobs_overlap(world):

@@ -2,12 +2,15 @@
 
 from datetime import timedelta
 
+import pytest
+
 from bot.gate.entries import Decided, Refused
 from bot.gate.events import strangers
 from bot.gate.record import Subject
 from bot.service.reconcile import issue as issue_job
 from tests.world import FIX, SCOPED
 
+pytestmark = pytest.mark.long
 FLOOD = "/checkpoint help\n" * 3800
 
 

@@ -12,6 +12,8 @@ from bot.service.queue import intake, replica, worker
 from tests.operations.test_probes_and_logs import get, metrics
 from tests.store.helpers import on_sqlite
 
+pytestmark = pytest.mark.long
+
 
 async def test_a_rejection_in_a_long_outage_is_written_soon_after_it(world):
     pr = await world.green()

@@ -5,6 +5,7 @@ from markdown_it import MarkdownIt
 
 from tests.world import FIX, SCOPED, contract, headline, pastes, receipt
 
+pytestmark = pytest.mark.long
 STRAY = {"src/search/index.py": "index = 2\n"}
 WORKFLOW = ".github/workflows/ci.yml"
 FORBIDS_AUTH = "Allowed: src/**\nForbidden: src/auth/**\n"
