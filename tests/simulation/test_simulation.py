@@ -1,5 +1,6 @@
 """A short simulation, and faults planted on purpose to show that it can fail."""
 
+import time
 from datetime import timedelta
 
 import pytest
@@ -12,6 +13,17 @@ from tests.simulation import runs
 def test_no_event_is_lost_and_green_goes_in_time():
     outcome = runs.play(seed=2, pulls=5, rounds=2)
     assert (outcome.faults, outcome.counts["runs"]) == ([], 10)
+
+
+@pytest.mark.slow
+def test_a_seed_plays_the_same_on_a_machine_of_any_speed(monkeypatch):
+    monkeypatch.setattr(runs, "TROUBLES", ("hanging reads",))
+    monkeypatch.setattr(runs, "NEWS", ("failed check",))
+    monkeypatch.setattr(runs, "SECONDS_OF_TROUBLE", (80, 80))
+    monkeypatch.setattr(worker, "JOBS_PER_INSTALLATION", 1)
+    usual = runs.play(seed=1, pulls=8, rounds=1)
+    monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic: now() / 10)
+    assert (runs.play(seed=1, pulls=8, rounds=1), usual.faults) == (usual, [])
 
 
 def retry_slowly(monkeypatch):

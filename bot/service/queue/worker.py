@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections import Counter, deque
 from contextlib import suppress
 
@@ -37,7 +36,7 @@ class Worker:
 
     def nudge(self) -> None:
         """Something may have become due."""
-        self._nudges.append(time.monotonic())
+        self._nudges.append(_seconds())
         self._has_news = True
         self._idle.clear()
         if not self._can_put_off_reading():
@@ -68,15 +67,15 @@ class Worker:
 
     @property
     def _is_flooded(self) -> bool:
-        return len(self._nudges) == FLOOD_DELIVERIES and time.monotonic() - self._nudges[0] < FLOOD_SECONDS
+        return len(self._nudges) == FLOOD_DELIVERIES and _seconds() - self._nudges[0] < FLOOD_SECONDS
 
     def _can_put_off_reading(self) -> bool:
-        return self._is_flooded and time.monotonic() - self._read_at < SECONDS_BETWEEN_READS_IN_A_FLOOD
+        return self._is_flooded and _seconds() - self._read_at < SECONDS_BETWEEN_READS_IN_A_FLOOD
 
     async def _start_due_jobs(self) -> None:
-        has_backlog = bool(self._waiting) and time.monotonic() - self._read_at < FLOOD_SECONDS
+        has_backlog = bool(self._waiting) and _seconds() - self._read_at < FLOOD_SECONDS
         if not (has_backlog or self._can_put_off_reading()):
-            self._read_at, self._has_news = time.monotonic(), False
+            self._read_at, self._has_news = _seconds(), False
             await self._watchdog.check()
             self._waiting = await self._runtime.database.run(inbox.due, self._runtime.now())
         busy = Counter(lane_of(key, installation) for key, (installation, _) in self._running.items())
@@ -102,3 +101,8 @@ class Worker:
             del self._running[key]
             self._has_news = True
             self._nudged.set()
+
+
+def _seconds() -> float:
+    """The clock that the worker's own waits run on."""
+    return asyncio.get_running_loop().time()
