@@ -308,13 +308,14 @@ async def test_a_delivery_that_always_fails_is_set_aside_and_blocks_nothing_else
     sight = gating.sight
 
     def choke(record, pull, seen, *rest):
-        if any(getattr(each, "body", "") == "poison" for each in seen):
+        if any("poison" in getattr(each, "body", "") for each in seen):
             raise ValueError("poison")
         return sight(record, pull, seen, *rest)
 
     monkeypatch.setattr(gating, "sight", choke)
     async with world.github.together():
-        await pr.comment("poison")
+        # With no command, it could change nothing and would not be read.
+        await pr.comment("/checkpoint recheck\n\npoison")
         await pr.comment("/checkpoint allow src/search/index.py")
     assert "Checkpoint itself failed" in pr.check.summary
     await retries(world, 3)
@@ -324,7 +325,7 @@ async def test_a_delivery_that_always_fails_is_set_aside_and_blocks_nothing_else
     caplog.clear()
 
     monkeypatch.undo()
-    await world.github.hooks.redeliver(next(each for each in world.github.hooks.emitted if b'"poison"' in each.body))
+    await world.github.hooks.redeliver(next(each for each in world.github.hooks.emitted if b"poison" in each.body))
     assert (await measure(world)).set_aside == 0
 
 
