@@ -214,13 +214,9 @@ def patience(seen: Sequence[Observation], watch: Watch | None) -> timedelta | No
 
 
 def _is_talk(seen: Observation) -> bool:
-    is_comment = isinstance(seen, Commented) or (isinstance(seen, Reviewed) and seen.state in ("commented", "approved"))
-    return (
-        is_comment
-        and isinstance(seen, Commented | Reviewed)
-        and not seen.by.is_bot
-        and "/checkpoint" not in seen.body.lower()
-    )
+    if isinstance(seen, Reviewed) and seen.state not in ("commented", "approved"):
+        return False
+    return isinstance(seen, Commented | Reviewed) and not seen.by.is_bot and "/checkpoint" not in seen.body.lower()
 
 
 def _is_bad(seen: Observation) -> bool:
