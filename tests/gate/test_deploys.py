@@ -277,6 +277,29 @@ def test_a_refusal_holds_its_tasks_in_earlier_and_later_commits_until_an_approva
     assert causes(project.deploy(project.push())) == ["approved"]
 
 
+def test_a_later_refusal_of_the_same_changes_ends_an_approval(project):
+    sha = project.task("main", "bypassed").merge_commit
+    project.deploy(then="approve", ends="failure")
+    assert project.deploy(sha, ends="failure").code == "approved"
+    project.refuse(project.push())
+    assert causes(project.deploy(sha, then="approve")) == ["held", "refused", "bypassed"]
+    assert project.runs[len(project.runs)].succeeded
+    project.refuse(project.push())
+    assert causes(project.deploy(sha)) == ["approved"], "it is live by now"
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("taken", ["branched from", "merged in", "not at all"])
+def test_a_branch_named_like_an_agents_vouches_only_for_what_was_pushed_to_it(project, method, taken):
+    project.push("develop", by=AGENT)
+    branch = project.branch("develop" if taken == "branched from" else "main", "claude/fix")
+    project.push(branch, author=AGENT)
+    if taken == "merged in":
+        project.merge_by_hand("develop", into=branch)
+    project.merge(project.open(branch, "main"), method)
+    assert causes(project.deploy()) == (["approved"] if taken == "not at all" else ["held", "pushed"])
+
+
 def test_a_rollback_is_to_a_commit_that_was_live(project):
     start, peoples = project.tips["main"], project.push()
     bad = project.task("main", "bypassed", "rebase").merge_commit

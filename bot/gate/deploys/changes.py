@@ -204,7 +204,9 @@ class Tracer:
         if move and move.is_forced and self._queue_originals(commit, move, pull):
             return True
         if looks_like_agents_branch(pull.branch, policy):
-            return True
+            # An agent pushes to such a branch before its person opens the pull request.
+            first = self._pushes_to_any_branch.get(commit.sha)
+            return first is None or first.is_merge or first in moves
         if move is None or commit.sha not in first_parents(move.after, self.changes.commits):
             return False  # or the push only merged it in, from another branch
         is_shared = any(other.is_merge for other in moves)
@@ -313,7 +315,7 @@ class Tracer:
 
     @cached_property
     def _pushes_to_any_branch(self) -> dict[str, Move]:
-        """For a tag, whose run names no branch. A merge queue pushes a commit before it merges it."""
+        """A tag's run names no branch. A merge queue pushes a commit before it merges it."""
         moves = self.snapshot[reads.Moves(None, reads.MAX_PAGES_OF_MOVES)]
         return first_brought(moves, self.changes.commits) | {move.after: move for move in moves if move.is_merge}
 

@@ -79,6 +79,15 @@ class Deploys:
             if settled.was_bypassed or (settled.was_answered and self.verdicts[key].answer == "approved")
         ]
 
+    def standing_decision(self, environment: str, sha: str) -> DeployDecided | None:
+        """The last word on a commit. A later refusal may be of the same changes, so any ends an approval."""
+        is_refused_since = False
+        for decision in reversed(self.decisions(environment).values()):
+            if decision.sha == sha:
+                return None if decision.approves and is_refused_since else decision
+            is_refused_since |= not decision.approves
+        return None
+
     def decisions(self, environment: str) -> dict[str, DeployDecided]:
         """The last word on each commit, with the latest at the end."""
         found: dict[str, DeployDecided] = {}

@@ -52,7 +52,7 @@ def judge(deploys: Deploys, snapshot: Snapshot[Repository], question: Question, 
         return Judgement(_addressed(verdict, snapshot, question))
     verdict = replace(verdict, approvers=guarded.approvers)
     earlier = next((other for other in reversed(deploys.verdicts.values()) if _is_about(other, name, sha)), None)
-    if decision := deploys.decisions(name).get(sha):
+    if decision := deploys.standing_decision(name, sha):
         if earlier:
             verdict = replace(verdict, since=earlier.since, holds=earlier.holds, merges=earlier.merges)
         if decision.approves:
