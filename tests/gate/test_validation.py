@@ -9,6 +9,7 @@ from tests.gate.workflows import after, workflow
 VERIFIED, UNPROVEN = ["run_verified: met"], ["run_unproven: blocked"]
 CART = {"tests/test_cart.py": "class TestCart:\n    def test_total(self): ...\n"}
 GO = {"go.mod": "", "cart/cart_test.go": "", "tools/sync/go.mod": "", "tools/sync/sync_test.go": ""}
+SPEC = {"spec/old/cart_spec.rb": "RSpec.describe Cart, :slow, type: :feature do\n  it 'adds', :js do\n"}
 OLD_CART = {"src/legacy/cart.test.ts": ""}
 JEST_IGNORES = {"package.json": '{"jest": {"testPathIgnorePatterns": ["/node_modules/", "<rootDir>/src/legacy/"]}}'}
 VITEST_EXCLUDES = "export default {test: {exclude: [...defaults, '**/legacy/**']}}"
@@ -38,6 +39,21 @@ def asking(command):
         ("npm test", "npm test -- cart", {"src/cart.test.ts": ""} | JEST_IGNORES, VERIFIED),
         ("npm test", "npm test -- cart", OLD_CART | {"vitest.config.ts": VITEST_EXCLUDES}, UNPROVEN),
         ("npm test", "npm test -- cart", OLD_CART | {"vitest.config.ts": COVERAGE_EXCLUDES}, VERIFIED),
+        ("rspec", "rspec spec/old/cart_spec.rb", SPEC | {".rspec": "--require spec_helper\n--tag ~js"}, VERIFIED),
+        ("rspec", "rspec spec/old/cart_spec.rb", SPEC | {".rspec": "--tag ~slow"}, UNPROVEN),
+        ("rspec", "rspec spec/old/cart_spec.rb", SPEC | {".rspec": "-t '~type:feature'"}, UNPROVEN),
+        (
+            "rspec",
+            "rspec spec/old/cart_spec.rb",
+            SPEC | {".rspec": "--exclude-pattern '**/old/**/*_spec.rb'"},
+            UNPROVEN,
+        ),
+        ("rspec", "rspec spec/old", SPEC | {".rspec": "--exclude-pattern=spec/a/*.rb,spec/{b,old}/*.rb"}, UNPROVEN),
+        ("rspec", "rspec spec/old", SPEC | {".rspec": "--exclude-pattern spec/new/**/*_spec.rb"}, VERIFIED),
+        ("rspec", "rspec engine/spec/cart_spec.rb", {"engine/spec/cart_spec.rb": ""}, UNPROVEN),
+        ("rspec --tag ~slow", "rspec spec/old", SPEC, UNPROVEN),
+        ("rspec --tag '~slow'", "rspec", SPEC, UNPROVEN),
+        ("rspec --exclude-pattern spec/old/cart_spec.rb", "rspec spec/old", SPEC, UNPROVEN),
         ("cargo test", "cargo test totals", {"src/totals.rs": ""}, VERIFIED),
         ("cargo test", "cargo test refunds", {"src/totals.rs": ""}, UNPROVEN),
         ("go test ./...", "go test ./cart", GO, VERIFIED),

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 
+from bot.contract.patterns import PatternSet, choices_of
 from bot.contract.regex import regex
 from bot.gate.case import Case
 from bot.gate.facts import Pull
@@ -19,6 +20,7 @@ _JS_SETTINGS = regex(r"package\.json|(?:jest|vitest|vite)\.config\.\w+")
 _JS_LEFT_OUT = regex(r"(?:testPathIgnorePatterns|\bexclude)[\"']?: *\[([^\]]*)\]")
 _COVERAGE = regex(r"\bcoverage[\"']?: *\{(?:[^{}]|\{[^{}]*\})*\}")
 _QUOTED = regex(r"[\"']([^\"'\n]+)[\"']")
+_RSPEC_OPTION = regex(r"""(?<!\S)(--exclude-pattern|--default-path|--tag|-t)[= ]+("[^"]*"|'[^']*'|\S+)""")
 _SKIPPED_BY_GO = regex(r"(?:^|/)(?:[_.][^/]*|testdata|vendor)/")
 
 
@@ -55,8 +57,10 @@ def _exists(selection: Selection, paths: Sequence[str], case: Case, snapshot: Sn
         found = [path for path in tests if target.lower() in path.lower()]
         left_out = _left_out_in_js(read(name) for name in inside if found and _JS_SETTINGS.fullmatch(name))
         return any(not any(fnmatchcase(f"/{path}", pattern) for pattern in left_out) for path in found)
-    if not any(_is_under(path, target) for path in tests):
+    if not (tests := [path for path in tests if _is_under(path, target)]):
         return False
+    if selection.tool == "rspec":
+        return _is_run_by_rspec(selection, tests, read)
     if selection.tool == "pytest":
         settings = "\n".join(read(name) for name in _PYTEST_SETTINGS if name in inside)
         if _is_left_out_by_pytest(selection, settings):
@@ -76,6 +80,20 @@ def _is_left_out_by_pytest(selection: Selection, settings: str) -> bool:
     roots = [root.partition("*")[0] for root in re.findall(r"[\w./*-]+", listed[1])] if listed else []
     is_outside = bool(roots) and not any(_is_under(target, root) for root in roots)
     return is_outside or any(_is_under(target, path) for path in _LEFT_OUT.findall(settings))
+
+
+def _is_run_by_rspec(selection: Selection, specs: Sequence[str], read: Callable[[str], str]) -> bool:
+    """Whether a plain run reaches any of the specs, given `.rspec`. Tags are looked for only in a named file."""
+    options = [(name, value.strip("\"'")) for name, value in _RSPEC_OPTION.findall(read(".rspec"))]
+    root = selection.within or dict(options).get("--default-path", "spec")
+    globs = choices_of("{" + dict(options).get("--exclude-pattern", "").replace(" ", "") + ",}")
+    left_out = PatternSet([*globs, *(posixpath.join(root, glob) for glob in globs)])
+    if specs == [posixpath.normpath(selection.target)]:
+        groups = re.findall(r"^(?:RSpec\.)?(?:describe|feature)\b(.*)", read(specs[0]), re.MULTILINE)
+        tags = [set(re.findall(r"\w+", value)) for _, value in options if value.startswith("~")]
+        if any(tag <= set(re.findall(r"\w+", group.partition(",")[2])) for tag in tags for group in groups):
+            return False
+    return any(_is_under(path, root) and not left_out.matches(path) for path in specs)
 
 
 def _left_out_in_js(settings: Iterable[str]) -> list[str]:
