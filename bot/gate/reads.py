@@ -164,7 +164,9 @@ class PermissionOf(Read[Permission]):
     teams: tuple[str, ...]
 
 
-class TeamHasMembers(Read[bool]):
+class TeamCanReview(Read[bool]):
+    """Whether a team that the target's CODEOWNERS names has members and write access."""
+
     name: str
 
 

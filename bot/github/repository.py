@@ -132,8 +132,12 @@ class RepositoryApi:
         raw = await if_found(self.installation.get(f"/orgs/{organisation}/teams/{slug}/memberships/{member}"))
         return raw is not None and raw["state"] == "active"
 
-    async def has_members(self, team: str) -> bool:
-        """False too for a team that does not exist, or that this installation cannot see."""
+    async def can_review(self, team: str, sha: str) -> bool:
+        """GitHub lists a team that is missing, secret or without write access among the errors in CODEOWNERS."""
+        errors = (await self.find("codeowners/errors", {"ref": sha}) or {}).get("errors", ())
+        # A message's later lines quote the file, with its other owners.
+        if any(f"@{team} ".lower() in error["message"].partition("\n")[0].lower() for error in errors):
+            return False
         organisation, slug = (quote(part, safe="") for part in team.split("/", 1))
         return bool(
             await if_found(self.installation.get(f"/orgs/{organisation}/teams/{slug}/members", {"per_page": 1}))

@@ -121,11 +121,14 @@ class Sandbox:
         self._world.personal_tokens[token.secret] = token
         return token
 
-    def add_team(self, name: str, members: Sequence[str] = (), *, pending: Sequence[str] = ()) -> None:
+    def add_team(
+        self, name: str, members: Sequence[str] = (), *, pending: Sequence[str] = (), can_write: bool = True
+    ) -> None:
         """`name` is `org/slug`. Calling it again replaces the members."""
         states = dict.fromkeys(members, "active") | dict.fromkeys(pending, "pending")
         team = {self.account(login): state for login, state in states.items()}
-        self._world.teams[name.removeprefix("@").lower()] = team
+        self._world.teams[name := name.removeprefix("@").lower()] = team
+        (self._world.read_only_teams.discard if can_write else self._world.read_only_teams.add)(name)
 
     def add_repo(
         self,

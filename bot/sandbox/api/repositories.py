@@ -1,5 +1,6 @@
 """A repository's settings: branches, rules, and who may do what."""
 
+import re
 from collections.abc import Mapping
 
 from bot.sandbox.api.calls import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, ApiError, Call, Endpoints, found
@@ -106,6 +107,23 @@ def get_permission(call: Call) -> Json:
     permission = BASE_ROLES.get(role, "write") if role else "none"
     user = user_json(repo.site, account) | {"role_name": role}
     return {"permission": permission, "role_name": role, "user": user}
+
+
+@endpoints.repo("GET", "/codeowners/errors", "contents")
+def list_codeowners_errors(call: Call) -> Json:
+    """Only the teams that cannot own code."""
+    git = call.repo.git
+    files = git.edited(call.commit(call.query.get("ref", call.repo.default_branch), status=404).sha, {})
+    path = found(next((f"{at}CODEOWNERS" for at in (".github/", "", "docs/") if f"{at}CODEOWNERS" in files), None))
+    advice = "make sure the team {} exists, is publicly visible, and has write access to the repository"
+    errors = [
+        {"line": number, "column": team.start() + 1, "kind": "Unknown owner", "path": path}
+        | {"message": f"Unknown owner on line {number}: {advice.format(team[0])}\n\n  {line}"}
+        for number, line in enumerate(git.blobs[files[path]].decode().splitlines(), 1)
+        for team in re.finditer(r"@([\w-]+/[\w.-]+)", line)
+        if team[1].lower() not in call.world.teams.keys() - call.world.read_only_teams
+    ]
+    return {"errors": errors}
 
 
 @endpoints.route("GET", "/orgs/{org}/teams/{slug}/members", "members")

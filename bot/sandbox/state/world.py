@@ -87,6 +87,7 @@ class World:
         self.personal_tokens: dict[str, PersonalToken] = {}
         self.teams: dict[str, dict[Account, str]] = {}
         """`org/slug` to its members and the state of each membership."""
+        self.read_only_teams: set[str] = set()
         self.download_links: dict[str, tuple[Artifact, datetime]] = {}
         """By signature, with the time at which each lapses."""
         self._issued: Counter[str] = Counter()

@@ -99,8 +99,8 @@ class Fetcher:
             case reads.SenderLogin():
                 sender = await self.runtime.sender.login()
                 return sender if sender and (await api.permission(sender)).role != "none" else None
-            case reads.TeamHasMembers(name):
-                return await api.has_members(name)
+            case reads.TeamCanReview(name):
+                return await api.can_review(name, snapshot.target_tip)
             case reads.Admins():
                 return await api.admins()
             case reads.IssueNamed(repository, number):

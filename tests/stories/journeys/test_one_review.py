@@ -58,6 +58,17 @@ async def test_an_admin_is_called_where_no_code_owner_can_act(world):
     assert await pr.can_merge()
 
 
+@pytest.mark.parametrize(
+    ("owners", "called"), [("@acme/Docs", "adam"), ("@acme/docs @acme/docs-core", "acme/docs-core")]
+)
+async def test_a_team_without_write_access_is_not_called(world, owners, called):
+    world.github.add_team("acme/docs", ["rita"], can_write=False)
+    world.github.add_team("acme/docs-core", ["lee"])
+    await world.repo.push(OWNED | {"CODEOWNERS": f"* {owners}\n"})
+    comment = (await passes_ci(world, {"AGENTS.md": "Be kind.\n"})).bot_comment
+    assert f"**Next, @{called}:**" in comment and ("with no write access" in comment) == (called == "adam")
+
+
 async def test_a_review_clears_an_agents_edit_in_a_persons_pull_request(world):
     pr = await world.repo.open_pull(FIX, by="maya")
     await pr.push({"AGENTS.md": "Be kind.\n"}, by="Copilot")

@@ -6,7 +6,7 @@ from bot.contract.surfaces import is_workflow
 from bot.gate.case import Case
 from bot.gate.entries import CodeOwnersSeen
 from bot.gate.facts import Pull
-from bot.gate.reads import NOT_TEXT, Admins, File, PermissionOf, Snapshot, TeamHasMembers
+from bot.gate.reads import NOT_TEXT, Admins, File, PermissionOf, Snapshot, TeamCanReview
 from bot.workflows.privileges import WorkflowEdit, compare_workflows, version_bumps
 
 MAX_WORKFLOWS = 50
@@ -52,11 +52,11 @@ def read_code_owners(case: Case, snapshot: Snapshot[Pull]) -> list[CodeOwnersSee
 
 
 def _unable_to_approve(owners: tuple[str, ...], snapshot: Snapshot[Pull]) -> set[str]:
-    """The people who cannot write to the repository, and the teams that are empty or do not exist here."""
+    """The people and teams that cannot write to the repository, and the teams that are empty."""
     # A fork's CODEOWNERS names the teams of another organisation, which the App may not ask about.
     here = snapshot.subject.repository.name.lower().partition("/")[0]
     foreign = {owner for owner in owners if "/" in owner and not owner.lower().startswith(f"{here}/")}
-    teams = [TeamHasMembers(owner) for owner in owners if "/" in owner and owner not in foreign]
+    teams = [TeamCanReview(owner) for owner in owners if "/" in owner and owner not in foreign]
     people = [PermissionOf(owner, ()) for owner in owners if "/" not in owner and owner != code_owners.ADMINS]
     snapshot.require([*teams, *people])
     absent = {team.name for team in teams if not snapshot[team]}
