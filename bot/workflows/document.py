@@ -1,7 +1,8 @@
 """Reads a workflow file's values as GitHub does."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from posixpath import normpath
 from typing import Any
 
@@ -10,6 +11,8 @@ import yaml
 from bot.contract.regex import regex
 
 Node = Mapping[Any, Any]
+
+MAX_EXPANDED_SIZE = 4_000_000  # about that many characters, with aliases written out
 
 # Not from the parsed file, so that one which this loader cannot read hides nothing.
 _LOCAL_USE = regex(r"""\buses["']?\s*:\s*(?:[>|]-?\s+|&\S+\s+)?["']?[.$]/([^\s"',}]*)""")
@@ -31,11 +34,20 @@ for _tag, _pattern in {
 
 
 def load_yaml(text: str) -> Node:
-    """A workflow's or an action's keys. Empty if the text is not a YAML mapping."""
+    """A workflow's or an action's keys. Empty if the text is not a YAML mapping, or its aliases make it too large."""
     try:
-        return mapping(yaml.load(text, _Loader))
+        document = mapping(yaml.load(text, _Loader))
+        sizes = accumulate(len(value) + 20 for value in scalars(document))
+        return document if all(size <= MAX_EXPANDED_SIZE for size in sizes) else {}
     except (yaml.YAMLError, ValueError, RecursionError):
         return {}
+
+
+def scalars(value: object) -> Iterator[str]:
+    """The keys and values at any depth, with an empty text for each list and mapping."""
+    yield as_text(value) or ""
+    for part in [*value, *value.values()] if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from scalars(part)
 
 
 def load_workflow(text: str) -> Node | None:

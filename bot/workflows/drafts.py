@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from bot.contract.regex import regex
-from bot.workflows.document import Node, as_text, load_workflow, mapping, texts
+from bot.workflows.document import Node, as_text, load_workflow, mapping, scalars, texts
 
 _TELLS_A_DRAFT = regex(r"draft|ready_for_review", re.IGNORECASE)
 
@@ -31,9 +31,9 @@ def _may_skip(listed: str, jobs: dict[str, Node], workflow: Node) -> bool:
     found = [workflow.get("env"), *deciding] if deciding else []
     read = [*(job.get("if") for job in (*own, *needed)), *(job.get("strategy") for job in own), *found]
     runs_what_is_unread = any("uses" in job for job in deciding) or any(
-        text.startswith(("./", "$/")) for text in _texts_in(job.get("steps") for job in deciding)
+        text.startswith(("./", "$/")) for text in scalars([job.get("steps") for job in deciding])
     )
-    return runs_what_is_unread or any(map(_TELLS_A_DRAFT.search, _texts_in(read)))
+    return runs_what_is_unread or any(map(_TELLS_A_DRAFT.search, scalars(read)))
 
 
 def _may_be_listed_as(written: str, listed: str) -> bool:
@@ -47,15 +47,3 @@ def _needed_by(own: Iterable[Node], jobs: dict[str, Node]) -> Iterator[Node]:
         needed = [unseen.pop(key) for key in texts(waiting.pop().get("needs")) if key in unseen]
         waiting += needed
         yield from needed
-
-
-def _texts_in(values: Iterable[object]) -> Iterator[str]:
-    """Each node once, however many aliases repeat it."""
-    waiting, seen = list(values), set()
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict | list) and id(value) not in seen:
-            seen.add(id(value))
-            waiting += value.values() if isinstance(value, dict) else value

@@ -44,20 +44,17 @@ def legs_of(job_id: str, job: Node, inputs: Node) -> list[Leg] | None:
     return legs
 
 
-def _with_values(title: str, combination: Node) -> str | None:
+def _with_values(title: str, combination: Node) -> str:
     """A matrix job's default name. GitHub lists the values inside a mapping too, and leaves out empty ones."""
-    values: list[str] = []
-    waiting = list(combination.values())
-    for _ in range(MAX_LEGS):  # aliases can make a value endless
-        if not waiting:
-            name = f"{title} ({', '.join(values)})" if values else title
-            return name if len(name) <= MAX_NAME_LENGTH or "${{" in name else f"{name[: MAX_NAME_LENGTH - 3]}..."
-        value = waiting.pop(0)
-        if isinstance(value, dict | list):
-            waiting[:0] = value.values() if isinstance(value, dict) else value
-        elif text := as_text(value):
-            values.append(text)
-    return None
+    values = ", ".join(filter(None, _values_in(combination)))
+    name = f"{title} ({values})" if values else title
+    return name if len(name) <= MAX_NAME_LENGTH or "${{" in name else f"{name[: MAX_NAME_LENGTH - 3]}..."
+
+
+def _values_in(value: object) -> list[str | None]:
+    if not isinstance(value, dict | list):
+        return [as_text(value)]
+    return [text for part in (value.values() if isinstance(value, dict) else value) for text in _values_in(part)]
 
 
 def is_false(value: object, context: Node) -> bool:

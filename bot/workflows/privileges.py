@@ -1,14 +1,18 @@
 """What an edit does to a workflow: the privileges that it gains, and the parts that differ."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import product
 from typing import Literal
 
 from bot.contract.regex import regex
-from bot.workflows.document import Node, as_text, load_workflow, local_path, mapping, texts
-from bot.workflows.triggers import events_of, when_job_runs
+from bot.workflows.conditions import TRUE_OF_PULLS, Clause, clauses_of
+from bot.workflows.document import Node, as_text, load_workflow, local_path, mapping, scalars, texts
+from bot.workflows.syntax import all_steps
+from bot.workflows.triggers import events_of, with_needs
 
 _USES = regex(r"([ -]*uses: *['\"]?([\w./-]+))@([\w./-]+)(['\"]?)(?: +#[\w .,:/@()=-]*)? *\r?")
 _EXPRESSION = regex(r"\$\{\{(?:'[^']*+'|[^'}])*+")
@@ -16,6 +20,8 @@ _EXPRESSION = regex(r"\$\{\{(?:'[^']*+'|[^'}])*+")
 _SECRET = regex(
     r"'[^']*+'|(?<![\w.-])secrets(?![\w-])(?:\s*\.\s*([\w-]+)|\s*\[\s*'([^']*)'\s*\]|\s*(\[[^\]\[]*\]))?", re.IGNORECASE
 )
+# A matrix's leg or a step's result says nothing of who started a run, or on what.
+_LIMITS_A_RUN = regex(r"^false$|\b(?:github|inputs|vars|needs\.[\w-]+\.outputs)[.\[]")
 _EVERY = "*"
 _DEFAULT = "the repository's default"
 _LEVELS = {"none": 0, "read": 1, "write": 2}
@@ -25,6 +31,11 @@ _LEVELS = {"none": 0, "read": 1, "write": 2}
 class Gain:
     kind: Literal["trigger", "secret", "permission", "environment"]
     name: str
+    loosened_in: str = ""  # where the workflow had it before: the job that now runs with it in more cases
+
+
+# When a job holds a privilege: in any of its steps (""), and in a step of that name.
+_Holdings = dict[tuple[Gain, str], set[Clause]]
 
 
 @dataclass(frozen=True)
@@ -55,21 +66,13 @@ def compare_workflows(before: str | None, after: str) -> WorkflowEdit:
         return WorkflowEdit(is_readable=False)
     old_jobs, new_jobs = mapping(old.get("jobs")), mapping(new.get("jobs"))
     gains = [Gain("trigger", str(event)) for event in events_of(new) if event not in events_of(old)]
-    held = {name: _privileges(old, mapping(job)) for name, job in old_jobs.items()}
-    wanted = {name: _privileges(new, mapping(job)) for name, job in new_jobs.items()}
-    if not all(map(_only_reads, set().union(*wanted.values()) - {Gain("permission", _DEFAULT)})):
+    held = {name: _holdings(old, [name]) for name in old_jobs}
+    wanted = {name: _holdings(new, [name]) for name in new_jobs}
+    if any(_is_sensitive(privilege) for holdings in wanted.values() for privilege, _ in holdings):
         gains += _wider_triggers(events_of(old), events_of(new))
-    # A job with a new name may be any of the old ones, but what was kept from pull requests must stay so.
-    held_by_any = set().union(*held.values()) if held else _privileges({}, {})
-    open_to_pulls = set(filter(_only_reads, held_by_any)).union(
-        *(held[name] for name in held if name not in new_jobs or when_job_runs(name, old_jobs) != "never")
-    )
+    held_by_any = _holdings(old, old_jobs or [""])  # a job with a new name may be any of the old ones
     for name, job in new_jobs.items():
-        is_open = name not in held and held and when_job_runs(name, new_jobs) != "never"
-        had = held.get(name, open_to_pulls if is_open else held_by_any)
-        if _inherited(mapping(job)) in had:  # naming the secrets passes fewer than `inherit` did
-            had = had | {Gain("secret", _EVERY)}
-        gains += sorted((gain for gain in wanted[name] if not _has(had, gain)), key=str)
+        gains += sorted(_gains(str(name), mapping(job), held.get(name, held_by_any), wanted[name]), key=str)
     # A write permission is listed with its read.
     gains = [gain for gain in gains if not gain.name.endswith(": read") or _as_write(gain) not in gains]
     return WorkflowEdit(
@@ -78,6 +81,21 @@ def compare_workflows(before: str | None, after: str) -> WorkflowEdit:
         jobs=_differing(old_jobs, new_jobs),
         keys=tuple(key for key in _differing(old, new) if key != "jobs"),
     )
+
+
+def _gains(name: str, job: Node, held: _Holdings, wanted: _Holdings) -> Iterator[Gain]:
+    had = {privilege for privilege, _ in held}
+    if _inherited(job) in had:  # naming the secrets passes fewer than `inherit` did
+        had.add(Gain("secret", _EVERY))
+    for (privilege, step), clauses in wanted.items():
+        if not _has(had, privilege):
+            yield privilege
+        elif _is_sensitive(privilege) and (before := held.get((privilege, step))) and _is_looser(clauses, before):
+            yield replace(privilege, loosened_in=name)
+
+
+def _is_looser(now: set[Clause], before: set[Clause]) -> bool:
+    return not all("false" in clause or any(old <= clause for old in before) for clause in now)
 
 
 def _wider_triggers(old: Node, new: Node) -> Iterator[Gain]:
@@ -115,8 +133,8 @@ def _newly_admitted(was: Sequence[str], now: Sequence[str]) -> list[str]:
     return added + lifted if now else []
 
 
-def _only_reads(privilege: Gain) -> bool:
-    return privilege.kind == "permission" and privilege.name.endswith(": read")
+def _is_sensitive(privilege: Gain) -> bool:
+    return privilege.kind != "permission" or privilege.name.endswith(": write")
 
 
 def _inherited(job: Node) -> Gain:
@@ -135,15 +153,42 @@ def _has(held: set[Gain], gain: Gain) -> bool:
     return gain in held or Gain(gain.kind, wider) in held
 
 
-def _privileges(workflow: Node, job: Node) -> set[Gain]:
-    secrets = {
+def _holdings(workflow: Node, job_ids: Iterable[str]) -> _Holdings:
+    holdings: _Holdings = defaultdict(set)
+    for job_id in job_ids:
+        job, *needed = with_needs(job_id, mapping(workflow.get("jobs")))
+        shared = sorted(_shared_privileges(workflow, job), key=str)
+        for privilege in shared:
+            holdings[privilege, ""] |= _limits(job, *needed)
+        one_for_all = list(filter(_is_sensitive, shared))[:1]
+        for step in all_steps(job):
+            name = as_text(step.get("name") or step.get("run")) or str(step.get("uses")).partition("@")[0]
+            for key in product([*one_for_all, *_secrets(step)], ["", name]):
+                holdings[key] |= _limits(job, *needed, step)
+    return holdings
+
+
+def _limits(*holders: Node) -> set[Clause]:
+    return {
+        frozenset(term for term in clause if _LIMITS_A_RUN.search(term) and not TRUE_OF_PULLS.fullmatch(term))
+        for clause in clauses_of(*holders)
+    }
+
+
+def _secrets(part: object) -> set[Gain]:
+    names = {
         found[3] or (found[1] or found[2] or _EVERY).upper()
-        for text in _scalars([workflow.get("env"), job])
+        for text in scalars(part)
         for expression in _EXPRESSION.findall(text)
         for found in _SECRET.finditer(expression)
         if not found[0].startswith("'")
     }
-    privileges = {Gain("secret", name) for name in secrets - {"GITHUB_TOKEN"}}  # every job has that one
+    return {Gain("secret", name) for name in names - {"GITHUB_TOKEN"}}  # every job has that one
+
+
+def _shared_privileges(workflow: Node, job: Node) -> set[Gain]:
+    """Those that every step of the job has."""
+    privileges = _secrets([workflow.get("env"), {**job, "steps": None} if all_steps(job) else job])
     if job.get("secrets") == "inherit":
         privileges.add(_inherited(job))
     environment = job.get("environment")
@@ -164,19 +209,6 @@ def _permissions(granted: object) -> Iterator[str]:
         yield from (f"{scope}: {name}" for name, needed in _LEVELS.items() if 0 < needed <= rank)
 
 
-def _scalars(value: object) -> Iterator[str]:
-    """The keys and values at any depth. YAML's aliases can repeat a part without limit, so each is visited once."""
-    waiting, seen = [value], set()
-    while waiting:
-        part = waiting.pop()
-        if isinstance(part, dict | list):
-            if id(part) not in seen:
-                seen.add(id(part))
-                waiting += [*part, *part.values()] if isinstance(part, dict) else part
-        else:
-            yield as_text(part) or ""
-
-
 def _differing(old: Node, new: Node) -> tuple[str, ...]:
     keys = dict.fromkeys([*new, *old])
-    return tuple(str(key) for key in keys if list(_scalars(old.get(key))) != list(_scalars(new.get(key))))
+    return tuple(str(key) for key in keys if list(scalars(old.get(key))) != list(scalars(new.get(key))))

@@ -1,25 +1,14 @@
 """Whether a workflow, and each job in it, runs on every commit of an agent's pull request."""
 
-import re
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from bot.contract.regex import regex
-from bot.workflows.document import Node, as_text, mapping, texts
+from bot.workflows.conditions import FALSE_OF_PULLS, TRUE_OF_PULLS, Clause, clauses_of
+from bot.workflows.document import Node, mapping, texts
 
 Runs = Literal["always", "never", "paths", "events", "condition"]  # the last three say why only sometimes
 
 _AGENT_BRANCH = "copilot/task"
-# A job that waits for "ready for review" counts: the gate asks for that.
-_TRUE_OF_PULLS = regex(
-    r"true|always\(\)|success\(\)|!cancelled\(\)|!github\.event\.pull_request\.draft"
-    r"|github\.event\.pull_request\.draft(?:==false|!=true)"
-    r"|github\.repository(?:_owner)?=='[\w./-]+'"  # only a fork skips it
-)
-_FALSE_OF_PULLS = regex(
-    r"false|github\.event_name=='(?:schedule|release|workflow_dispatch)'"
-    r"|github\.ref=='refs/heads/[\w./-]+'|startsWith\(github\.ref,'refs/tags/[\w.-]*'\)"
-)
 
 
 def events_of(workflow: Node) -> Node:
@@ -38,43 +27,36 @@ def when_workflow_runs(workflow: Node, default_branch: str | None) -> Runs:
 
 
 def when_job_runs(job_id: str, jobs: Node) -> Runs:
-    """A job is skipped when any job that it needs is, unless it says otherwise."""
-    answers, seen, waiting = set(), set(), [job_id]
-    while waiting:
-        if (current := waiting.pop()) not in seen:
-            seen.add(current)
-            job = mapping(jobs.get(current))
-            answers.add(_by_condition(job))
-            waiting += [] if outlasts_its_needs(job) else texts(job.get("needs"))
+    answers = set(map(_by_condition, with_needs(job_id, jobs)))
     if answers == {"always"}:
         return "always"
     own = mapping(jobs.get(job_id))
     return "never" if "never" in answers and ("if" not in own or _by_condition(own) == "never") else "condition"
 
 
+def with_needs(job_id: str, jobs: Node) -> list[Node]:
+    """The job, and those with which it is skipped: all that it needs, unless it says otherwise."""
+    names = [job_id]
+    for name in names:
+        job = mapping(jobs.get(name))
+        names += [] if outlasts_its_needs(job) else [need for need in texts(job.get("needs")) if need not in names]
+    return [mapping(jobs.get(name)) for name in names]
+
+
 def outlasts_its_needs(job: Node) -> bool:
     """Whether it runs however the jobs that it needs have ended."""
-    return any({"always()", "!cancelled()"} & set(terms) for terms in _true_choices(job))
+    return any(clause & {"always()", "!cancelled()"} for clause in _true_of_pulls(job))
 
 
 def _by_condition(job: Node) -> Runs:
-    condition = _condition(job)
-    if "||" not in condition and any(map(_FALSE_OF_PULLS.fullmatch, condition.split("&&"))):
+    if all(any(map(FALSE_OF_PULLS.fullmatch, clause)) for clause in clauses_of(job)):
         return "never"
     # An environment can hold a job for approval, or refuse the branch.
-    return "always" if _true_choices(job) and "environment" not in job else "condition"
+    return "always" if _true_of_pulls(job) and "environment" not in job else "condition"
 
 
-def _condition(job: Node) -> str:
-    return re.sub(r"\s|\$\{\{|\}\}", "", as_text(job.get("if", True)) or "")
-
-
-def _true_choices(job: Node) -> list[list[str]]:
-    """The sides of `a && b || c` that hold on every pull request. With brackets, only the first side is sure."""
-    condition = _condition(job)
-    choices = [choice.split("&&") for choice in condition.split("||")]
-    is_grouped = "(" in condition.replace("()", "")
-    return [terms for terms in choices[: 1 if is_grouped else None] if all(map(_TRUE_OF_PULLS.fullmatch, terms))]
+def _true_of_pulls(job: Node) -> list[Clause]:
+    return [clause for clause in clauses_of(job) if all(map(TRUE_OF_PULLS.fullmatch, clause))]
 
 
 def _on_pull_request(filters: Node, default_branch: str | None) -> Runs:

@@ -27,7 +27,8 @@ ASKS = "web: {needs: changes, if: needs.changes.outputs.web}, changes: {outputs:
             False,
         ),
         ("test: {}, deploy: {if: github.ref_name == 'main', uses: ./.github/workflows/deploy.yml}", "deploy", False),
-        ("a: &a {needs: a, outputs: {}, steps: [*a]}", "a", False),
+        ("a: {needs: a, outputs: {}}", "a", False),
+        ("a: &a {steps: [*a]}", "a", True),
     ],
 )
 def test_whether_a_skip_may_be_for_the_draft(jobs, skipped, may):

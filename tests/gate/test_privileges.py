@@ -78,6 +78,57 @@ def test_a_new_job_does_not_bring_to_pull_requests_what_was_kept_from_them():
     assert not gains(before, workflow(others=f"{publish}\n  docs: {{{guard}, {token}}}"))
 
 
+MAIN, TAG = "github.ref == 'refs/heads/main'", "startsWith(github.ref, 'refs/tags/')"
+TOKEN = "env: {A: '${{ secrets.NPM }}'}"
+
+
+@pytest.mark.parametrize(
+    "jobs",
+    [
+        "a: {IF, environment: production}",
+        "a: {IF, permissions: {contents: write}}",
+        f"a: {{IF, steps: [{{{TOKEN}}}]}}",
+        f"a: {{steps: [{{run: publish, IF, {TOKEN}}}]}}",
+        f"a: {{steps: [{{run: log in, {TOKEN}}}, {{run: publish, IF, {TOKEN}}}]}}",
+        f"a: {{{TOKEN}, steps: [{{run: publish, IF}}]}}",
+        f"a: {{IF}}, b: {{needs: a, {TOKEN}}}",
+    ],
+)
+@pytest.mark.parametrize(
+    ("before", "after", "is_looser"),
+    [
+        (MAIN, "", True),
+        (MAIN, "always()", True),
+        (MAIN, f"{MAIN} || {TAG}", True),
+        (f"{MAIN} && github.actor == 'lee'", MAIN, True),
+        ("needs.check.outputs.is_member", "", True),
+        ("false", "", True),
+        (MAIN, f"${{{{ ({MAIN}) }}}}", False),
+        (f"{MAIN} || {TAG}", f"inputs.publish && ({TAG} || {MAIN})", False),
+        (f"{MAIN} || {TAG}", TAG, False),
+        (MAIN, "false", False),
+        ("matrix.node == 20 && !cancelled()", "matrix.node == 22", False),
+        ("github.repository == 'acme/shop'", "", False),
+    ],
+)
+def test_a_looser_condition_is_a_gain_where_there_is_privilege(jobs, before, after, is_looser):
+    def pair(jobs):
+        return (f"on: push\njobs: {{{jobs}}}".replace("IF", f'if: "{condition}"') for condition in (before, after))
+
+    assert [bool(gain.loosened_in) for gain in compare_workflows(*pair(jobs)).gains] == [True] * is_looser
+    assert not gains(*pair("a: {IF, steps: [{IF}]}"))
+
+
+def test_renaming_a_job_does_not_hide_that_its_condition_went():
+    before = workflow(others=f'a: {{if: "{TAG}", {TOKEN}}}')
+    assert gains(before, workflow(others=f"b: {{{TOKEN}}}")) == ["secret NPM"]
+
+
+def test_a_step_with_no_privilege_may_lose_its_condition():
+    before = workflow(test=f'steps: [{{run: lint, if: "{MAIN}"}}, {{run: upload, {TOKEN}}}]')
+    assert not gains(before, before.replace(MAIN, "true"))
+
+
 INHERITS = "uses: ./.github/workflows/a.yml, secrets: inherit"
 
 
@@ -104,10 +155,10 @@ def test_listing_permissions_gains_only_those_that_write():
     ]
 
 
-def test_aliases_that_multiply_are_compared_at_once():
+def test_aliases_that_multiply_are_refused():
     lists = "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 30))
     text = workflow(f"a0: &a0 [x]\n{lists}", test="env: *a29")
-    assert not compare_workflows(text, text.replace("[x]", "[y]")).gains
+    assert not compare_workflows(text, text.replace("[x]", "[y]")).is_readable
 
 
 @pytest.mark.parametrize(

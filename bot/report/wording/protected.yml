@@ -10,7 +10,7 @@ changed:
     {% set edit = change.edit %}
     - {% if not edit %}{{ sized([change.path]) }}
     {% elif not edit.is_readable %}{{ change.path }} cannot be read as a workflow
-    {% elif edit.gains %}{{ change.path }} {% if edit.is_new %}is new, with{% else %}gains{% endif %} {% for gain in edit.gains[:4] %}the {{ gain.kind | safe }} {{ gain.name }}{% if not loop.last %}, {% endif %}{% endfor %}{% if edit.gains[4:] %} and {{ edit.gains[4:] | length }} more{% endif %}
+    {% elif edit.gains %}{{ change.path }} {% if edit.is_new %}is new, with{% else %}gains{% endif %} {% for gain in edit.gains[:4] %}the {{ gain.kind | safe }} {{ gain.name }}{% if gain.loosened_in %} (under a looser condition, in {{ gain.loosened_in }}){% endif %}{% if not loop.last %}, {% endif %}{% endfor %}{% if edit.gains[4:] %} and {{ edit.gains[4:] | length }} more{% endif %}
 
     {% elif edit.bumps %}{{ change.path }}: {% for action, old, new in edit.bumps[:3] %}{{ action }} from {{ old[:12] }} to {{ new[:12] }}{% if not loop.last %}, {% endif %}{% endfor %}{% if edit.bumps[3:] %} and {{ edit.bumps[3:] | length }} more{% endif %}
 

@@ -1,6 +1,7 @@
 import pytest
 
 from bot.gate import reads
+from tests.gate import play
 from tests.gate.cases import HEAD, Scene
 from tests.world import contract
 
@@ -63,3 +64,13 @@ PATHS = {
 )
 def test_the_weight_of_each_kind_of_file(path, expected):
     assert Scene(files={path: "a\n"}).findings("protected") == [expected]
+
+
+def test_the_comment_names_the_job_whose_condition_was_loosened():
+    after = "on: push\njobs:\n  ship:\n    environment: production\n"
+    before = f"{after}    if: github.ref == 'refs/heads/main'\n"
+    scene = Scene(files={PATH: after}, target_files={PATH: before})
+    assert scene.findings("protected") == BLOCK
+    assert (
+        "gains the environment `production` (under a looser condition, in `ship`)" in play.after_ci(scene).bot_comment
+    )
