@@ -128,12 +128,13 @@ class World:
         damage = tables.ledger.update().where(row).values(body=tables.ledger.c.body + " ")
         await self.bot.runtime.database.run(lambda connection: connection.execute(damage))
 
-    async def crash_on(self, pull, times):
-        """Leaves the pull request's job as that many deaths of the server in mid-job would."""
-        rows = tables.inbox.update().where(tables.inbox.c.subject == self.subject_of(pull).key)
+    async def crash_on(self, item, times, kind="pull"):
+        """Leaves a pull request's or an issue's job as that many deaths of the server in mid-job would."""
+        subject = Subject(kind, self.repo.id, str(item.number))
+        rows = tables.inbox.update().where(tables.inbox.c.subject == subject.key)
 
         def interrupt(connection):
-            inbox.wake(connection, [self.subject_of(pull)], self.repo.installation.id, self.github.clock.now())
+            inbox.wake(connection, [subject], self.repo.installation.id, self.github.clock.now())
             connection.execute(rows.values(starts=times))
 
         await self.bot.runtime.database.run(interrupt)

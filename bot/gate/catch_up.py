@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from bot.gate import reads
 from bot.gate.assembly import assisted_case, read_case
 from bot.gate.case import Case
-from bot.gate.entries import CiSeen, Decided, HeadSeen
+from bot.gate.entries import CiSeen, Decided, HeadSeen, Judged
 from bot.gate.events import assisted, bodies, candidates, deadlines, gating, linking, strangers, timeline
 from bot.gate.events.commands import GivenCommand, new_commands, withdrawals
 from bot.gate.events.decisions import decide
@@ -46,7 +46,7 @@ def agents_case(
     def case_of(record: Record) -> Case:
         """Built again after anything that may change the terms or end the attempt, since that calls for other reads."""
         case = read_case(linking.task_of(record, snapshot, now), snapshot, ci, now)
-        case = case.plus(candidates.note_last_failures(case, snapshot))
+        case = case.plus(candidates.note_last_failures(case, snapshot, events))
         return case.plus([*candidates.note_candidate(case), *deadlines.inherited_expiry(case)])
 
     case = case_of(record)
@@ -94,7 +94,7 @@ def _needs_ci(task: Task, snapshot: Snapshot[Pull], events: Sequence[Observation
         or bool(new_commands(record, events))
         or any(deadlines.exceeded(case))
         # A failure must be recorded, because the next push may not run that check again.
-        or any(isinstance(event, CiReported) and event.result == "failure" for event in events)
+        or candidates.reports_a_failure(events)
         or _may_earn_a_strike(case)
         or any(override.sha == head for override in record.decisions("override"))
         or case.terms.budget("ci_runs") is not None
@@ -119,7 +119,17 @@ def _read_together(record: Record, snapshot: Snapshot[Pull], events: Sequence[Ob
     may_end = any(isinstance(event, TimelineEvent) for event in events)
     if may_end or not (may_start or fold_lifecycle(record).state is RUNNING):
         likely += [reads.CiResults(pull.head), reads.Reviews(pull.number)]
+    last, has_passed = record.last(Judged), any(_is_a_whole_pass(event) for event in events)
+    if has_passed and last and last.outcome == "waiting":
+        likely.append(reads.PullsOnCommit(pull.head))  # asked before a commit turns green
     snapshot.require(likely)
+
+
+def _is_a_whole_pass(event: Observation) -> bool:
+    """Whether a workflow or another service's check has passed, and not just one job or the agent's own run."""
+    return (
+        isinstance(event, CiReported) and event.result == "success" and not (event.is_job or is_coding_path(event.name))
+    )
 
 
 def _note_command(case: Case, given: GivenCommand, snapshot: Snapshot[Pull]) -> Case:

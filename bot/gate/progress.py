@@ -18,16 +18,8 @@ from bot.gate.verdict import Verdict
 WRITE_PROGRESS_EVERY = timedelta(minutes=10)
 QUIET_CI = timedelta(minutes=2)
 GATHER_PUSHES_FOR = timedelta(seconds=15)
-_WORK_IN_PROGRESS = {
-    "attempt.running",
-    "decision.reworking",
-    "ci.expected",
-    "ci.running",
-    "evidence.awaits_ci",
-    "evidence.run_awaits_ci",
-    "proof.awaited",
-    "reports.awaited",
-}
+CI_IS_RUNNING = {"ci.running", "evidence.awaits_ci", "evidence.run_awaits_ci", "proof.awaited", "reports.awaited"}
+_WORK_IN_PROGRESS = {"attempt.running", "decision.reworking", "ci.expected", *CI_IS_RUNNING}
 
 
 def is_progress(verdict: Verdict) -> bool:

@@ -15,7 +15,7 @@ from bot.gate import catch_up, merge_queue, progress, reads, shared_commits, tim
 from bot.gate.case import Case
 from bot.gate.entries import HeadSeen
 from bot.gate.events import assisted, closing, gating
-from bot.gate.events.commands import asks_for_recheck
+from bot.gate.events.commands import asks_for_recheck, new_commands
 from bot.gate.events.verdicts import note_verdict, verdict_entry
 from bot.gate.facts import Pull
 from bot.gate.fail_closed import TRIES_BEFORE_GIVING_UP
@@ -28,6 +28,7 @@ from bot.gate.record import Record, Task
 from bot.gate.rules.approval import note_shown
 from bot.gate.rules.contract import proposal, proposed_policy
 from bot.gate.send_back import Sending, send_back
+from bot.gate.state.shown import never_shown
 from bot.gate.status import SubjectStatus
 from bot.gate.verdict import Verdict, evaluate
 
@@ -69,6 +70,9 @@ def _what_happened(
         # A person opened it, but its commits may name an agent. There is no comparison if GitHub cannot make one.
         comparison = assisted.comparison_of(record, snapshot)
         record = gating.note_co_authors(record, comparison.commits if comparison else (), policy, now)
+    if history.cause == "wake_up" and history.before.is_gated and new_commands(record, events):
+        # The last step may have been saved and not published, and an approval clears only what was shown.
+        record = record.plus(never_shown(record, snapshot[reads.Comments(pull.number)].own))
     case = None
     if gating.is_gated(record, pull, policy):
         case = catch_up.agents_case(history.record, record, snapshot, events, now)

@@ -8,6 +8,7 @@ from bot.gate.events.deadlines import deadlines
 from bot.gate.facts import Pull
 from bot.gate.observations import CiReported, Observation, Pushed, Reviewed
 from bot.gate.plan import History, Result
+from bot.gate.progress import CI_IS_RUNNING
 from bot.gate.rules.ci import appears_by
 from bot.gate.state.attempts import RUNNING
 from bot.gate.verdict import Verdict
@@ -16,16 +17,7 @@ from bot.gate.verdict import Verdict
 POLL_WHILE_RUNNING = timedelta(minutes=2)
 POLL_WHILE_WAITING = timedelta(minutes=5)
 CONFIRM_AFTER = timedelta(seconds=20)
-_POLLED = {
-    "ci.running",
-    "ci.may_be_waiting",
-    "ci.awaits_environment",
-    "evidence.run_awaits_ci",
-    "evidence.awaits_ci",
-    "proof.awaited",
-    "reports.awaited",
-    "contract.unlinked",
-}
+_POLLED = {"ci.may_be_waiting", "ci.awaits_environment", "contract.unlinked", *CI_IS_RUNNING}
 
 
 def earliest(*times: datetime | None) -> datetime | None:

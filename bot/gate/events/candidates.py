@@ -10,7 +10,7 @@ from bot.gate.ci.deciding import earns_a_strike
 from bot.gate.ci.unresolved import unresolved_failures
 from bot.gate.entries import Candidate, CiSeen, Entry, GroupSeen
 from bot.gate.facts import ChangedFile, Diff, Pull, digest
-from bot.gate.observations import GroupTested, Observation
+from bot.gate.observations import CiReported, GroupTested, Observation
 from bot.gate.reads import CiResults, Snapshot
 from bot.gate.record import MAX_RECORD_BYTES, Record
 from bot.gate.state.terms import note_policy
@@ -76,11 +76,19 @@ def _ci(case: Case) -> Iterator[Entry]:
         )
 
 
-def note_last_failures(case: Case, snapshot: Snapshot[Pull]) -> Iterator[Entry]:
-    """Failures after the first wait for CI to end. If a push comes sooner, they must still pass again."""
-    last, candidate = case.record.last(CiSeen), case.record.last(Candidate)
-    if last and candidate and last.owed and not last.is_settled and candidate.sha == last.sha != case.pull.head:
-        yield from _ci(replace(case, pull=replace(case.pull, head=last.sha), ci=snapshot[CiResults(last.sha)]))
+def note_last_failures(case: Case, snapshot: Snapshot[Pull], events: Sequence[Observation]) -> Iterator[Entry]:
+    """The failures on a commit that a push replaced before they were recorded. They must still pass again."""
+    seen, replaced = case.record.last(CiSeen), case.record.last(Candidate)
+    if replaced is None or replaced.sha == case.pull.head:
+        return
+    # Failures after the first are not read until CI ends.
+    was_failing = seen and seen.sha == replaced.sha and seen.owed and not seen.is_settled
+    if was_failing or reports_a_failure(events):
+        yield from _ci(replace(case, pull=replace(case.pull, head=replaced.sha), ci=snapshot[CiResults(replaced.sha)]))
+
+
+def reports_a_failure(events: Sequence[Observation]) -> bool:
+    return any(isinstance(event, CiReported) and event.result == "failure" for event in events)
 
 
 def note_groups(record: Record, events: Sequence[Observation]) -> Record:

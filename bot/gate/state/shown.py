@@ -1,17 +1,20 @@
 """Which review items a person had been shown when they approved. An approval clears those, and no others."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from datetime import timedelta
 from itertools import takewhile
 
 from bot.contract.regex import regex
 from bot.gate.entries import Decided, Judged, Shown
 from bot.gate.facts import digest
 from bot.gate.findings import Finding
+from bot.gate.observations import Commented
 from bot.gate.record import Record
 
 _LINK_OR_SHA = regex(r"https?://\S+|[0-9a-f]{40,64}")
 _ASKS_FOR_REVIEW = ("approval.review_needed", "approval.accept_needed")
+_CLOCK_ERROR = timedelta(seconds=3)  # GitHub gives its times in whole seconds
 
 
 def keys_of(item: Finding) -> set[str]:
@@ -62,3 +65,10 @@ def had_been_shown(record: Record, approval: Decided, item: Finding) -> bool:
         and any(finding.code in _ASKS_FOR_REVIEW and finding.status == "blocked" for finding in judged.findings)
         and any(finding.code == item.code and finding.is_review_item for finding in judged.findings)
     )
+
+
+def never_shown(record: Record, own_comments: Sequence[Commented]) -> Iterator[Shown]:
+    """An entry that takes back the newest review items, if GitHub never took the comment that was to show them."""
+    *earlier, last = [Shown(at=record.opened.at, content="", items=()), *record.all(Shown)]
+    if last.items and all(comment.at < last.at - _CLOCK_ERROR for comment in own_comments):
+        yield Shown(at=last.at, content=earlier[-1].content, items=earlier[-1].items)

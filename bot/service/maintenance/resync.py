@@ -45,16 +45,18 @@ async def sweep_repository(runtime: Runtime, job: InboxJob) -> None:
     pulls, touched = await asyncio.gather(
         api.open_pulls(), touched_since(api, max(swept_at - OVERLAP, started - FURTHEST_BACK))
     )
-    row, pending = await database.run(_stored, job.repository.id, touched)
-    policy_file = await _policy(runtime, api) if row or touched else PolicyReading()
-    sweep = _Sweep(api, policy_file, row)
+    rows, pending = await database.run(_stored, job.repository.id, touched)
+    policy_file = await _policy(runtime, api) if rows or touched else PolicyReading()
+    sweep = _Sweep(api, policy_file, rows)
 
     listed = {job.subject.pull(pull.number): pull for pull in pulls}
-    changed = [subject for subject in row if subject.kind == "pull" and row[subject].is_open and subject not in listed]
+    changed = [
+        subject for subject in rows if subject.kind == "pull" and rows[subject].is_open and subject not in listed
+    ]
     changed += [_subject_of(item) for item in touched if sweep.needs_reconciling(item)]
     dormant = []
     for subject, pull in listed.items():
-        if subject not in row and pull.updated_at < reached_at:
+        if subject not in rows and pull.updated_at < reached_at:
             if subject.key not in pending:
                 dormant.append(pull)
         elif pending.get(subject.key, True) and await sweep.has_changed(subject, pull):
@@ -74,18 +76,18 @@ async def sweep_repository(runtime: Runtime, job: InboxJob) -> None:
 class _Sweep:
     api: RepositoryApi
     policy_file: PolicyReading
-    row: Mapping[Subject, SubjectRow]
+    rows: Mapping[Subject, SubjectRow]
     _targets: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)  # the tip, and the rules in brief
 
     def needs_reconciling(self, touched: Touched) -> bool:
         """For what the list of open pull requests cannot show."""
-        issue, policy, is_known = touched.issue, self.policy_file.policy, _subject_of(touched) in self.row
+        issue, policy, is_known = touched.issue, self.policy_file.policy, _subject_of(touched) in self.rows
         if touched.is_pull:
             return not issue.is_open and not is_known and is_agent(issue.author, policy)
         return is_known or (issue.is_open and any(is_agent(assignee, policy) for assignee in issue.assignees))
 
     async def has_changed(self, subject: Subject, pull: Pull) -> bool:
-        row = self.row.get(subject)
+        row = self.rows.get(subject)
         if row is None or not row.is_open or not row.status.is_judged:
             return True
         if (row.head, row.target) != (pull.head, pull.target):
@@ -137,14 +139,14 @@ def _subject_of(touched: Touched) -> Subject:
 def _stored(
     connection: Connection, repository: int, touched: Sequence[Touched]
 ) -> tuple[dict[Subject, SubjectRow], dict[str, bool]]:
-    row = {row.subject: row for row in subjects.open_in(connection, repository, "pull")}
-    for subject in set(map(_subject_of, touched)) - row.keys():
+    rows = {row.subject: row for row in subjects.open_in(connection, repository, "pull")}
+    for subject in set(map(_subject_of, touched)) - rows.keys():
         if found := subjects.find(connection, subject):
-            row[subject] = found
+            rows[subject] = found
         elif subjects.of_task(connection, subject):
             # An issue that only a pull request named has a record, and no row of its own.
-            row[subject] = SubjectRow(subject)
-    return row, inbox.pending_in(connection, repository)
+            rows[subject] = SubjectRow(subject)
+    return rows, inbox.pending_in(connection, repository)
 
 
 def _save(

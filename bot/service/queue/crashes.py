@@ -11,6 +11,7 @@ from bot.gate.observations import Act
 from bot.github.errors import GitHubError
 from bot.service import logs
 from bot.service.reconcile.fail_closed import FailSafe
+from bot.service.reconcile.issue import wake_pulls
 from bot.service.runtime import Runtime
 from bot.store.queue import starts
 from bot.store.queue.inbox import InboxJob
@@ -66,6 +67,8 @@ async def _set_aside(runtime: Runtime, job: InboxJob) -> None:
 async def _hold(runtime: Runtime, job: InboxJob) -> None:
     if job.subject.kind == "pull" and job.home:
         await FailSafe(runtime, job, SubjectRow(job.subject)).hold(blocked("gate.set_aside"))
+    elif job.subject.kind == "issue" and job.home:
+        await wake_pulls(runtime, job)
 
 
 async def _is_asked_for(runtime: Runtime, job: InboxJob) -> bool:

@@ -39,9 +39,14 @@ async def run_issue_job(runtime: Runtime, job: InboxJob) -> datetime | None:
         raise
     except Exception:
         if not job.attempts:
-            # Its contract may have changed. Each pull request reads the issue itself, or fails closed.
-            await runtime.database.run(_wake_pulls, job, runtime.now())
+            await wake_pulls(runtime, job)
         raise
+
+
+async def wake_pulls(runtime: Runtime, job: InboxJob) -> None:
+    """For an issue whose job cannot run. Its contract may have changed, so each pull request reads it for itself."""
+    pulls = await runtime.database.run(open_pulls, job.repository.id, job.subject)
+    await runtime.database.run(inbox.wake, pulls, job.installation, runtime.now())
 
 
 async def _run(runtime: Runtime, job: InboxJob) -> datetime | None:
@@ -87,10 +92,6 @@ async def _is_a_strangers_long_text(runtime: Runtime, job: InboxJob, record: Rec
         return False
     has_quota = not quota.short_until(runtime, job.installation, quota.ROUTINE)
     return has_quota and await screening.are_strangers(runtime, job, set(writers))
-
-
-def _wake_pulls(connection: Connection, job: InboxJob, now: datetime) -> None:
-    inbox.wake(connection, open_pulls(connection, job.repository.id, job.subject), job.installation, now)
 
 
 def _unlinked(connection: Connection, job: InboxJob) -> list[Subject]:

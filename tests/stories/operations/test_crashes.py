@@ -2,6 +2,7 @@
 
 from bot.gate.entries import Decided
 from bot.service.queue.crashes import DEATHS_BEFORE_SETTING_ASIDE
+from tests.world import FIX
 
 
 async def test_a_job_that_only_died_with_others_goes_on(world):
@@ -35,3 +36,15 @@ async def test_it_is_tried_again_later_and_has_lost_nothing(world):
     assert not (await world.record_of(pr)).all(Decided)
     await world.wait(minutes=61)
     assert "rejected by maya" in pr.check.title
+
+
+async def test_a_contract_still_reaches_the_pull_request_while_its_issue_is_set_aside(world):
+    issue = await world.dispatch()
+    pr = await world.repo.agent_opens(issue)
+    await pr.agent_pushes(FIX)
+    await pr.agent_finishes()
+    await pr.ci_passes()
+    await world.crash_on(issue, DEATHS_BEFORE_SETTING_ASIDE, kind="issue")
+    assert await pr.can_merge()
+    await issue.edit("Do not touch: src/checkout/**")
+    assert not await pr.can_merge()

@@ -114,3 +114,14 @@ async def test_a_drafts_skipped_tests_are_seen_even_if_no_link_tells_a_job_from_
     await pr.mark_ready()
     await pr.ci_passes("lint", "test")
     assert await pr.can_merge(), pr.bot_comment
+
+
+async def test_a_failure_that_is_heard_with_the_next_push_must_still_pass_again(world):
+    pr = await world.agent_finishes()
+    run = await pr.start_workflow(["unit", "lint"])
+    world.github.hooks.hold("pull_request")
+    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
+    await run.finish("failure", job="lint")
+    await world.github.hooks.release()
+    await pr.ci_passes("unit")
+    assert "`lint`" in pr.bot_comment and not await pr.can_merge()

@@ -82,3 +82,18 @@ async def test_one_given_while_the_bot_was_down_clears_nothing_that_it_had_yet_t
         await pr.review(by="lee")
     await world.wait(minutes=15)
     await needs_another_review(pr)
+
+
+async def test_an_approval_does_not_clear_an_item_that_github_refused_to_show(world):
+    pr = await world.green()
+    await world.wait(minutes=1)
+    world.github.faults.fail("PATCH", "/issues/comments/", times=None)
+    world.github.faults.fail("POST", "/check-runs", times=None)
+    await pr.agent_pushes({"AGENTS.md": "Be brief.\n"})
+    await pr.ci_passes()
+    await pr.review()
+    world.github.faults.clear()
+    await world.wait(minutes=3)
+    assert "AGENTS.md" in pr.bot_comment and not await pr.can_merge()
+    await pr.review()
+    assert await pr.can_merge()
