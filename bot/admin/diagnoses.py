@@ -43,11 +43,11 @@ def found(what: str, status: Severity, /, **context: Any) -> Diagnosis:
 
 
 def is_healthy(findings: Sequence[Diagnosis]) -> bool:
-    return all(each.status in ("ok", "note") for each in findings)
+    return all(finding.status in ("ok", "note") for finding in findings)
 
 
 def enforcement_in(findings: Sequence[Diagnosis]) -> Enforcement:
-    return next((_ENFORCEMENT[each.code] for each in findings if each.code in _ENFORCEMENT), "unknown")
+    return next((_ENFORCEMENT[finding.code] for finding in findings if finding.code in _ENFORCEMENT), "unknown")
 
 
 def of_registration(app: Grant, manifest: Mapping[str, Any]) -> Iterator[Diagnosis]:
@@ -73,7 +73,7 @@ def of_installation(installation: Grant, app: Grant, manifest: Mapping[str, Any]
     # What the App does not ask for yet, no installation can accept.
     not_asked = [*_beyond(wanted, app.permissions), *_unheard(events, app)]
     lacking = [*_beyond(wanted, installation.permissions), *_unheard(events, installation)]
-    if pending := [each for each in lacking if each not in not_asked]:
+    if pending := [grant for grant in lacking if grant not in not_asked]:
         return found("installation.behind", "problem", account=installation.name, names=pending)
     return found("installation.ok", "ok", account=installation.name)
 
@@ -81,8 +81,8 @@ def of_installation(installation: Grant, app: Grant, manifest: Mapping[str, Any]
 def of_deliveries(attempts: Sequence[DeliveryAttempt]) -> Diagnosis:
     if not attempts:
         return found("deliveries.none", "note")
-    sent = {each.guid for each in attempts}
-    failed, newest = sent - {each.guid for each in attempts if each.arrived}, attempts[0]
+    sent = {attempt.guid for attempt in attempts}
+    failed, newest = sent - {attempt.guid for attempt in attempts if attempt.arrived}, attempts[0]
     counts = {"total": len(sent), "failed": len(failed | (set() if newest.arrived else {newest.guid}))}
     if not newest.arrived:
         return found("deliveries.failing", "problem", code=newest.code, status=f'"{newest.status}"', **counts)
@@ -91,9 +91,9 @@ def of_deliveries(attempts: Sequence[DeliveryAttempt]) -> Diagnosis:
 
 def in_brief(name: str, policy: Sequence[Diagnosis], rules: Diagnosis) -> Diagnosis:
     """One line for a repository, from what was found of its policy and its branch's rules."""
-    codes = {each.code for each in policy}
+    codes = {finding.code for finding in policy}
     about = {"repository": name, "displaces": "policy.displaces" in codes, "broken": "policy.broken" in codes}
-    if unknown := next((each for each in (*policy, rules) if each.status == "unknown"), None):
+    if unknown := next((finding for finding in (*policy, rules) if finding.status == "unknown"), None):
         finding = found("repository.unknown", "unknown", cause=unknown.message, **about)
     elif is_observing(policy):
         finding = found("repository.observing", "problem" if about["broken"] else "note", **about)
@@ -105,7 +105,7 @@ def in_brief(name: str, policy: Sequence[Diagnosis], rules: Diagnosis) -> Diagno
 
 
 def is_observing(findings: Sequence[Diagnosis]) -> bool:
-    return any(each.code == "policy.observing" for each in findings)
+    return any(finding.code == "policy.observing" for finding in findings)
 
 
 def of_required_checks(required: Sequence[NamedCheck], app_id: int, branch: str, observing: bool = False) -> Diagnosis:

@@ -78,7 +78,10 @@ async def _deliveries(github: GitHubApp) -> Diagnosis:
 
 async def _everywhere(github: GitHubApp, app: Grant) -> list[Diagnosis]:
     manifest = read_manifest()
-    findings = [diagnoses.of_installation(each, app, manifest) for each in await app_settings.installations(github)]
+    findings = [
+        diagnoses.of_installation(installation, app, manifest)
+        for installation in await app_settings.installations(github)
+    ]
     return [*findings, found("enforcement.not_asked", "note")] if findings else [found("installation.none", "problem")]
 
 
@@ -110,12 +113,14 @@ async def _environments(api: RepositoryApi, installation: Grant, policy: Policy 
 
 async def _owner(github: GitHubApp, app: Grant, owner: str) -> list[Diagnosis]:
     installed = await app_settings.installations(github)
-    installation = next((each for each in installed if each.name.lower() == owner.lower()), None)
+    installation = next((candidate for candidate in installed if candidate.name.lower() == owner.lower()), None)
     if installation is None:
         return [found("installation.absent_from_owner", "problem", account=owner)]
     findings = [diagnoses.of_installation(installation, app, read_manifest())]
-    reached = sorted(await reachable_repositories(github, installation.id), key=lambda each: each.name.lower())
-    apis = [RepositoryApi(github.installation(installation.id), each) for each in reached]
+    reached = sorted(
+        await reachable_repositories(github, installation.id), key=lambda repository: repository.name.lower()
+    )
+    apis = [RepositoryApi(github.installation(installation.id), repository) for repository in reached]
     if not apis:
         return findings
     turns = asyncio.Semaphore(AT_ONCE)

@@ -49,19 +49,19 @@ def record_of(connection: Connection, members: Sequence[Subject], now: datetime)
     histories = [
         # The end is read before the rows, so that an entry added meanwhile does not look lost.
         StoredSubject(
-            _name(connection, each),
-            noted_end_of(connection, each),
-            rows_of(connection, each),
-            receipt_for(connection, each, now),
+            _name(connection, member),
+            noted_end_of(connection, member),
+            rows_of(connection, member),
+            receipt_for(connection, member, now),
         )
-        for each in (*members, *_deploys_of(connection, members, now))
+        for member in (*members, *_deploys_of(connection, members, now))
     ]
     return write_record(histories[0].name, histories, now.isoformat(timespec="seconds"), signing_key(connection))
 
 
 def receipt_of(connection: Connection, subject: Subject, now: datetime) -> bytes:
     pulls = [subject] if subject.kind == "pull" else subjects_in_record(connection, subject)[1:]
-    found = {_name(connection, each): receipt for each in pulls if (receipt := receipt_for(connection, each, now))}
+    found = {_name(connection, pull): receipt for pull in pulls if (receipt := receipt_for(connection, pull, now))}
     if not found:
         name = _name(connection, subject)
         raise NothingToExportError(f"{name} has no receipt. One is signed when a gated pull request is merged.")
@@ -77,7 +77,7 @@ def _find(connection: Connection, wanted: Wanted) -> Subject:
         )
     if wanted.commit:
         if merged := next(
-            filter(None, (_merged_as(connection, each.id, wanted.commit.lower()) for each in homes)), None
+            filter(None, (_merged_as(connection, home.id, wanted.commit.lower()) for home in homes)), None
         ):
             return merged
         raise NothingToExportError(
@@ -107,19 +107,21 @@ def subjects_in_record(connection: Connection, subject: Subject) -> list[Subject
     """The issue, then its pull requests; or a pull request that has no issue."""
     row = subjects.find(connection, subject)
     origin = Subject.parse(row.task) if row and row.task else subject
-    members = [each.subject for each in subjects.of_task(connection, origin)]
+    members = [row.subject for row in subjects.of_task(connection, origin)]
     return list(dict.fromkeys([origin, *members, subject]))
 
 
 def _deploys_of(connection: Connection, members: Sequence[Subject], now: datetime) -> list[Subject]:
     """A repository's record of deploys, if the task was in one. It goes whole, as half a chain cannot be verified."""
     found = []
-    for pull in (each for each in members if each.kind == "pull"):
+    for pull in (member for member in members if member.kind == "pull"):
         record = ledger.load(connection, Subject.of_deploys(pull.repository), now)
-        was_judged = any(pull.number in (*each.verdict.merges, each.verdict.place) for each in record.all(DeployJudged))
+        was_judged = any(
+            pull.number in (*judged.verdict.merges, judged.verdict.place) for judged in record.all(DeployJudged)
+        )
         # A deploy job's question leaves no verdict, so any decision since the merge may be about it.
         closed = ledger.load(connection, pull, now).closed if record.entries and not was_judged else None
-        if was_judged or (closed and any(each.at >= closed.at for each in record.all(DeployDecided))):
+        if was_judged or (closed and any(decision.at >= closed.at for decision in record.all(DeployDecided))):
             found.append(record.subject)
     return list(dict.fromkeys(found))
 

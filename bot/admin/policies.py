@@ -35,16 +35,16 @@ def of_repository(
         yield found("policy.misplaced_floor", "note", home=home, name=name)
     if policy.observes:
         yield found("policy.observing", "note", home=home if policy.origins.get("mode") == "owner" else name)
-    for each in settings_of(policy):
-        details = {"key": each.key, "value": each.value, "origin": each.origin or "default"}
+    for setting in settings_of(policy):
+        details = {"key": setting.key, "value": setting.value, "origin": setting.origin or "default"}
         yield replace(found("policy.value", "ok", home=home, name=name, **details), details=details)
 
 
 def _of_file(reading: PolicyReading, home: str, *, is_owners: bool = True) -> Iterator[Diagnosis]:
-    for each in reading.problems:
-        if each.severity == "error":
-            yield found("policy.broken", "problem", home=home, line=each.line, cause=each.message)
+    for problem in reading.problems:
+        if problem.severity == "error":
+            yield found("policy.broken", "problem", home=home, line=problem.line, cause=problem.message)
         else:
-            yield found("policy.doubtful", "note", home=home, line=each.line, cause=each.message)
+            yield found("policy.doubtful", "note", home=home, line=problem.line, cause=problem.message)
     if not reading.problems:
         yield found("policy.ok", "ok", home=home, is_floor=is_owners and reading.policy.floor)

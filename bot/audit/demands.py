@@ -19,7 +19,7 @@ class Demands:
     allow_observed: bool = False
 
     def unmet_by(self, merges: Sequence[Merge]) -> Iterator[str]:
-        asked_about = [each for each in merges if self._fits(each)]
+        asked_about = [merge for merge in merges if self._fits(merge)]
         if not asked_about and (wanted := self._in_words()):
             yield f"No receipt here is for a merge {wanted}."
         for merge in asked_about:

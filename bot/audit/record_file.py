@@ -35,14 +35,16 @@ class Contents:
 
 def write_record(task: str, histories: Sequence[StoredSubject], exported_at: str, key: Ed25519PrivateKey) -> bytes:
     lines = [
-        ("entry", f"{each.name} entry {row.sequence}", compact(asdict(row))) for each in histories for row in each.rows
+        ("entry", f"{history.name} entry {row.sequence}", compact(asdict(row)))
+        for history in histories
+        for row in history.rows
     ]
-    lines += [("receipt", f"{each.name} receipt", each.receipt) for each in histories if each.receipt]
+    lines += [("receipt", f"{history.name} receipt", history.receipt) for history in histories if history.receipt]
     listed = [{"kind": kind, "name": name, "sha256": _digest(f"{line}\n".encode())} for kind, name, line in lines]
     lost = [
-        f"{each.name} entry {sequence}"
-        for each in histories
-        for sequence in sorted(set(range(1, each.end + 1)) - {row.sequence for row in each.rows})
+        f"{history.name} entry {sequence}"
+        for history in histories
+        for sequence in sorted(set(range(1, history.end + 1)) - {row.sequence for row in history.rows})
     ]
     sealed = {"task": task, "exported_at": exported_at, "lines": listed, "lost": lost}
     seal = sign(SEAL_TYPE, compact(sealed).encode(), key)

@@ -27,8 +27,8 @@ def statement_about(task: Task, closed: Closed, repository: Repository, target: 
     record = task.own
     judged, candidate = verdict_at_closing(record, closed), record.candidate(closed.sha)
     findings = [asdict(said) for said in (judged.findings if judged else ())]
-    unmet = [each["message"] for each in findings if each["status"] in ("blocked", "waiting")]
-    overrides = [each for each in record.decisions("override") if each.sha == closed.sha]
+    unmet = [finding["message"] for finding in findings if finding["status"] in ("blocked", "waiting")]
+    overrides = [override for override in record.decisions("override") if override.sha == closed.sha]
     commits = {"candidate": closed.sha, "merge": closed.merge_commit}
     predicate = {
         "repository": {"name": repository.name, "id": repository.id, "url": repository.url},
@@ -44,7 +44,7 @@ def statement_about(task: Task, closed: Closed, repository: Repository, target: 
         "checks": _checks(record, closed),
         "proof": _proof(record, closed, candidate.base if candidate else None),
         "evidence": list(_evidence(task, closed)),
-        "decisions": [_decision(each, owner, judged) for owner in task.lineage for each in owner.all(Decided)],
+        "decisions": [_decision(decision, owner, judged) for owner in task.lineage for decision in owner.all(Decided)],
         "rounds": [
             {"at": _moment(sent.at), "commit": sent.sha, "by": sent.by, "findings": list(map(asdict, sent.findings))}
             for sent in sent_rounds(record)
@@ -55,7 +55,7 @@ def statement_about(task: Task, closed: Closed, repository: Repository, target: 
             else None
         ),
         "bypass": {"by": closed.by, "unmet": unmet} if closed.outcome == "bypassed" else None,
-        "ledgers": [{"subject": each.subject.key, "head": each.head} for each in task.lineage if each.head],
+        "ledgers": [{"subject": owner.subject.key, "head": owner.head} for owner in task.lineage if owner.head],
     }
     return {
         "_type": STATEMENT_TYPE,
@@ -66,14 +66,14 @@ def statement_about(task: Task, closed: Closed, repository: Repository, target: 
 
 
 def _checks(record: Record, closed: Closed) -> list[Json]:
-    results = [each for each in record.all(CiSeen) if each.sha == closed.sha]
+    results = [seen for seen in record.all(CiSeen) if seen.sha == closed.sha]
     checks = results[-1].checks if results else ()
     return [{"name": name, "result": result, "url": url, "proof": "verified"} for name, result, url in checks]
 
 
 def _proof(record: Record, closed: Closed, base: str | None) -> Json | None:
     """What `checkpoint prove` found. That a person said that none is possible is among the decisions."""
-    found = [each for each in record.all(ProofSeen) if (each.sha, each.base) == (closed.sha, base)]
+    found = [seen for seen in record.all(ProofSeen) if (seen.sha, seen.base) == (closed.sha, base)]
     names = ("proven", "reason", "base", "count", "tests", "command", "workflow", "url", "digest", "tested_functions")
     return {name: getattr(found[-1], name) for name in names} if found else None
 

@@ -87,7 +87,7 @@ def _merge(payload_type: str, payload: bytes) -> Merge:
     statement = json.loads(payload) if payload_type == PAYLOAD_TYPE else {}
     if (statement.get("_type"), statement.get("predicateType")) != (STATEMENT_TYPE, PREDICATE_TYPE):
         raise AuditError("The signature is good, but this version of Checkpoint does not know the format. Upgrade it.")
-    commits = {each["name"]: each["digest"]["gitCommit"] for each in statement["subject"]}
+    commits = {subject["name"]: subject["digest"]["gitCommit"] for subject in statement["subject"]}
     said = statement["predicate"]
     return Merge(
         task=said["task"],
@@ -99,5 +99,5 @@ def _merge(payload_type: str, payload: bytes) -> Merge:
         outcome=said["outcome"],
         merged_by=said["merged_by"],
         merged_at=said["merged_at"],
-        heads={each["subject"]: each["head"] for each in said["ledgers"]},
+        heads={ledger["subject"]: ledger["head"] for ledger in said["ledgers"]},
     )

@@ -37,10 +37,10 @@ def doctor(
             "ok": is_healthy(findings),
             "enforcement": enforcement_in(findings),
             "observing": is_observing(findings),
-            "policy": [each.details for each in findings if each.code == "policy.value"],
-            "repositories": [each.details for each in findings if each.code.startswith("repository.")],
+            "policy": [finding.details for finding in findings if finding.code == "policy.value"],
+            "repositories": [finding.details for finding in findings if finding.code.startswith("repository.")],
             "findings": [
-                {name: getattr(each, name) for name in ("code", "status", "message", "fix")} for each in findings
+                {name: getattr(finding, name) for name in ("code", "status", "message", "fix")} for finding in findings
             ],
         }
         typer.echo(json.dumps(result, indent=2))

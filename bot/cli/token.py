@@ -37,9 +37,10 @@ def create(
 def list_tokens() -> None:
     """List the tokens, without their secrets."""
     found = in_database(tokens.listed)
-    for each in found:
-        state = "revoked" if each.is_revoked else "active"
-        print(f"{each.id}  {each.repository_name}  {each.created_at:%Y-%m-%d}  {state}  {visible(each.label)}".rstrip())
+    for listed in found:
+        state = "revoked" if listed.is_revoked else "active"
+        columns = listed.id, listed.repository_name, f"{listed.created_at:%Y-%m-%d}", state, visible(listed.label)
+        print("  ".join(columns).rstrip())
     if not found:
         print("There are no tokens. Make one with `checkpoint token create OWNER/REPO`.", file=sys.stderr)
 

@@ -50,7 +50,7 @@ def case_between(
         Snapshot(pull, policy_file, target.sha, {reads.Compare(): comparison}),
     )
     while isinstance(case := or_need(partial(read_case, task, snapshot, None, now, reading)), Need):
-        snapshot = snapshot.plus(case, (_answer(history, snapshot, each) for each in case.reads))
+        snapshot = snapshot.plus(case, (_answer(history, snapshot, read) for read in case.reads))
     return case
 
 

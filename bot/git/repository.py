@@ -117,7 +117,7 @@ class LocalRepository:
             return None
         name = ref.removeprefix("refs/remotes/")
         # A remote's own name may hold a slash.
-        remote = max((each for each in self.remotes if name.startswith(f"{each}/")), key=len, default=None)
+        remote = max((known for known in self.remotes if name.startswith(f"{known}/")), key=len, default=None)
         return name.removeprefix(f"{remote}/") if remote else name.partition("/")[2]
 
 

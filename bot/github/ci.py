@@ -70,7 +70,7 @@ async def _with_jobs(
     if run.is_an_agents or run.result == "held":
         return run
     jobs = await _jobs(api, run, posted)
-    has_twin = any(each.path == run.path and each.event != run.event for each in runs)
+    has_twin = any(other.path == run.path and other.event != run.event for other in runs)
     if has_twin and run.attempt > 1 and {"cancelled", "skipped"} & {run.result, *(job.result for job in jobs)}:
         failed = {job.name for job in await _jobs(api, run, posted, {"filter": "all"}) if job.has_failed}
         run = replace(run, failed_before=tuple(sorted(failed)))

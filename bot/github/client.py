@@ -60,9 +60,9 @@ class GitHubApp:
     async def close(self) -> None:
         await self.downloads.aclose()
         await self._connection.aclose()
-        for each in self.installations.values():
-            await each.connection.aclose()
-            await each.urgent_connection.aclose()
+        for installation in self.installations.values():
+            await installation.connection.aclose()
+            await installation.urgent_connection.aclose()
 
 
 class Installation:

@@ -61,7 +61,7 @@ class RepositoryApi:
 
     async def pulls_with(self, sha: str) -> tuple[Pull, ...]:
         pulls = (shapes.pull(raw, self.installation.id) for raw in await self.get_all(f"commits/{sha}/pulls"))
-        return tuple(each for each in pulls if each.repository.id == self.repository.id)
+        return tuple(pull for pull in pulls if pull.repository.id == self.repository.id)
 
     async def issue(self, number: int, *, or_pull: bool = False) -> Issue | None:
         if (raw := await self.find(f"issues/{number}")) is None:
@@ -77,8 +77,8 @@ class RepositoryApi:
         own = {raw["id"] for raw in listed if shapes.is_own_comment(raw, self.installation.app.id)}
         comments = [shapes.comment(raw) for raw in listed]
         return Conversation(
-            others=tuple(each for each in comments if each.id not in own),
-            own=tuple(each for each in comments if each.id in own),
+            others=tuple(comment for comment in comments if comment.id not in own),
+            own=tuple(comment for comment in comments if comment.id in own),
         )
 
     async def timeline(self, number: int) -> tuple[list[TimelineEvent], Conversation]:
@@ -167,11 +167,13 @@ class RepositoryApi:
         rules, classic = await asyncio.gather(self._rulesets(branch), self.get(f"branches/{quote(branch)}"))
         protection = (classic.get("protection") or {}).get("required_status_checks") or {}
         protection = {} if protection.get("enforcement_level") == "off" else protection
-        required = [(each["context"], each.get("app_id")) for each in protection.get("checks") or ()]
+        required = [(check["context"], check.get("app_id")) for check in protection.get("checks") or ()]
         required = required or [(context, None) for context in protection.get("contexts") or ()]
         for rule in rules:
             if rule["type"] == "required_status_checks":
-                required += [(each["context"], each.get("integration_id")) for each in rule["parameters"][rule["type"]]]
+                required += [
+                    (check["context"], check.get("integration_id")) for check in rule["parameters"][rule["type"]]
+                ]
         checks = (NamedCheck(name, app=str(app) if app and app > 0 else None) for name, app in required)
         return any(rule["type"] == "merge_queue" for rule in rules), tuple(dict.fromkeys(checks))
 

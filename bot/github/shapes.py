@@ -88,7 +88,7 @@ def pull(raw: Json, installation: int) -> Pull:
         is_from_fork=(raw["head"].get("repo") or {}).get("id") != raw["base"]["repo"]["id"],
         stack_base=((raw.get("stack") or {}).get("base") or {}).get("ref"),
         reviewers=(
-            *(each.login for each in map(actor, raw.get("requested_reviewers") or ()) if not each.is_bot),
+            *(user.login for user in map(actor, raw.get("requested_reviewers") or ()) if not user.is_bot),
             *(f"{owner}/{team['slug']}" for team in raw.get("requested_teams") or ()),
         ),
     )
@@ -123,7 +123,7 @@ def review(raw: Json) -> Reviewed:
 
 def commit(raw: Json) -> Commit:
     signers = (raw["commit"].get(role) or {} for role in ("author", "committer"))
-    signatures = tuple((each.get("name") or "", each.get("email") or "") for each in signers)
+    signatures = tuple((signer.get("name") or "", signer.get("email") or "") for signer in signers)
     parents = tuple(parent["sha"] for parent in raw["parents"])
     authored_at = (raw["commit"].get("author") or {}).get("date") or ""
     return Commit(raw["sha"], parents, actor(raw.get("author")), signatures, raw["commit"]["message"], authored_at)

@@ -67,7 +67,7 @@ def read_event(name: str, payload: object, app_id: int, now: datetime) -> Event 
 
 def deploy_command_in(event: Event, payload: object) -> Event | None:
     """The same comment, for the repository's deploys."""
-    comments = [each for each in event.observations if isinstance(each, seen.Commented)]
+    comments = [observation for observation in event.observations if isinstance(observation, seen.Commented)]
     if not (comments and isinstance(payload, dict) and MAY_DECIDE.search(str(comments[0].body))):
         return None
     is_on_pull = event.subject.kind == "pull"

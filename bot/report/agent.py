@@ -25,8 +25,8 @@ class Messages:
     def brief(self) -> str:
         case, terms = self.case, self.case.terms
         hidden, pending = private_text(case), self._masked(list(open_checkpoints(case)))
-        granted = [path for each in case.task.shown for grant in each.decisions("allow") for path in grant.patterns]
-        seen = [each.evidence for record in case.task.shown for each in record.all(EvidenceSeen)]
+        granted = [path for record in case.task.shown for grant in record.decisions("allow") for path in grant.patterns]
+        seen = [entry.evidence for record in case.task.shown for entry in record.all(EvidenceSeen)]
         allowed = terms.allowed
         facts = {
             "allowed": (*allowed, *granted, *case.policy.always_allowed) if allowed else (),
@@ -34,7 +34,7 @@ class Messages:
             "forbidden": (*terms.every("forbidden"), *terms.every("surfaces"), *terms.every("unchecked")),
             "validation": terms.every("validation"),
             "abort_if": terms.every("abort_if"),
-            "evidence": {field: value for each in seen for field, value in each.fields.items()},
+            "evidence": {field: value for evidence in seen for field, value in evidence.fields.items()},
             "errors": terms.contracts.reading.errors,
         }
         brief = engine.lines(

@@ -64,7 +64,7 @@ def context_of(case: Case, findings: Sequence[Finding]) -> dict[str, Any]:
 
 def _some(ids: Sequence[str], count: int, most: int = 5) -> Markdown:
     """The first few of `count` tests."""
-    shown = [text.code(each) for each in ids[:most]]
+    shown = [text.code(name) for name in ids[:most]]
     return text.listed([*shown, *([f"{count - len(shown):,} more"] if count > len(shown) else [])], most + 1)
 
 
@@ -119,10 +119,14 @@ def record_lines(missing: Iterable[str]) -> list[str]:
 def text_left_behind(case: Case) -> frozenset[str]:
     """An abort condition that the record quotes from an issue elsewhere, which the pull request has since left."""
     record = case.record
-    former = {each.issue for each in record.all(Linked) if each.issue} - {case.task.origin.subject.key}
+    former = {link.issue for link in record.all(Linked) if link.issue} - {case.task.origin.subject.key}
     if all(Subject.parse(key).repository == record.subject.repository for key in former):
         return frozenset()
-    quoted = {each.detail for each in record.all(Transition) if each.reason == "reported" and each.detail}
+    quoted = {
+        transition.detail
+        for transition in record.all(Transition)
+        if transition.reason == "reported" and transition.detail
+    }
     return frozenset(quoted.difference(case.terms.every("abort_if")))
 
 
@@ -158,7 +162,7 @@ def masked(value: Any, hidden: frozenset[str]) -> Any:
     if isinstance(value, list | tuple):
         return tuple(masked(item, hidden) for item in value)
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{each.name: masked(getattr(value, each.name), hidden) for each in fields(value)})
+        return replace(value, **{field.name: masked(getattr(value, field.name), hidden) for field in fields(value)})
     return value
 
 

@@ -30,7 +30,7 @@ def handoff_record(case: Case, report: Report) -> Markdown:
         task=task_name(case),
         attempt=case.lifecycle.attempt,
         uncommitted=next(
-            (each for each in reversed(case.record.all(Uncommitted)) if each.at >= case.lifecycle.attempt.start.at),
+            (entry for entry in reversed(case.record.all(Uncommitted)) if entry.at >= case.lifecycle.attempt.start.at),
             None,
         ),
         ending=ending_of(case.lifecycle.attempt),
@@ -41,7 +41,7 @@ def handoff_record(case: Case, report: Report) -> Markdown:
         deadline=case.terms.deadline_minutes,
         # Part of a run is no evidence, and would change the text as each job ends.
         passed=[] if case.tally.in_state("running") else names_of(case.tally.in_state("success")),
-        runs=[each for each in masked(reported_runs(case), hidden).values() if each.binding == "bound"],
+        runs=[run for run in masked(reported_runs(case), hidden).values() if run.binding == "bound"],
         uncovered=masked(commit_note(case, "risks_not_tested"), hidden),
         outcome=report.outcome,
         reasons=[line.title for line in blocks],

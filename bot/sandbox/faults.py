@@ -124,9 +124,9 @@ class Faults:
         self, installation: Installation | None = None, *, remaining: int = 0, resets_in: timedelta = timedelta(hours=1)
     ) -> None:
         """Spends the quota of one installation, or of all. It comes back by the sandbox's clock."""
-        for each in [installation] if installation else self._world.installations.values():
-            each.quota.used = each.quota.limit - remaining
-            each.quota.resets_at = self._world.now().replace(microsecond=0) + resets_in
+        for limited in [installation] if installation else self._world.installations.values():
+            limited.quota.used = limited.quota.limit - remaining
+            limited.quota.resets_at = self._world.now().replace(microsecond=0) + resets_in
 
     def expire_tokens(self) -> None:
         """Every installation token minted so far gets 401."""

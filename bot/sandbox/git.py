@@ -208,7 +208,9 @@ class GitRepository:
         entries += [TreeEntry(name, self._write_tree(inner), is_folder=True) for name, inner in folders.items()]
         # Git sorts a folder as if its name ended in a slash.
         entries.sort(key=lambda entry: (entry.name + "/" * entry.is_folder).encode())
-        content = b"".join(f"{self.mode_of(each)} {each.name}\0".encode() + bytes.fromhex(each.sha) for each in entries)
+        content = b"".join(
+            f"{self.mode_of(entry)} {entry.name}\0".encode() + bytes.fromhex(entry.sha) for entry in entries
+        )
         sha = self._write("tree", content)
         self.trees[sha] = entries
         return sha

@@ -173,7 +173,7 @@ class Sandbox:
     async def install(self, repo: Repo, *more: Repo, by: str = "adam") -> Installation:
         """Installs the App on repositories of one owner that were added with `installed=False`."""
         async with self._pacer.action():
-            return installations.install(self._world, [each.state for each in (repo, *more)], self.account(by))
+            return installations.install(self._world, [added.state for added in (repo, *more)], self.account(by))
 
     async def uninstall(self, installation: Installation, by: str = "adam") -> None:
         async with self._pacer.action():

@@ -152,7 +152,9 @@ class Hooks:
     @property
     def failed(self) -> list[Webhook]:
         arrived = {delivery.webhook.guid for delivery in self.deliveries if delivery.succeeded}
-        return list(dict.fromkeys(each.webhook for each in self.deliveries if each.webhook.guid not in arrived))
+        return list(
+            dict.fromkeys(delivery.webhook for delivery in self.deliveries if delivery.webhook.guid not in arrived)
+        )
 
     def is_listed_as_failure(self, delivery: Delivery) -> bool:
         """A redirect delivers nothing, and is listed as a success all the same."""

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 @cache
 def revisions() -> tuple[str, ...]:
     """Every version that this program knows, the newest first."""
-    return tuple(each.revision for each in ScriptDirectory.from_config(_config()).walk_revisions())
+    return tuple(script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions())
 
 
 def revision_of(connection: Connection) -> str | None:

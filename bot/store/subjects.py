@@ -131,7 +131,7 @@ def declaring(connection: Connection, repository: int, task_id: str) -> list[Sub
     """Closed pull requests too."""
     names_it = subjects.c.view.contains(json.dumps(task_id, ensure_ascii=False), autoescape=True)
     found = _where(connection, subjects.c.repository == repository, subjects.c.kind == "pull", names_it)
-    return [each for each in found if each.is_gated and each.cached.task_id == task_id]
+    return [row for row in found if row.is_gated and row.cached.task_id == task_id]
 
 
 def gated_into(connection: Connection, repository: int, branch: str) -> list[SubjectRow]:

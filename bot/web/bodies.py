@@ -55,7 +55,7 @@ class Uploads:
         """Refusing newcomers would let strangers shut GitHub out. So whoever has held the most for longest goes."""
         while self.held_bytes > BUDGET_BYTES:
             now = asyncio.get_running_loop().time()
-            upload = max(self._arriving, key=lambda each: (len(each.body) * (now - each.started), len(each.body)))
+            upload = max(self._arriving, key=lambda other: (len(other.body) * (now - other.started), len(other.body)))
             self._release(upload)
             if not upload.deadline.expired():
                 upload.deadline.reschedule(now)

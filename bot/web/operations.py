@@ -46,7 +46,7 @@ async def _metrics(request: Request) -> Response:
         return PlainTextResponse(NOT_SET_UP, 503)
     runtime = bot.runtime
     measured, is_up = await asyncio.gather(_ask_database(runtime, backlog.measure), _takes_writes(runtime))
-    quotas = [each.limits.quota(runtime.now()) for each in list(runtime.github.installations.values())]
+    quotas = [installation.limits.quota(runtime.now()) for installation in list(runtime.github.installations.values())]
     return Response(
         runtime.metrics.exposition(measured, quotas, is_up=is_up), headers={"content-type": CONTENT_TYPE_LATEST}
     )

@@ -44,7 +44,7 @@ class Survey:
         return cls(
             [*find_jobs(workflows, default_branch), *other_ci],
             {name: found for name, found in places.items() if found},
-            [each for each in sorted(folders) if is_test_file(f"{each}/a") and not pattern_problem(each)],
+            [folder for folder in sorted(folders) if is_test_file(f"{folder}/a") and not pattern_problem(folder)],
             sum(time > since for time in commit_times) / PACE_DAYS,
         )
 
@@ -115,5 +115,5 @@ def _places(surface: Surface, paths: Sequence[str]) -> list[str]:
     found = set()
     for parts in (path.split("/") for path in paths if surface.matches(path)):
         folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
-        found.add(next((f"{each}/" for each in folders if surface.matches(each)), "/".join(parts)))
+        found.add(next((f"{folder}/" for folder in folders if surface.matches(folder)), "/".join(parts)))
     return sorted(found, key=lambda place: (place.rstrip("/").count("/"), place))[:MAX_EXAMPLES]

@@ -29,8 +29,8 @@ class DeclaredJob:
 def find_jobs(files: Mapping[str, str], default_branch: str | None) -> list[DeclaredJob]:
     """The jobs that may run on an agent's pull request. `files` holds each workflow's text by path."""
     loaded = {path: load_workflow(text) for path, text in sorted(files.items())}
-    workflows = {path: each for path, each in loaded.items() if each}
-    has_queue = any("merge_group" in events_of(each) for each in workflows.values())
+    workflows = {path: workflow for path, workflow in loaded.items() if workflow}
+    has_queue = any("merge_group" in events_of(workflow) for workflow in workflows.values())
     jobs = [DeclaredJob("", path, "tests", doubt="unreadable") for path in loaded if path not in workflows]
     for path, workflow in workflows.items():
         runs = when_workflow_runs(workflow, default_branch)
@@ -48,12 +48,12 @@ def _jobs_of(path: str, workflows: Mapping[str, Node], inputs: Node, depth: int)
     found = {job_id: list(_legs(job_id, job, path, workflows, inputs, depth)) for job_id, job in written.items()}
     for job_id, job in written.items():
         needs = summarised_by(job) & found.keys()
-        purposes = {each.purpose for need in needs for each in found[need]} - {"other"}
-        if purposes and found[job_id] and not any(each.doubt for each in found[job_id]):
+        purposes = {job.purpose for need in needs for job in found[need]} - {"other"}
+        if purposes and found[job_id] and not any(job.doubt for job in found[job_id]):
             purpose: JobPurpose = "tests" if "tests" in purposes else "checks"
-            found[job_id] = [replace(each, purpose=purpose, is_summary=True) for each in found[job_id]]
-            found |= {need: [replace(each, is_summarised=True) for each in found[need]] for need in needs}
-    return [each for legs in found.values() for each in legs]
+            found[job_id] = [replace(job, purpose=purpose, is_summary=True) for job in found[job_id]]
+            found |= {need: [replace(job, is_summarised=True) for job in found[need]] for need in needs}
+    return [job for legs in found.values() for job in legs]
 
 
 def _legs(
@@ -68,7 +68,7 @@ def _legs(
     for leg in legs or [Leg(job_id, {})]:
         if "uses" in job:
             called = _called_by(job, leg, workflows, depth) or [DeclaredJob(leg.name, path, purpose, doubt="remote")]
-            yield from (replace(each, doubt=doubt or each.doubt) for each in called)
+            yield from (replace(inner, doubt=doubt or inner.doubt) for inner in called)
             continue
         may_fail = fill_in(as_text(job.get("continue-on-error", False)) or "", leg.context) == "true"
         commands = () if may_fail else tuple(proven_commands(job, workflow, leg.context))
@@ -81,4 +81,4 @@ def _called_by(job: Node, leg: Leg, workflows: Mapping[str, Node], depth: int) -
     if path not in workflows or depth >= MAX_NESTING:
         return []
     inputs = inputs_for(workflows[path], job, leg)
-    return [replace(each, name=f"{leg.name} / {each.name}") for each in _jobs_of(path, workflows, inputs, depth + 1)]
+    return [replace(inner, name=f"{leg.name} / {inner.name}") for inner in _jobs_of(path, workflows, inputs, depth + 1)]

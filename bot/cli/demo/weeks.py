@@ -23,7 +23,7 @@ UNDONE = {path: FILES[path] for path in STRAY}
 async def live_through_weeks(github: Sandbox) -> None:
     payments = github.add_repo("acme/payments", files=FILES)
     website = github.add_repo("acme/website", files=FILES | {".github/checkpoint.yml": "mode: observe\n"})
-    plans = [(payments, *each) for each in _ENFORCED] + [(website, *each) for each in _OBSERVED]
+    plans = [(payments, *plan) for plan in _ENFORCED] + [(website, *plan) for plan in _OBSERVED]
     chance = random.Random(4)
     chance.shuffle(plans)
     start = github.clock.now()

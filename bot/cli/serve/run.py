@@ -73,7 +73,7 @@ def _try_database(bot: Bot) -> None:
 def _invitation(setup: Setup, host: str, port: int) -> str:
     here = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     addresses = filter(None, [f"http://{here}:{port}", setup.settings.public_url])
-    return NO_CREDENTIALS.format(links="\nor\n".join(f"  {each}/setup?token={setup.token}" for each in addresses))
+    return NO_CREDENTIALS.format(links="\nor\n".join(f"  {address}/setup?token={setup.token}" for address in addresses))
 
 
 async def _check_credentials(settings: Settings, app_id: int) -> None:

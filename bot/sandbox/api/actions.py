@@ -70,7 +70,7 @@ def _run(call: Call) -> WorkflowRunState:
 
 
 def _attempt(call: Call) -> RunAttempt:
-    return found(next((each for each in _run(call).attempts if each.number == call.params["attempt"]), None))
+    return found(next((attempt for attempt in _run(call).attempts if attempt.number == call.params["attempt"]), None))
 
 
 def _jobs_json(call: Call, attempts: list[RunAttempt]) -> Json:

@@ -22,7 +22,10 @@ def get_app(call: Call) -> Json:
 
 @endpoints.route("GET", "/app/installations", as_app=True)
 def list_installations(call: Call) -> list[Json]:
-    return [installation_json(call.world, each) for each in call.page(list(call.world.installations.values()))]
+    return [
+        installation_json(call.world, installation)
+        for installation in call.page(list(call.world.installations.values()))
+    ]
 
 
 @endpoints.route("GET", "/app/installations/{installation_id:int}", as_app=True)
@@ -65,20 +68,22 @@ def list_deliveries(call: Call) -> list[Json]:
     deliveries = _recent_deliveries(call)[::-1]
     if status := call.query.get("status"):
         is_failure = call.world.hooks.is_listed_as_failure
-        deliveries = [each for each in deliveries if is_failure(each) == (status == "failure")]
+        deliveries = [delivery for delivery in deliveries if is_failure(delivery) == (status == "failure")]
     if cursor := call.query.get("cursor"):
         if not cursor.removeprefix("v1_").isdecimal():
             raise ApiError(400, "Invalid cursor")
-        deliveries = [each for each in deliveries if each.id <= int(cursor.removeprefix("v1_"))]
+        deliveries = [delivery for delivery in deliveries if delivery.id <= int(cursor.removeprefix("v1_"))]
     size = min(call.number("per_page", DEFAULT_PAGE_SIZE), MAX_PAGE_SIZE)
     if len(deliveries) > size:
         call.links["next"] = call.url.include_query_params(cursor=f"v1_{deliveries[size].id}")
-    return [_delivery_json(each) for each in deliveries[:size]]
+    return [_delivery_json(delivery) for delivery in deliveries[:size]]
 
 
 @endpoints.route("POST", "/app/hook/deliveries/{delivery_id:int}/attempts", as_app=True)
 def redeliver(call: Call) -> Reply:
-    delivery = found(next((each for each in _recent_deliveries(call) if each.id == call.params["delivery_id"]), None))
+    delivery = found(
+        next((recent for recent in _recent_deliveries(call) if recent.id == call.params["delivery_id"]), None)
+    )
     call.world.hooks.queue_redelivery(delivery.webhook)
     return Reply({}, 202)
 
@@ -99,7 +104,7 @@ def _selected_repositories(call: Call, installation: Installation, wanted: Json)
 
 def _recent_deliveries(call: Call) -> list[Delivery]:
     oldest = call.world.now() - REDELIVERY_WINDOW
-    return [each for each in call.world.hooks.deliveries if each.delivered_at >= oldest]
+    return [delivery for delivery in call.world.hooks.deliveries if delivery.delivered_at >= oldest]
 
 
 def _delivery_json(delivery: Delivery) -> Json:

@@ -47,11 +47,11 @@ def _uploads(call: Call) -> list[Upload]:
 
 
 def _upload(call: Call) -> Upload:
-    return found(next((each for each in _uploads(call) if each[1].id == call.params["artifact_id"]), None))
+    return found(next((upload for upload in _uploads(call) if upload[1].id == call.params["artifact_id"]), None))
 
 
 def _listing(call: Call, uploads: list[Upload]) -> Json:
-    uploads = [each for each in uploads if call.query.get("name") in {None, each[1].name}]
-    uploads.sort(key=lambda each: each[1].id, reverse=call.query.get("direction") != "asc")
-    page = [artifact_json(call.repo, *each, call.world.now()) for each in call.page(uploads)]
+    uploads = [upload for upload in uploads if call.query.get("name") in {None, upload[1].name}]
+    uploads.sort(key=lambda upload: upload[1].id, reverse=call.query.get("direction") != "asc")
+    page = [artifact_json(call.repo, *upload, call.world.now()) for upload in call.page(uploads)]
     return {"total_count": len(uploads), "artifacts": page}

@@ -36,8 +36,8 @@ def get_check_run(call: Call) -> Json:
 def list_annotations(call: Call) -> list[Json]:
     run, unset = _check_run(call), dict.fromkeys(("start_column", "end_column", "title", "raw_details"))
     return [
-        unset | each | {"blob_href": f"{call.repo.html_url}/blob/{run.head_sha}/{each['path']}"}
-        for each in call.page(run.annotations)
+        unset | annotation | {"blob_href": f"{call.repo.html_url}/blob/{run.head_sha}/{annotation['path']}"}
+        for annotation in call.page(run.annotations)
     ]
 
 
@@ -89,7 +89,9 @@ def list_statuses(call: Call) -> list[Json]:
     """Every status, newest first, superseded ones included."""
     sha = call.commit(call.params["ref"], status=404).sha
     statuses = [status for status in reversed(call.repo.statuses) if status.sha == sha]
-    return [status_json(each) | {"creator": user_json(call.world.site, each.creator)} for each in call.page(statuses)]
+    return [
+        status_json(status) | {"creator": user_json(call.world.site, status.creator)} for status in call.page(statuses)
+    ]
 
 
 def _check_run(call: Call) -> CheckRun:

@@ -58,7 +58,7 @@ def list_commits(call: Call) -> list[Json]:
         before = [git.commits[sha].files.get(path) for sha in commit.parents]
         return commit.files.get(path) not in (before or [None])
 
-    commits = [each for each in reversed(git.between(None, tip.sha)) if not path or changes_it(each, path)]
+    commits = [commit for commit in reversed(git.between(None, tip.sha)) if not path or changes_it(commit, path)]
     return [commit_json(call.world, repo, commit) for commit in call.page(commits)]
 
 
@@ -66,7 +66,7 @@ def list_commits(call: Call) -> list[Json]:
 def get_commit(call: Call) -> Json:
     repo, commit = call.repo, call.commit(call.params["ref"])
     changes = repo.git.diff(commit.parents[0] if commit.parents else None, commit.sha)
-    additions, deletions = sum(each.additions for each in changes), sum(each.deletions for each in changes)
+    additions, deletions = sum(change.additions for change in changes), sum(change.deletions for change in changes)
     page = call.page(changes[:MAX_COMMIT_FILES], default=COMMIT_FILES_PER_PAGE)
     return commit_json(call.world, repo, commit) | {
         "stats": {"additions": additions, "deletions": deletions, "total": additions + deletions},

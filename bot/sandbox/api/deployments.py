@@ -23,7 +23,7 @@ endpoints = Endpoints()
 @endpoints.repo("GET", "/environments", "actions")
 def list_environments(call: Call) -> Json:
     environments = list(call.repo.environments.values())
-    page = [environment_json(call.repo, each) for each in call.page(environments)]
+    page = [environment_json(call.repo, environment) for environment in call.page(environments)]
     return {"total_count": len(environments), "environments": page}
 
 
@@ -36,17 +36,17 @@ def list_rules(call: Call) -> Json:
 @endpoints.repo("GET", "/deployments", "deployments")
 def list_deployments(call: Call) -> list[Json]:
     deployments = [
-        each
-        for each in reversed(call.repo.deployments.values())
-        if all(call.query.get(name) in {None, getattr(each, name)} for name in ("environment", "sha", "ref"))
+        deployment
+        for deployment in reversed(call.repo.deployments.values())
+        if all(call.query.get(name) in {None, getattr(deployment, name)} for name in ("environment", "sha", "ref"))
     ]
-    return [deployment_json(call.repo, each) for each in call.page(deployments)]
+    return [deployment_json(call.repo, deployment) for deployment in call.page(deployments)]
 
 
 @endpoints.repo("GET", "/deployments/{deployment_id:int}/statuses", "deployments")
 def list_statuses(call: Call) -> list[Json]:
     deployment = found(call.repo.deployments.get(call.params["deployment_id"]))
-    return [deployment_status_json(call.repo, deployment, each) for each in call.page(deployment.statuses[::-1])]
+    return [deployment_status_json(call.repo, deployment, status) for status in call.page(deployment.statuses[::-1])]
 
 
 @endpoints.repo("GET", "/actions/runs/{run_id:int}/pending_deployments", "actions")
@@ -60,7 +60,7 @@ def list_pending(call: Call) -> list[Json]:
             "current_user_can_approve": False,
             "reviewers": reviewers_json(call.repo, environment),
         }
-        for environment in dict.fromkeys(each.environment for each in _requests(call) if each.is_waiting)
+        for environment in dict.fromkeys(request.environment for request in _requests(call) if request.is_waiting)
     ]
 
 
@@ -93,10 +93,10 @@ def answer_request(call: Call) -> Reply:
         raise invalid(f"{fields['state']} is not a member of ['approved', 'rejected'].")
     if len(comment) > MAX_COMMENT_LENGTH:
         raise invalid(f'Only {MAX_COMMENT_LENGTH} characters are allowed in "comment".')
-    requests = [each for each in _requests(call) if each.environment.name == name and each.awaits(bot)]
+    requests = [request for request in _requests(call) if request.environment.name == name and request.awaits(bot)]
     if not requests:
         raise ApiError(422, "No pending custom deployment requests in this workflow run to approve or reject")
-    if comment and any(sum(answer.by is bot for answer in each.answers) >= MAX_REPORTS for each in requests):
+    if comment and any(sum(answer.by is bot for answer in request.answers) >= MAX_REPORTS for request in requests):
         raise invalid(f"A deployment takes at most {MAX_REPORTS} status reports.")
     for request in requests:
         Workflow(call.world, call.repo, request.run).answer(

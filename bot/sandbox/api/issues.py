@@ -20,7 +20,7 @@ endpoints = Endpoints()
 def list_issues(call: Call) -> list[Json]:
     """Pull requests are listed too."""
     state = call.query.get("state", "open")
-    issues = [each for each in call.repo.issues.values() if not each.deleted and state in {"all", each.state}]
+    issues = [issue for issue in call.repo.issues.values() if not issue.deleted and state in {"all", issue.state}]
     if call.query.get("sort") == "updated":
         issues.sort(key=lambda issue: issue.updated_at)
     if call.query.get("direction", "desc") == "desc":

@@ -71,10 +71,10 @@ def list_rules(call: Call) -> list[Json]:
 def list_activity(call: Call) -> list[Json]:
     query = call.query
     moves = [
-        each
-        for each in call.repo.activity
-        if query.get("ref") in {None, each.branch, f"refs/heads/{each.branch}"}
-        and query.get("activity_type") in {None, each.type}
+        move
+        for move in call.repo.activity
+        if query.get("ref") in {None, move.branch, f"refs/heads/{move.branch}"}
+        and query.get("activity_type") in {None, move.type}
     ]
     if query.get("direction") != "asc":
         moves.reverse()
@@ -82,7 +82,7 @@ def list_activity(call: Call) -> list[Json]:
     end = start + min(call.number("per_page", DEFAULT_PAGE_SIZE), MAX_PAGE_SIZE)
     if end < len(moves):
         call.links["next"] = call.url.include_query_params(after=end)
-    return [activity_json(call.repo, each) for each in moves[start:end]]
+    return [activity_json(call.repo, move) for move in moves[start:end]]
 
 
 @endpoints.repo("GET", "/collaborators", "metadata")

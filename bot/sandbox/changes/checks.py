@@ -40,7 +40,7 @@ def announce_suite(world: World, repo: RepoState, suite: CheckSuite, action: str
 def announce_run(world: World, repo: RepoState, run: CheckRun, action: str, sender: Account, **fields: Any) -> None:
     payload = check_run_json(repo, run) | {"check_suite": suite_json(repo, run.suite)}
     announce(world, repo, f"check_run.{action}", sender, check_run=payload, **fields)
-    if action == "completed" and all(each.conclusion for each in latest_per_suite(repo.runs_in(run.suite))):
+    if action == "completed" and all(latest.conclusion for latest in latest_per_suite(repo.runs_in(run.suite))):
         announce_suite(world, repo, run.suite, "completed", sender)
 
 

@@ -8,7 +8,9 @@ from bot.sandbox.state.world import World
 
 
 def find_installation(world: World, account: Account) -> Installation | None:
-    return next((each for each in world.installations.values() if each.account is account), None)
+    return next(
+        (installation for installation in world.installations.values() if installation.account is account), None
+    )
 
 
 def add_installation(world: World, account: Account, installation_id: int | None = None) -> Installation:

@@ -41,7 +41,7 @@ class Handle:
         co_authors: Sequence[Name] = (),
         age: timedelta = timedelta(),
     ) -> str:
-        trailers = [f"Co-authored-by: {each.name} <{each.email}>" for each in map(self._identity, co_authors)]
+        trailers = [f"Co-authored-by: {person.name} <{person.email}>" for person in map(self._identity, co_authors)]
         message = "\n".join([message, "", *trailers]) if trailers else message
         wrote, committed = self._identity(author), self._identity(committer or author)
         return self._git.commit(files, parents, message, wrote, self._world.now() - age, committed).sha

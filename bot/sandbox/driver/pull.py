@@ -141,7 +141,7 @@ class Pull(Thread, Checked):
             world, pull, author = self._world, self.state, self._account(by)
             submitted = ReviewState(world.next_id("review"), author, state.lower(), body, sha or self.head, world.now())
             pull.reviews.append(submitted)
-            pull.requested_reviewers = [each for each in pull.requested_reviewers if each is not author]
+            pull.requested_reviewers = [reviewer for reviewer in pull.requested_reviewers if reviewer is not author]
             review = Review(self._place, pull, submitted)
             review.announce("submitted", author, dated=dated)
             return review
@@ -174,14 +174,14 @@ class Pull(Thread, Checked):
             raise merging.MergeRefused("The pull request is closed.")
         if repo.role_of(merger) in {None, "read", "triage"}:
             raise merging.MergeRefused(f"{by} has no write access.")
-        reasons = [reason for each in pull.with_those_below for reason in merging.refusals(repo, each)]
+        reasons = [reason for stacked in pull.with_those_below for reason in merging.refusals(repo, stacked)]
         if reasons and not bypass:
             raise merging.MergeRefused(" ".join(reasons))
         async with self._action():
             merges, sha = {}, self._git.branches.get(pull.final_base, pull.base_sha)
-            for each in pull.with_those_below:
-                merges[each] = merging.combine(world, repo, each, sha, method, merger)
-                sha = merges[each][-1]
+            for stacked in pull.with_those_below:
+                merges[stacked] = merging.combine(world, repo, stacked, sha, method, merger)
+                sha = merges[stacked][-1]
             self._set_draft(False, merger)
             merging.land(world, repo, merges, merger)
             return sha

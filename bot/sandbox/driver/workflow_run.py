@@ -48,10 +48,10 @@ class WorkflowRun(Handle):
 
     def artifact(self, name: str) -> Artifact:
         """The newest of that name."""
-        return {each.name: each for each in self.state.artifacts}[name]
+        return {artifact.name: artifact for artifact in self.state.artifacts}[name]
 
     def delete_artifact(self, name: str) -> None:
-        self.state.artifacts = [each for each in self.state.artifacts if each.name != name]
+        self.state.artifacts = [artifact for artifact in self.state.artifacts if artifact.name != name]
 
     def omit_from_search(self, *, omitted: bool = True) -> None:
         """Filtered lists of runs leave it out. Its checks, and reading it by id, are unaffected."""
@@ -104,7 +104,7 @@ class WorkflowRun(Handle):
 
     async def review_deployment(self, state: str = "approved", by: str = "lee") -> None:
         """The decision of an environment's reviewer, or of another App's rule `by` its bot."""
-        requests = [each for each in self._requests if each.awaits(self._account(by))]
+        requests = [request for request in self._requests if request.awaits(self._account(by))]
         if not requests:
             raise ValueError(f"No job of this run is waiting for {by}")
         async with self._action():
@@ -120,7 +120,7 @@ class WorkflowRun(Handle):
 
     def post_deployment_status(self, state: str = "success", by: str = "lee") -> None:
         """Written through the API, as anyone with push access can. The job is unaffected."""
-        *_, deployment = (each.deployment for each in self._requests if each.deployment)
+        *_, deployment = (request.deployment for request in self._requests if request.deployment)
         add_deployment_status(self._world, self._repo, deployment, state, self._account(by))
 
     @property
@@ -129,4 +129,6 @@ class WorkflowRun(Handle):
 
     @property
     def _app_answers(self) -> list[Answer]:
-        return [each for request in self._requests for each in request.answers if each.by is self._world.own_app.bot]
+        return [
+            answer for request in self._requests for answer in request.answers if answer.by is self._world.own_app.bot
+        ]

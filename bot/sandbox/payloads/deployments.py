@@ -21,7 +21,7 @@ def environment_name_json(repo: RepoState, environment: EnvironmentState) -> Jso
 
 
 def reviewers_json(repo: RepoState, environment: EnvironmentState) -> list[Json]:
-    return [{"type": "User", "reviewer": user_json(repo.site, each)} for each in environment.reviewers]
+    return [{"type": "User", "reviewer": user_json(repo.site, reviewer)} for reviewer in environment.reviewers]
 
 
 def environment_json(repo: RepoState, environment: EnvironmentState) -> Json:

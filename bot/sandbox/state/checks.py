@@ -125,7 +125,11 @@ class WorkflowRunState:
 def worst_conclusion(runs: list[CheckRun]) -> str | None:
     """None while any run is unfinished."""
     conclusions = {run.conclusion for run in runs}
-    return None if None in conclusions else next((each for each in WORST_FIRST if each in conclusions), None)
+    return (
+        None
+        if None in conclusions
+        else next((conclusion for conclusion in WORST_FIRST if conclusion in conclusions), None)
+    )
 
 
 def latest_per_suite(runs: list[CheckRun]) -> list[CheckRun]:

@@ -27,7 +27,7 @@ _CHOICE = Markup('<p><button name="as" value="{0}">Continue as {0}</button> {1}<
 async def ask(request: Request) -> Response:
     world = world_of(request)
     people = [account for account in world.accounts.values() if account.type == "User"]
-    choices = Markup().join(_CHOICE.format(each.login, f"{each.role or 'no'} access") for each in people)
+    choices = Markup().join(_CHOICE.format(person.login, f"{person.role or 'no'} access") for person in people)
     form = Markup('<form method="post">{}<p><button>Cancel</button></p></form>').format(choices)
     return _refusal(world, dict(request.query_params)) or page(f"Authorize {world.own_app.name}", form)
 

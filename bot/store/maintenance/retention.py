@@ -63,16 +63,16 @@ def quiet_tasks(connection: Connection, repository: int, before: datetime) -> li
 def has_ended(connection: Connection, origin: Subject, cutoffs: dict[int, datetime], now: datetime) -> bool:
     """Whether every part of the task is closed, idle, and older than its own repository's cutoff."""
     members = _members(connection, origin)
-    pending = inbox.c.subject.in_([each.subject.key for each in members]), inbox.c.due_at.is_not(None)
+    pending = inbox.c.subject.in_([member.subject.key for member in members]), inbox.c.due_at.is_not(None)
     if connection.execute(select(inbox.c.id).where(*pending)).first():
         return False
-    for each in members:
-        cutoff = cutoffs.get(each.subject.repository)
-        if cutoff is None or (each.is_open and each.subject.kind != "issue"):
+    for member in members:
+        cutoff = cutoffs.get(member.subject.repository)
+        if cutoff is None or (member.is_open and member.subject.kind != "issue"):
             return False
         # An entry dated now is the news of damage, which hides the true dates.
-        dates = [entry.at for entry in ledger.load(connection, each.subject, now).entries]
-        if any(at and at >= cutoff for at in (*dates, each.since, each.cached.queued and each.cached.queued.at)):
+        dates = [entry.at for entry in ledger.load(connection, member.subject, now).entries]
+        if any(at and at >= cutoff for at in (*dates, member.since, member.cached.queued and member.cached.queued.at)):
             return False
     return True
 
@@ -81,7 +81,7 @@ def delete_task(connection: Connection, origin: Subject, cutoffs: dict[int, date
     """All of it or none of it. It is checked again here, because it may have come back to life."""
     if not has_ended(connection, origin, cutoffs, now):
         return False
-    keys = [each.subject.key for each in _members(connection, origin)]
+    keys = [member.subject.key for member in _members(connection, origin)]
     for table in tables.metadata.sorted_tables:
         if "subject" in table.c and table is not inbox:
             connection.execute(table.delete().where(table.c.subject.in_(keys)))

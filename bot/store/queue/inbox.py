@@ -42,7 +42,9 @@ _DROP_WAKE_UPS = inbox.delete().where(_TAKEN, inbox.c.delivery.is_(None))
 _MARK_DONE = inbox.update().where(_TAKEN).values(due_at=None, event=None, error=None)
 _NOW, _IS_PENDING = bindparam("now", type_=Double), inbox.c.due_at.is_not(None)
 _IS_DUE = (inbox.c.due_at <= _NOW) & inbox.c.installation.not_in(paces.paused(_NOW))
-_IS_GREEN = subject_rows.c.is_open & subject_rows.c.is_gated & or_(*(subject_rows.c.outcome == each for each in GREEN))
+_IS_GREEN = (
+    subject_rows.c.is_open & subject_rows.c.is_gated & or_(*(subject_rows.c.outcome == green for green in GREEN))
+)
 _DUE_SUBJECTS = (
     select(inbox.c.subject, func.max(inbox.c.installation))
     .outerjoin(subject_rows, (subject_rows.c.key == inbox.c.subject) & _IS_GREEN)

@@ -74,7 +74,7 @@ def _judge(case: Case, name: str, same: list[Checkpoint], commands: list[Finding
     elif _ci_may_yet_fill(case, {gap[0] for gap in gaps}):
         yield waiting("evidence.awaits_ci", name=name, notes=shown)
     else:
-        drafts = {field: each for field, _, _ in gaps if (each := adoptable(case, field))}
+        drafts = {field: draft for field, _, _ in gaps if (draft := adoptable(case, field))}
         yield blocked(
             "evidence.incomplete",
             asks=name,
