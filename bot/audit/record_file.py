@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from bot.audit.signing import AuditError, compact, sign
-from bot.store.ledger import LedgerRow
+from bot.store.chain import LedgerRow
 
 SEAL_TYPE = "application/vnd.checkpoint.record.v1+json"
 

@@ -5,16 +5,13 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
+from bot.audit.verification import PREDICATE_TYPE, STATEMENT_TYPE
 from bot.contract.redact import redact
 from bot.gate.entries import CiSeen, Closed, Decided, EvidenceSeen, Judged, ProofSeen
 from bot.gate.events.closing import verdict_at_closing
 from bot.gate.facts import Repository
 from bot.gate.record import Record, Task
 from bot.gate.state.rounds import sent_rounds
-
-PAYLOAD_TYPE = "application/vnd.in-toto+json"
-STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
-PREDICATE_TYPE = "urn:checkpoint-bot:receipt:v1"
 
 Json = dict[str, Any]
 

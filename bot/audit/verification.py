@@ -9,8 +9,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 from bot.audit.record_file import SEAL_TYPE, Contents, read_record
 from bot.audit.signing import AuditError, verify
-from bot.audit.statement import PAYLOAD_TYPE, PREDICATE_TYPE, STATEMENT_TYPE
 
+PAYLOAD_TYPE = "application/vnd.in-toto+json"
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+PREDICATE_TYPE = "urn:checkpoint-bot:receipt:v1"
 _DAMAGED = (
     "the ledger was damaged before the export. "
     "Restore a backup, or audit the receipt alone (`checkpoint export --receipt`)."

@@ -39,6 +39,7 @@ def main() -> None:
 
     # Importing makes many objects and no garbage. Frozen, they are not searched later, or at exit.
     gc.disable()
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx's own command line, which loads Rich
     import typer
 
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -10,8 +10,8 @@ import typer
 from bot.admin import backups
 from bot.admin.backups import Copied, WouldOverwriteError
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
+from bot.service.clock import system_clock
 from bot.service.databases import DATABASE_FILE, name_database
-from bot.service.runtime import system_clock
 from bot.service.settings import Settings, SettingsError
 from bot.store.database import Database
 from bot.store.errors import InUseError, StoreError

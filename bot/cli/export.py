@@ -12,8 +12,8 @@ from bot.admin.exports import NothingToExportError, Wanted, export_deploys, expo
 from bot.audit.demands import FULL_SHA
 from bot.cli.failure import BAD_INPUT, WRONG_CALL, fail
 from bot.cli.server_data import in_database
+from bot.service.clock import system_clock
 from bot.service.receipts import public_key_pem
-from bot.service.runtime import system_clock
 
 _REPOSITORY = r"(?P<repository>[\w.-]+/[\w.-]+)"
 _NAMES = (

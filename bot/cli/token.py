@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from bot.cli.failure import BAD_INPUT, fail
 from bot.cli.server_data import in_database
 from bot.report.text import visible
-from bot.service.runtime import system_clock
+from bot.service.clock import system_clock
 from bot.store import repositories, tokens
 
 token = typer.Typer(no_args_is_help=True, help="Tokens for agents and deploy jobs. Neither can approve anything.")

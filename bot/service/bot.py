@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager, suppress
 from typing import Protocol
 
 from bot.github.client import GitHubApp
+from bot.service.clock import Clock, system_clock
 from bot.service.databases import NEEDS_EXTRA, open_database
 from bot.service.maintenance.chores import schedule_recovery
 from bot.service.queue.intake import take_in
 from bot.service.queue.worker import Worker
 from bot.service.receipts import signing_key
-from bot.service.runtime import Clock, Runtime, system_clock
+from bot.service.runtime import Runtime
 from bot.service.settings import Settings, SettingsError
 from bot.store.errors import StoreError
 from bot.store.sqlite import SqliteDatabase

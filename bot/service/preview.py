@@ -28,12 +28,14 @@ from bot.github.personal import TokenReader, naming_the_call
 from bot.github.repository import RepositoryApi, read_file
 from bot.report import comments
 from bot.report.report import Report, report_on, report_without_case
-from bot.service.databases import open_database
+from bot.service.clock import system_clock
 from bot.service.policies import owners_reading, owners_repository
 from bot.service.reconcile.fetch import Fetcher
-from bot.service.runtime import Runtime, system_clock
+from bot.service.runtime import Runtime
 from bot.service.settings import Settings
 from bot.store import repositories
+from bot.store.sql import tables
+from bot.store.sqlite import SqliteDatabase
 
 MOST_MOMENTS_REPLAYED = 20
 _JUST_BEFORE = timedelta(milliseconds=500)  # GitHub's times are whole seconds
@@ -71,8 +73,9 @@ async def _runtime(settings: Settings, token: str) -> AsyncIterator[Runtime]:
     """The server's reads expect a database. They get an empty one, in which no task is ever saved."""
     github = TokenReader(token, settings.api_url, settings.github_api_version)
     with TemporaryDirectory(prefix="checkpoint-") as folder:
-        database = open_database(Settings.isolated(data_dir=Path(folder)))
+        database = SqliteDatabase(Path(folder, "empty.db"))
         try:
+            await database.run(tables.metadata.create_all)
             yield Runtime(settings, database, github, system_clock)
         finally:
             await github.close()

@@ -8,20 +8,14 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import Connection
 
 from bot.audit.signing import AuditError, compact, sign, to_pem
-from bot.audit.statement import PAYLOAD_TYPE, statement_about
-from bot.audit.verification import Merge, verify_file
+from bot.audit.statement import statement_about
+from bot.audit.verification import PAYLOAD_TYPE, Merge, verify_file
 from bot.gate.entries import Opened
 from bot.gate.record import Subject, Task
-from bot.service.runtime import Runtime
 from bot.service.tasks import load_task
 from bot.store import keys, ledger, receipts, repositories, subjects
 
 KEY_NAME = "receipts"
-
-
-async def issue_receipt(runtime: Runtime, pull: Subject) -> None:
-    """Called once a gated pull request's merge is in the ledger, possibly more than once."""
-    await runtime.database.run(receipt_for, pull, runtime.now())
 
 
 def signing_key(connection: Connection) -> Ed25519PrivateKey:

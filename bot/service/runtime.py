@@ -1,25 +1,19 @@
 """What every job works with."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
 from bot.gate.facts import Repository
 from bot.github.client import GitHubApp
 from bot.github.repository import RepositoryApi
 from bot.service.artifacts import Artifacts
+from bot.service.clock import Clock
 from bot.service.metrics import Metrics
 from bot.service.policies import Policies
 from bot.service.reviews import TestReviewer
 from bot.service.sender import Sender
 from bot.service.settings import Settings
 from bot.store.database import Database
-
-Clock = Callable[[], datetime]
-
-
-def system_clock() -> datetime:
-    return datetime.now(UTC)
 
 
 @dataclass

@@ -16,8 +16,8 @@ from pydantic import HttpUrl, ValidationError
 from bot.github.errors import GitHubError
 from bot.github.website import RegisteredApp, Website
 from bot.service.bot import Bot
+from bot.service.clock import Clock, system_clock
 from bot.service.manifest import read_manifest
-from bot.service.runtime import Clock, system_clock
 from bot.service.settings import Settings, SettingsError, without_our_route
 from bot.store.credentials import read_credentials, write_credentials
 

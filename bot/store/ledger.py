@@ -1,6 +1,5 @@
 """The ledger: for each issue and pull request, an append-only chain of entries, each holding the last one's hash."""
 
-import hashlib
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +19,7 @@ import bot.gate.deploys.entries  # noqa: F401 - defines more kinds of entry
 from bot.gate.entries import Entry, Linked, Recovered
 from bot.gate.record import Record, Subject
 from bot.store.bulky import packed
+from bot.store.chain import LedgerRow, entry_hash
 from bot.store.sql.tables import ledger, ledger_ends, subjects
 from bot.store.sql.text import as_json
 from bot.store.sql.upserts import upsert
@@ -72,26 +72,6 @@ class _Chain:
 
 _kept: WeakKeyDictionary[Engine, LRUCache[Subject, _Chain]] = WeakKeyDictionary()
 _lock = threading.Lock()
-
-
-def entry_hash(subject: str, sequence: int, version: int, previous: str, body: str) -> str:
-    return hashlib.sha256(f"{subject}\n{sequence}\n{version}\n{previous}\n{body}".encode()).hexdigest()
-
-
-@dataclass(frozen=True)
-class LedgerRow:
-    """An entry exactly as stored, damaged or not."""
-
-    subject: str
-    sequence: int
-    version: int
-    body: str
-    previous: str
-    hash: str
-
-    def follows(self, head: str) -> bool:
-        expected = entry_hash(self.subject, self.sequence, self.version, head, self.body)
-        return (self.previous, self.hash) == (head, expected)
 
 
 def rows_of(connection: Connection, subject: Subject) -> list[LedgerRow]:

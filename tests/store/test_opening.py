@@ -100,7 +100,7 @@ async def test_processes_that_start_together_migrate_once(settings):
         await asyncio.to_thread(each.join)
     assert [each.exitcode for each in starters] == [0, 0, 0]
     database = name_database(settings)
-    assert await database.run(schema.revision_of) == schema.revisions()[0]
+    assert await database.run(schema.revision_of) == schema.REVISIONS[-1]
     await database.close()
 
 

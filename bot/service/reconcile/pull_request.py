@@ -21,7 +21,7 @@ from bot.report.records import with_words
 from bot.report.report import report_on, report_without_case
 from bot.service import logs, quota
 from bot.service.parsing import parsing
-from bot.service.receipts import issue_receipt
+from bot.service.receipts import receipt_for
 from bot.service.reconcile import screening, sparing
 from bot.service.reconcile.fail_closed import FailSafe
 from bot.service.reconcile.fetch import Fetcher
@@ -65,7 +65,7 @@ async def run_pull_job(runtime: Runtime, job: InboxJob) -> datetime | None:
             await runtime.database.run(save_deleted, before)
             return None
         if result.writes.receipt:
-            await issue_receipt(runtime, job.subject)
+            await runtime.database.run(receipt_for, job.subject, runtime.now())
         if result.case and result.writes.to_agent:
             await send_round(runtime, result.case, result.writes.to_agent)
         has_commented = await _publish_comments(runtime, after, result, snapshot)

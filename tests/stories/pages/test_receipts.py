@@ -14,7 +14,7 @@ from bot.audit.signing import AuditError, from_pem, key_id, sign, to_pem
 from bot.audit.verification import verify_file
 from bot.cli.audit import audit
 from bot.cli.export import export
-from bot.service.receipts import issue_receipt
+from bot.service.receipts import receipt_for
 from bot.store.sql import tables
 from tests.commands import call, call_beside
 from tests.world import FIX, SCOPED, VALIDATED, http_client, receipt
@@ -81,7 +81,7 @@ async def test_a_receipt_says_what_was_merged_and_on_what_grounds(world):
 
     async with world.downtime():
         assert await exported(world, "--public-key") == key
-    await issue_receipt(world.bot.runtime, world.subject_of(pr))
+    await world.bot.runtime.database.run(receipt_for, world.subject_of(pr), world.github.clock.now())
     assert await exported(world, "https://github.com/acme/shop/issues/1", "--receipt") == envelope
 
     for data in (envelope, await exported(world, "acme/shop#1")):
