@@ -12,10 +12,27 @@ from bot.contract.patterns import PatternSet
 from bot.contract.surfaces import is_dependency_manifest
 from bot.git.process import Git, GitError, decode
 from bot.git.worktree import PARTIAL_CLONE, SUBMODULE_MODE
-from bot.prove.source import Function, SourceChange, compare_source, grammar_of, inserted
+from bot.prove.imports import product_among
+from bot.prove.source import (
+    DECLARATION_FILES,
+    Function,
+    SourceChange,
+    compare_source,
+    grammar_of,
+    inserted,
+    quoted,
+    stubs,
+)
 from bot.testsuite.child import ChildDiedError, Children
 from bot.testsuite.reports.model import CaseResult
-from bot.testsuite.transplant import SourceTests, differs_only_in_tests, is_code, is_part_of_tests, with_tests_of
+from bot.testsuite.transplant import (
+    SourceTests,
+    differs_only_in_tests,
+    is_code,
+    is_part_of_tests,
+    may_be_product,
+    with_tests_of,
+)
 
 MAX_FILE_BYTES = 2 << 20  # a larger file is run, but not read
 
@@ -43,6 +60,12 @@ class Change:
     @property
     def has_code(self) -> bool:
         return any(path not in self.grafts or not differs_only_in_tests(*self.texts[path]) for path in self.code)
+
+    @property
+    def is_only_types(self) -> bool:
+        """Whether the code differs only in TypeScript's types, which no run can show."""
+        others = (path for path in self.code if not path.endswith(DECLARATION_FILES))
+        return all(path in self.sources and self.sources[path].is_only_types for path in others)
 
     @cached_property
     def source_tests(self) -> SourceTests:
@@ -109,6 +132,20 @@ class Change:
                 throwing[path] = ""
         return filter(None, (throwing, emptied))
 
+    def old_code_in_new_words(self) -> dict[str, str]:
+        """Files that behave as the base's, and hold the candidate's text and names. Only a hollow test passes."""
+        edits = {path: self.grafts.get(path, self.texts[path][1]) for path in self.code if path in self.texts}
+        for path, source in self.sources.items():
+            new, old = self.texts[path]
+            names = [word for word in _words([new]) - _words([old]) if self._added_in_tests[word] > 0]
+            names += [function.name for function in source.added]
+            edits[path] += stubs(path, sorted(set(names)), new, old) + quoted(path, new)
+        return edits
+
+    def new_code_with_old_words(self) -> dict[str, str]:
+        """Files that behave as the candidate's, and hold the base's text. Only a test that reads them fails."""
+        return {path: self.texts[path][0] + quoted(path, self.texts[path][1]) for path in self.sources}
+
     def all_emptied(self) -> dict[str, str]:
         """The parsed files, by path, with every changed function emptied and every changed value broken."""
         return {
@@ -133,18 +170,21 @@ class Change:
 
 def read_change(git: Git, base: str, candidate: str, more_tests: PatternSet) -> Change:
     fields = git.fields("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", base, candidate)
-    tests, code, added, blobs, modes = [], [], [], {}, set()
+    new_files, blobs, modes = [], {}, set()
     for summary, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_blob, new_blob, status = summary.removeprefix(":").split(" ")
         modes |= {old_mode, new_mode}
         blobs[path] = (new_blob if new_mode in _FILE_MODES else "", old_blob if old_mode in _FILE_MODES else "")
-        if is_part_of_tests(path) or more_tests.matches(path):
-            tests.append(path)
-            continue
-        code += [path] if is_code(path) else []
-        added += [path] if status == "A" else []
-    read = {"": "", **read_blobs(git, (blob for path in (*tests, *code) for blob in blobs[path] if blob))}
+        new_files += [path] if status == "A" else []
+    paths = [path for path in blobs if is_code(path) or is_part_of_tests(path) or more_tests.matches(path)]
+    read = {"": "", **read_blobs(git, (blob for path in paths for blob in blobs[path] if blob))}
     texts = {path: (read[new], read[old]) for path, (new, old) in blobs.items() if new in read and old in read}
+    product = product_among(
+        git, (base, candidate), {path: "\n".join(texts[path]) for path in texts if may_be_product(path)}
+    )
+    code = dict.fromkeys(path for path in paths if (is_code(path) or path in product) and not more_tests.matches(path))
+    tests = dict.fromkeys(path for path in paths if path not in code)
+    added = [path for path in new_files if path not in tests]
     return Change(base, candidate, tuple(tests), tuple(code), texts, tuple(added), SUBMODULE_MODE in modes)
 
 

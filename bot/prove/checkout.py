@@ -12,10 +12,11 @@ from typing import Literal, Self
 
 from bot.git.process import Git
 from bot.git.repository import LocalRepository
-from bot.git.scratch import borrow
+from bot.git.scratch import borrow, temporary_folder
 from bot.git.worktree import switch_to, worktree_of
 from bot.prove.change import Change
 from bot.prove.isolation import copy_version_files, link_node_modules
+from bot.prove.runners import is_only_a_runner
 
 # `base` has the candidate's tests, and `untouched base` its own.
 Version = Literal["candidate", "base", "untouched base"]
@@ -31,14 +32,16 @@ class Checkout(ExitStack):
     def __init__(self, repository: LocalRepository, change: Change, setup: str | None, command: str | None) -> None:
         super().__init__()
         self._repository, self._change, self._setup = repository, change, setup
-        # An install would write through the links to the user's packages.
         self._installs = any(_INSTALLS.search(text or "") for text in (setup, command))
+        self._runs_only_tests = not setup and (command is None or is_only_a_runner(command))
+        self._worktree = self.enter_context(ExitStack())
         self._held: tuple[Version, Mapping[str, str]] = ("candidate", {})
         self.missing: set[str] = set()  # submodules, and files of Git LFS or a partial clone, that are not here
 
     def __enter__(self) -> Self:
         with ExitStack() as on_error:
             on_error.push(self)
+            self._copies = self.enter_context(temporary_folder())
             self._start(self._change.candidate)
             self._complete()
             on_error.pop_all()
@@ -52,7 +55,7 @@ class Checkout(ExitStack):
         commit = self._change.candidate if version == "candidate" else self._change.base
         # What a set-up built or installed from other code must not be used.
         if self._setup or self._change.changes_submodules:
-            self.close()
+            self._worktree.close()
             self._start(commit)
         else:
             self.missing.update(switch_to(self._git, commit, whole=False))
@@ -83,7 +86,7 @@ class Checkout(ExitStack):
         ]
 
     def _start(self, commit: str) -> None:
-        self.root, missing = self.enter_context(worktree_of(self._repository, commit, whole=False))
+        self.root, missing = self._worktree.enter_context(worktree_of(self._repository, commit, whole=False))
         self.missing.update(missing)
         self._git = borrow(self._repository, self.root)
 
@@ -107,7 +110,12 @@ class Checkout(ExitStack):
         self.paths = frozenset(self._git.fields("ls-files", "-z"))
         tree = self._repository.work_tree
         if tree and not self._installs:
-            link_node_modules(tree, self.root, {"", *self._folders_with("package.json")})
+            packages = {"", *self._folders_with("package.json")}
+            # A generator would write through links to the user's packages, and tests often run Prisma's themselves.
+            has_prisma = any((tree / package / "node_modules/.bin/prisma").exists() for package in packages)
+            link_node_modules(
+                tree, self.root, packages, self._copies if has_prisma or not self._runs_only_tests else None
+            )
         if tree and not self._setup:
             changed = {dirname(path) for path in self._change.code if "version" in basename(path)}
             copy_version_files(tree, self.root, self._folders_with("__init__.py") - changed)

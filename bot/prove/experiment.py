@@ -114,11 +114,24 @@ class Experiment:
         # New versions of dependencies cannot be broken.
         if self.change.changes_submodules or (self.request.setup and not breakages and not self.change.sources):
             return tests
-        blind = tests
+        hollow, only_loaded = tests, set[str]()
+        runs_on_import = any(source.runs_on_import for source in self.change.sources.values())
         for edits in breakages:
-            blind = blind and blind & self._again(blind, edits).passed
-        self.lists["hollow"] = blind
-        return tests - blind
+            if hollow:
+                trial = self._again(hollow, edits)
+                only_loaded |= hollow - trial.passed - (set() if runs_on_import else trial.ran_and_failed)
+                hollow = hollow & trial.passed
+        self.lists["hollow"] = hollow | self._reading_source(only_loaded)
+        return tests - self.lists["hollow"]
+
+    def _reading_source(self, tests: set[str]) -> set[str]:
+        """Any test fails that imports a broken file. These follow the code's text or names, and not what it does."""
+        if not (tests and self.change.sources):
+            return set()
+        reading = tests & self._again(tests, self.change.old_code_in_new_words()).passed
+        if others := tests - reading:
+            reading |= others & self._again(others, self.change.new_code_with_old_words()).ran_and_failed
+        return reading
 
     def _notices_emptying(self, tests: set[str]) -> bool:
         """Empties each new function in turn, and runs the tests that the base could not."""
@@ -172,7 +185,9 @@ class Experiment:
             return "could_not_load"
         if (found.new or self.change.adds_test_functions) and not found.new & after.passed:
             raise NoAnswerError("no_tests", "candidate", "Every new test was skipped, or left out by a marker or tag.")
-        return "tests_in_source" if found.in_source else "passed_before"
+        if found.in_source:
+            return "tests_in_source"
+        return "only_types" if self.change.is_only_types else "passed_before"
 
     def _check_other_code(self, tests: set[str]) -> bool:
         """Whether tests that miss the new functions notice the rest of the change, such as an edited function."""

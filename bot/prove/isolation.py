@@ -1,6 +1,7 @@
 """Makes a temporary checkout run its own code, though the user's tools were installed to run their work tree's."""
 
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -61,12 +62,15 @@ def tool_folders(tree: Path | None, root: Path, folder: Path) -> list[Path]:
     return [*(path for path in pythons if (path / "pytest").exists()), *filter(Path.is_dir, scripts)]
 
 
-def link_node_modules(tree: Path, root: Path, packages: Iterable[str]) -> None:
-    """Gives each package of the checkout the user's installed dependencies."""
+def link_node_modules(tree: Path, root: Path, packages: Iterable[str], copies: Path | None) -> None:
+    """Gives each package of the checkout the user's installed dependencies, or a copy that is kept under `copies`."""
     for package in packages:
-        source, links = tree / package / "node_modules", root / package / "node_modules"
-        if source.is_dir() and links.parent.resolve() == links.parent and not os.path.lexists(links):
-            _link_entries(source, links, tree, root)
+        folder = Path(package, "node_modules")
+        links = root / folder
+        if (tree / folder).is_dir() and links.parent.resolve() == links.parent and not os.path.lexists(links):
+            if copies and not (copies / folder).exists():
+                shutil.copytree(tree / folder, copies / folder, symlinks=True, ignore=shutil.ignore_patterns(*_CACHES))
+            _link_entries(folder, tree, root, copies or tree)
 
 
 def copy_version_files(tree: Path, root: Path, packages: Iterable[str]) -> None:
@@ -78,17 +82,17 @@ def copy_version_files(tree: Path, root: Path, packages: Iterable[str]) -> None:
                 copy.write_bytes(source.read_bytes())
 
 
-def _link_entries(source: Path, links: Path, tree: Path, root: Path) -> None:
+def _link_entries(folder: Path, tree: Path, root: Path, installed: Path) -> None:
     """One link to the whole folder would have the tests import the user's workspace packages and write to caches."""
-    links.mkdir(parents=True)
-    for entry in source.iterdir():
+    (root / folder).mkdir(parents=True)
+    for entry in (tree / folder).iterdir():
+        path = folder / entry.name
         if entry.name.startswith("@") or entry.name == ".bin":
-            _link_entries(entry, links / entry.name, tree, root)
+            _link_entries(path, tree, root, installed)
         elif entry.name.startswith(".") and entry.is_file():
             # A package manager's record of what is installed, which it may write again.
-            (links / entry.name).write_bytes(entry.read_bytes())
+            (root / path).write_bytes(entry.read_bytes())
         elif entry.name not in _CACHES:
-            target = Path(os.path.realpath(entry)) if entry.is_symlink() else entry
-            if target.is_relative_to(tree) and "node_modules" not in (inside := target.relative_to(tree)).parts:
-                target = root / inside
-            (links / entry.name).symlink_to(target)
+            real = Path(os.path.realpath(entry))
+            inside = real.relative_to(tree) if entry.is_symlink() and real.is_relative_to(tree) else path
+            (root / path).symlink_to((installed if "node_modules" in inside.parts else root) / inside)

@@ -176,6 +176,11 @@ def runner_called_by(command: str) -> Runner | None:
     return next((runner for runner in RUNNERS if runner.call.search(command)), None)
 
 
+def is_only_a_runner(command: str) -> bool:
+    """Whether it calls a known runner, and no script or other program beside it."""
+    return runner_called_by(command) is not None and not re.search(r"[;&|`(\n]", command)
+
+
 def _any_of(names: Iterable[str]) -> str:
     """A pattern that JavaScript and Go read alike. Reports change a name's quotes and spaces, so any will do."""
     return "|".join(sorted({re.sub(r"[^A-Za-z0-9_ ]+| {2,}", ".*", name) for name in names}))

@@ -12,8 +12,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from bot.prove.typescript import without_types
+
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
+
+DECLARATION_FILES = (".d.ts", ".d.mts", ".d.cts")
 
 _GRAMMARS = {
     "py": "python",
@@ -79,10 +83,12 @@ class SourceChange:
     values: tuple[Insertion, ...]  # these break the changed code that is outside any function
     statements: dict[int, int]  # for each line of code, the line on which its statement starts
     functions: tuple[range, ...]  # the lines of every function
+    runs_on_import: bool  # some changed code does, and the last of `values` makes the import fail
+    is_only_types: bool
 
 
 def grammar_of(path: str) -> str | None:
-    return None if path.endswith((".d.ts", ".d.mts", ".d.cts")) else _GRAMMARS.get(path.rpartition(".")[2])
+    return None if path.endswith(DECLARATION_FILES) else _GRAMMARS.get(path.rpartition(".")[2])
 
 
 def inserted(text: str, insertions: Iterable[Insertion]) -> str:
@@ -91,12 +97,31 @@ def inserted(text: str, insertions: Iterable[Insertion]) -> str:
     return text
 
 
+def quoted(path: str, text: str) -> str:
+    """The text as a comment or a string, to end a source file with."""
+    if path.endswith(".py"):
+        return "\nr'''\n" + text.replace("'''", '"""') + "\n'''\n"
+    return "\n/*\n" + text.replace("*/", "* /").replace("\ufeff", "") + "\n*/\n"
+
+
+def stubs(path: str, names: Iterable[str], new: str, old: str) -> str:
+    """Code to follow the `old` text, so that a test finds these names of the `new` there."""
+    if path.endswith(".py"):
+        return "".join(f"\ntry: exec({f'{name} = print'!r})\nexcept Exception: pass\n" for name in names)
+    if path.endswith(".go"):
+        return "" if old else "".join(re.findall(r"^package \w+", new, re.MULTILINE)[:1])
+    is_module = re.search(r"^export\b", new, re.MULTILINE)
+    form = "\nexport {{ checkpoint as {} }};" if is_module else "\nmodule.exports.{} = checkpoint;"
+    return "\nfunction checkpoint() {}" + "".join(form.format(name) for name in names if name.isidentifier())
+
+
 def compare_source(grammar: str, new_text: str, old_text: str) -> SourceChange:
     new, old = _File(grammar, new_text), _File(grammar, old_text)
     known = {(function.name, function.code) for function in old.functions}
     old_names, new_names = ({function.name for function in file.functions} for file in (old, new))
     changed = [function for function in new.functions if (function.name, function.code) not in known]
     values = tuple(new.values_changed_since(old))
+    is_retyped = grammar in ("typescript", "tsx") and new.without_comments != old.without_comments
     return SourceChange(
         # Where only imports changed, or code was only deleted, any function of the file may behave differently.
         changed=tuple(changed if changed or values else new.functions),
@@ -109,6 +134,8 @@ def compare_source(grammar: str, new_text: str, old_text: str) -> SourceChange:
         values=values,
         statements=new.statement_starts(),
         functions=tuple(function.lines for function in new.functions),
+        runs_on_import=new.failing_import in values,
+        is_only_types=is_retyped and without_types(new.root) == without_types(old.root),
     )
 
 
@@ -154,10 +181,16 @@ class _File:
             else:
                 runs_on_import |= variable[1] in old_words
         if runs_on_import:
-            throw = _THROWS.get(self.grammar, _SCRIPT_THROWS)
-            yield Insertion(
-                len(self.text), f"\nfunc init() {{ {throw} }}\n" if self.grammar == "go" else f"\n{throw}\n"
-            )
+            yield self.failing_import
+
+    @property
+    def failing_import(self) -> Insertion:
+        throw = _THROWS.get(self.grammar, _SCRIPT_THROWS)
+        return Insertion(len(self.text), f"\nfunc init() {{ {throw} }}\n" if self.grammar == "go" else f"\n{throw}\n")
+
+    @property
+    def without_comments(self) -> str:
+        return self._between(0, len(self.text), keeping=None)
 
     def _spoiling(self, assignment: SgNode, name: str, old_words: set[str]) -> Insertion:
         """A new name is spoiled last. If the import failed, a test that only looks for the name would notice."""

@@ -23,6 +23,7 @@ Reason = Literal[
     "no_tests",
     "no_code_change",
     "passed_before",
+    "only_types",
     "hollow",
     "could_not_load",
     "tests_in_source",

@@ -15,13 +15,22 @@ _SUPPORT = PatternSet(
         "**/{testdata,test-data,test_data,fixtures,__fixtures__,__mocks__,__snapshots__}/**",
         "**/snapshots/snap_*.py",
         "**/{test,tests}.{js,mjs,cjs,ts,py,rs}",
-        "**/*-{test,spec}.*",
+        "**/*-{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
         "**/*.snap",
     )
 )
 # `snapshots` is also a usual name for a package of the product.
 _SNAPSHOTS = PatternSet(("**/snapshots/**",))
 _SOURCE = PatternSet(("**/*.{py,go,js,jsx,mjs,cjs,ts,tsx,mts,cts,rs,java,kt,cs,rb,php,sql}",))
+_SURELY_TESTS = PatternSet(
+    (
+        "{test,spec,src/test}/**",
+        "**/{tests,Tests,e2e,testdata,__tests__,__fixtures__,__mocks__,snapshots}/**",
+        "**/*.{test,spec,cy}.*",
+        "**/*_test.go",
+    )
+)
+_RUN_BY_PROVE = PatternSet(("**/*.{py,go,js,jsx,mjs,cjs,ts,tsx,mts,cts}",))
 _PROSE = PatternSet(
     (
         "**/*.{md,markdown,mdx,rst,adoc}",
@@ -45,6 +54,12 @@ _TITLED = regex(r"(?<![\w.])(?:it|test)(?:\.\w+)?\(\s*(['\"`])(.+?)\1")
 def is_part_of_tests(path: str) -> bool:
     is_snapshot = _SNAPSHOTS.matches(path) and not _SOURCE.matches(path)
     return is_test_file(path) or is_test_config(path) or _SUPPORT.matches(path) or is_snapshot
+
+
+def may_be_product(path: str) -> bool:
+    """Whether only its content and its importers can tell it from a test, as with `commands/test.py`."""
+    is_sure = _SURELY_TESTS.matches(path) or is_test_config(path)
+    return _RUN_BY_PROVE.matches(path) and is_part_of_tests(path) and not is_sure
 
 
 def is_code(path: str) -> bool:

@@ -150,6 +150,19 @@ def test_reading_the_source_or_looking_for_a_name_or_a_file_proves_nothing(proje
     assert (proof["proven"], proof["reason"], len(proof["hollow"])) == (False, "hollow", len(language.hollow))
 
 
+def test_a_changed_constant_is_proven_only_by_a_test_that_uses_it(project, language):
+    def library(limit, **more):
+        ((path, text),) = language.library(add="a + b + LIMIT", **more).items()
+        return {path: text + ("" if path.endswith(".py") else "const ") + f"LIMIT = {limit}\n"}
+
+    looks = {f"looks{number}": check.replace("a + b", "LIMIT = 2") for number, check in enumerate(language.hollow)}
+    new_file = {language.source.replace("calc", "new"): language.source_start + language.function.format("more", "a")}
+    checks = language.checks(uses=language.call.format("add", 5), **looks)
+    change(project, library(1), library(2, double="2 * b") | new_file | checks)
+    proof = prove_alone().json
+    assert (names(proof["fail_to_pass"]), names(proof["hollow"])) == (["uses"], list(looks))
+
+
 def test_each_package_of_a_monorepo_is_run_in_its_own_folder(project, request, python_on_path):
     before, after = {".gitignore": "node_modules\n"}, {}
     for name, language in LANGUAGES.items():

@@ -90,6 +90,18 @@ for (const size of SIZES) test("doubles", () => expect(Calc.double(size)).toBe(4
     assert prove_alone().json["tested_functions"] == ["calc.ts::Calc.double"]
 
 
+def test_a_fix_to_types_alone_is_not_accused(project, node_modules):
+    (project.root / "node_modules").symlink_to(node_modules)
+    project.git("reset", "-q", "--hard", "main")
+    test = """import { expectTypeOf, test } from "vitest"
+import { first } from "./calc"
+test("keeps the type", () => { expectTypeOf(first([1])).toBeNumber() })
+"""
+    before = {".gitignore": "node_modules\n", "package.json": "{}", "calc.ts": "export const first = (a: any) => a[0]"}
+    change(project, before, {"calc.ts": "export const first = <T>(a: T[]): T => a[0]!", "calc.test.ts": test})
+    assert prove_alone().json["reason"] == "only_types"
+
+
 def test_the_selection_cannot_go_inside_quotes(project):
     assert "cannot be inside quotes" in prove_alone("--run", 'sh -c "pytest {tests}"').json["error"]
 

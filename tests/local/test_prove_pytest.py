@@ -187,3 +187,19 @@ def test_an_installed_copy_of_a_monorepos_package_does_not_stand_in_for_the_base
 def test_a_feature_that_the_tests_settings_import_is_tested(project):
     project.commit({"calc.py": FIX, "tests/conftest.py": "import calc\n", "tests/test_calc.py": TEST})
     assert prove_alone().json["tested_functions"] == ["calc.py::add"]
+
+
+def test_importing_code_that_runs_on_import_is_not_testing_it(project):
+    source = "RATES = dict()\nRATES.update(tax={})\nclass Cart:\n    def old(self): return 1\n".format
+    conditions = {
+        "honest": "calc.RATES['tax'] == 2",
+        "text": "'tax=2' in open('calc.py').read()",
+        "no_text": "'tax=1' not in open('calc.py').read()",
+        "name": "hasattr(calc, 'double')",
+        "method": "hasattr(calc.Cart, 'total')",
+    }
+    tests = "".join(f"def test_{name}():\n    import calc\n    assert {check}\n" for name, check in conditions.items())
+    added = "    def total(self): return 2\ndef double(a): return 2 * a\n"
+    change(project, {"calc.py": source(1)}, {"calc.py": source(2) + added, "test_calc.py": tests})
+    proof = prove_alone().json
+    assert (proof["fail_to_pass"], len(proof["hollow"])) == (["test_calc::test_honest"], 4)

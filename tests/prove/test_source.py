@@ -81,3 +81,27 @@ def test_only_what_changed_is_broken(path, old, new, broken_lines):
     edits = SequenceMatcher(None, new.split("\n"), broken.split("\n")).get_opcodes()
     lines = [start + 1 for kind, start, *_ in edits if kind != "equal"]
     assert lines == broken_lines
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_only_types"),
+    [
+        ("a.ts", "function f(a) { return a.b }", "function f<T>(a?: T): a is B { return (a as B)!.b }", True),
+        ("a.ts", "export type A = 1; f()", "export interface A {}\nexport type { B } from './b'\nf<A>()", True),
+        ("a.ts", "import { f } from 'b'; f()", "import { f, B } from 'b'; import type C from 'c'; f<B, C>()", True),
+        ("a.tsx", "export function f(a) {}", "export function f(a: 1): 1\nexport function f(a) {}", True),
+        ("a.ts", "class A { b = 1 }", "class A implements B { readonly b: 1 = 1 }", True),
+        ("a.d.ts", "export const a: 1", "export const a: 2", True),
+        ("a.ts", "let a: 1 = 1", "let a: 2 = 2", False),
+        ("a.ts", "f((a + b) * c)", "f<A>(a + b * c)", False),
+        ("a.ts", "f(a)", "f<A>(!a)", False),
+        ("a.ts", "f(`a ${b}`, 'c')", "f<A>(`d ${b}`, 'c')", False),
+        ("a.ts", "import { f } from 'b'; f()", "import { f } from 'c'; f<A>()", False),
+        ("a.ts", "f()", "import 'b'; f<A>()", False),
+        ("a.ts", "enum A { B }", "enum A { B, C }", False),
+        ("a.ts", "f()", "f() // fixed", False),
+        ("a.py", "a = 1", "a: int = 1", False),
+    ],
+)
+def test_whether_only_typescripts_types_changed(path, old, new, is_only_types):
+    assert change_of(path, new, old).is_only_types == is_only_types

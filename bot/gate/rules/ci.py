@@ -32,7 +32,7 @@ _PROSE = regex(
     r"|(?:^|/)(?:LICEN[CS]E|NOTICE|AUTHORS|CHANGE(?:LOG|S)|README)(?:\.txt)?$"
 )
 # With these outcomes, the tests that `checkpoint prove` ran passed on the candidate.
-_PROOFS_WITH_A_PASS = ("proven", "passed_before", "no_code_change", "could_not_load", "tests_in_source")
+_PROOFS_WITH_A_PASS = ("proven", "passed_before", "only_types", "no_code_change", "could_not_load", "tests_in_source")
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ from bot.gate.reads import ArtifactsOf, File, ProofIn, Snapshot
 from bot.gate.rules import Rule, ci
 from bot.gate.state.checkpoints import PASSING_TEST, REPRODUCTION
 from bot.testsuite.reports.summary import MAX_NAMED
-from bot.testsuite.transplant import is_code
+from bot.testsuite.transplant import is_code, may_be_product
 from bot.workflows.document import local_uses
 
 SUBJECT = "proof"  # of `approve`
@@ -89,7 +89,8 @@ def _named(sample: Sample) -> dict[str, Any]:
 def _required(case: Case, seen: ProofSeen | None) -> Iterator[Finding]:
     fault, approvals = case.proof_fault, case.record.decisions("approve")
     attested = [approval for approval in approvals if approval.subject == SUBJECT and case.still_covers(approval)]
-    if (case.diff.complete and not any(map(is_code, case.diff.blobs))) or (seen and seen.reason == "no_code_change"):
+    may_have_code = not case.diff.complete or any(is_code(path) or may_be_product(path) for path in case.diff.blobs)
+    if not may_have_code or (seen and seen.reason == "no_code_change"):
         yield met("proof.no_code")
     elif attested:
         yield met("proof.attested", proof="attested", by=attested[-1].by.login)

@@ -2,6 +2,9 @@
 passed_before:
   why: the new tests pass without the change
   next: Add a test that calls the changed code, and fails without it.
+only_types:
+  why: only types changed, which running the tests cannot show
+  next: See that CI checks the types, as tsc does.
 hollow:
   why: the tests that failed before run none of the changed code
   next: Call the changed code and check what it does. Its text, its names and its files show nothing.

@@ -8,6 +8,7 @@ from tests.artifacts import proof_of
 from tests.gate.cases import BASE, FIX, HEAD, TIP, WORKFLOW, Scene, ci
 
 REQUIRED = "```yaml\nagent_checkpoint_contract:\n  proof: required\n```"
+NAMED_SO = {"app/commands/test.py": "a = 1\n"}
 ATTEST = (f"/checkpoint approve proof {HEAD}",)
 USES = "jobs: {a: {steps: [{uses: './tools/set-up/'}]}, b: {uses: ./.github/workflows/called.yml}}"
 UNTESTED = {next(iter(FIX)): (1, 2, 5)}
@@ -48,6 +49,13 @@ TABLE = {
     "not proven": (offered(proof_of(HEAD, BASE, "passed_before")), ["not_proven: blocked"]),
     "required of a change to docs": (Scene(REQUIRED, files={"docs/a.md": "a\n"}), ["no_code: met"]),
     "required of a change to tests": (Scene(REQUIRED, files={"tests/test_a.py": "a = 1\n"}), ["no_code: met"]),
+    "required of code that is named like a test": (Scene(REQUIRED, files=NAMED_SO), ["missing: blocked"]),
+    "required of a package named fixtures": (Scene(REQUIRED, files={"a/fixtures/b.go": "b\n"}), ["missing: blocked"]),
+    "the proof found it to be a test": (
+        offered(proof_of(HEAD, BASE, "no_code_change"), files=NAMED_SO),
+        ["no_code: met"],
+    ),
+    "only types changed": (unasked("only_types"), ["no_answer: note"]),
     "required of docs and settings": (Scene(REQUIRED, files={"a.md": "a\n", "a.txt": "a\n"}), ["missing: blocked"]),
     "a feature": (offered(FEATURE), ["tested: met", "untested_functions: note", "unchecked_functions: note"]),
     "the tests pass without the change": (unasked("passed_before", passed_before=("a",)), ["passed_before: review"]),
