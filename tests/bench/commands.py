@@ -7,7 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from bot.contract.surfaces import POLICY_PATH
 from bot.sandbox import Sandbox, SandboxClock
+from bot.store import tokens
 from tests.agent import git, plain_environment
 from tests.bench.hooks import as_installed
 from tests.world import SCOPED, World
@@ -25,6 +27,7 @@ COMMANDS = (
     "doctor acme/shop",
     "export acme/shop#{number}",
     "audit ../export.out --key ../key.pem",
+    "deploy production {tip}",
     "token list",
     "db backup --force ../backup.db",
 )
@@ -41,7 +44,9 @@ def seconds_of(arguments: list[str], clone: Path, environment: dict[str, str]) -
     started = time.perf_counter()
     done = subprocess.run(["checkpoint", *arguments], cwd=clone, env=environment, capture_output=True, text=True)
     seconds = time.perf_counter() - started
-    assert done.returncode == 0, (arguments, done.stdout[-2000:], done.stderr[-2000:])
+    # The agents' commits were pushed with no pull request, which holds their deploy.
+    is_held = arguments[0] == "deploy" and "/checkpoint approve deploy" in done.stdout
+    assert done.returncode == 0 or is_held, (arguments, done.stdout[-2000:], done.stderr[-2000:])
     (clone.parent / f"{arguments[0].strip('-')}.out").write_text(done.stdout)
     return seconds
 
@@ -51,6 +56,7 @@ async def measure(folder: Path, files: int, lines: int, merged: int) -> list[flo
     (folder / "task.md").write_text(body)
     async with Sandbox(folder / "github", SandboxClock()) as github:
         world = World(github, folder / "data")
+        await world.repo.push({POLICY_PATH: f"environments:\n  production: {{since: {world.repo.tip()}}}\n"})
         for number in range(merged):
             await world.repo.push({f"src/search/s{number}.py": f"s = {number}\n"}, by="Copilot")
         await world.start()
@@ -66,11 +72,15 @@ async def measure(folder: Path, files: int, lines: int, merged: int) -> list[flo
             "CHECKPOINT_GITHUB_API_URL": github.api_url,
             "CHECKPOINT_DATA_DIR": str(folder / "data"),
         }
+        _, token = await world.bot.runtime.database.run(
+            tokens.create, world.repo.id, "", github.clock.now(), read_only=True
+        )
+        settings |= {"CHECKPOINT_URL": world.url, "CHECKPOINT_TOKEN": token}
         environment, medians = as_installed(plain_environment(**settings), folder.parent), []
         await asyncio.to_thread(seconds_of, ["export", "--public-key"], clone, environment)
         (folder / "export.out").rename(folder / "key.pem")
         for command in COMMANDS:
-            arguments = command.format(number=pull.number).split()
+            arguments = command.format(number=pull.number, tip=world.repo.tip()).split()
             times = [await asyncio.to_thread(seconds_of, arguments, clone, environment) for _ in range(RUNS)]
             medians.append(statistics.median(times))
         await world.stop()

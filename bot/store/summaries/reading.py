@@ -12,7 +12,7 @@ from bot.gate.facts import Repository
 from bot.report.mending import Mending
 from bot.report.standing import Standing
 from bot.report.task_summary import MERGED, FindingResult, TaskState
-from bot.store.sql.tables import summaries
+from bot.store.sql.tables import subjects, summaries
 from bot.store.summaries.search import Term, terms_of
 
 Only = Literal["clean", "proven", "observed", "would_block", "found", "waited", "sent_back", "mended"]
@@ -54,8 +54,7 @@ class TaskSelection:
     wait: str = ""
 
 
-@dataclass(frozen=True)
-class Listed:
+class Listed(NamedTuple):
     repository: Repository
     number: int
     title: str
@@ -143,8 +142,9 @@ def newest_first(
     order = _row.day.desc(), _row.started_at.desc(), _row.subject.desc()
     # The rows that are skipped are then read from an index alone.
     keys = _select(selection, _row.subject).order_by(*order).offset(skip).limit(limit).correlate(None)
-    query = select(summaries, _waited(selection).label("seconds")).where(_row.subject.in_(keys)).order_by(*order)
-    return (_listed(row, homes[row.repository]) for row in connection.execute(query))
+    columns = (_waited(selection) if name == "waited" else _row[name] for name in Listed._fields)
+    rows = connection.execute(select(*columns).where(_row.subject.in_(keys)).order_by(*order))
+    return (_listed(row, homes) for row in rows.yield_per(1000))
 
 
 def outcomes(connection: Connection, selection: TaskSelection) -> list[Outcomes]:
@@ -256,26 +256,29 @@ def _findings(words: str) -> dict[str, FindingResult]:
     return {rule: cast(FindingResult, result) for rule, _, result in (word.partition(":") for word in words.split())}
 
 
-def _listed(row: Row[*tuple[Any, ...]], repository: Repository) -> Listed:
+def _listed(row: Row[*tuple[Any, ...]], homes: Mapping[int, Repository]) -> Listed:
+    home, number, title, agent, state, people, started, ended, is_clean, is_proven, is_observed, *rest = row
+    waited, findings, would_block = rest
     return Listed(
-        repository,
-        row.number,
-        row.title,
-        row.agent,
-        row.state,
-        row.people.split(),
-        datetime.fromtimestamp(row.started_at, UTC),
-        datetime.fromtimestamp(row.ended_at, UTC) if row.ended_at else None,
-        row.is_clean,
-        row.is_proven,
-        row.is_observed,
-        row.seconds,
-        _findings(row.findings),
-        row.would_block.split(),
+        homes[home],
+        number,
+        title,
+        agent,
+        state,
+        people.split(),
+        datetime.fromtimestamp(started, UTC),
+        datetime.fromtimestamp(ended, UTC) if ended else None,
+        is_clean,
+        is_proven,
+        is_observed,
+        waited,
+        _findings(findings),
+        would_block.split(),
     )
 
 
 def open_summaries(connection: Connection, repository: int) -> dict[str, tuple[str, Standing]]:
     """Each open task's title and standing, by its key. The ledgers, which hold whole patches, are not read."""
-    query = select(_row.subject, _row.title, _row.standing).where(_row.repository == repository, _HAS_A_STANDING)
+    is_open = select(subjects.c.key).where(subjects.c.repository == repository, subjects.c.is_open)
+    query = select(_row.subject, _row.title, _row.standing).where(_row.subject.in_(is_open), _HAS_A_STANDING)
     return {key: (title, STANDING.validate_json(standing)) for key, title, standing in connection.execute(query)}

@@ -20,13 +20,13 @@ def as_csv(rows: Iterable[Sequence[CsvValue]]) -> bytes:
 
 
 def _cell(value: CsvValue) -> str | int:
+    if isinstance(value, str):
+        # A spreadsheet would take it for a formula, a number or a date.
+        return f"'{value}" if value and not value[0].isalpha() else value
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%dT%H:%M:%SZ}"
-    if isinstance(value, str) and value and not value[0].isalpha():
-        # A spreadsheet would take it for a formula, a number or a date.
-        return f"'{value}"
+        return value.isoformat(timespec="seconds").replace("+00:00", "Z")
     return "" if value is None else value
 
 
