@@ -1,14 +1,19 @@
 """The manual says what the product does."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+import typer
 
 from bot.agent.api import MAX_ENTRIES
+from bot.cli import COMMANDS
 from bot.cli.demo import prices
 from bot.contract.commands import USAGE
+from bot.contract.policy.document import policy_schema
 from bot.contract.reader import read_contract
+from bot.service.settings import Settings
 from bot.web.agents import CALLS_PER_MINUTE, MAX_BODY_BYTES
 from tests.artifacts import junit
 
@@ -57,6 +62,25 @@ def test_the_readmes_contract_reads_without_a_problem():
 
 def test_every_command_is_listed():
     assert [verb for verb in USAGE if not re.search(rf"`(/checkpoint )?{verb}\b", text_of("docs/rules.md"))] == []
+
+
+def options_of(name):
+    app, command = typer.Typer(add_completion=False), getattr(import_module(f"bot.cli.{name}"), name)
+    if isinstance(command, typer.Typer):
+        app = command
+    else:
+        app.command()(command)
+    built = typer.main.get_command(app)
+    commands = getattr(built, "commands", {name: built}).values()
+    return [option.opts[0] for command in commands for option in command.params if option.opts[0].startswith("--")]
+
+
+def test_every_option_setting_and_policy_key_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in PAGES if page.name != "CHANGELOG.md")
+    names = [option for name in COMMANDS.keys() - {"hook"} for option in options_of(name)]
+    names += [field.validation_alias or f"CHECKPOINT_{name.upper()}" for name, field in Settings.model_fields.items()]
+    names += [f"`{key}" for key in policy_schema()["properties"]]
+    assert [name for name in names if not re.search(rf"{name}\b", manual)] == []
 
 
 @pytest.mark.parametrize(
