@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -15,12 +14,11 @@ _GO_MODULE = re.compile(r'^module\s+"?([^\s"]+)', re.MULTILINE)
 _LCOV_LINE = re.compile(r"^DA:(\d+),(\d+)", re.MULTILINE)
 
 
-def read_coverage(text: str, folder: Path, root: Path) -> Coverage:
+def add_coverage(coverage: Coverage, text: str, folder: Path, root: Path) -> None:
     """From LCOV or a Go profile, written by a runner in `folder`. The paths are from `root`."""
-    coverage: Coverage = defaultdict(dict)
 
     def add(name: str, lines: Mapping[int, bool]) -> None:
-        known = coverage[os.path.relpath(folder / name, root)]
+        known = coverage.setdefault(os.path.relpath(folder / name, root), {})
         known |= {line: ran or known.get(line, False) for line, ran in lines.items()}
 
     if text.startswith("mode:"):
@@ -30,7 +28,6 @@ def read_coverage(text: str, folder: Path, root: Path) -> Coverage:
             add(name.removeprefix(f"{module}/"), dict.fromkeys(range(int(first), int(last) + 1), count != "0"))
     for record in re.split(r"^SF:", text, flags=re.MULTILINE)[1:]:
         add(record.partition("\n")[0], {int(line): count != "0" for line, count in _LCOV_LINE.findall(record)})
-    return dict(coverage)
 
 
 def untested_lines(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from bot.prove.change import Change
 from bot.prove.checkout import Version
-from bot.prove.comparison import Comparison, Trial, compare
 from bot.prove.runs import Progress, Request, Runs
 from bot.prove.source import inserted
+from bot.prove.trials import SortedTests, Trial
 from bot.testsuite.proof import Reason, Side
 from bot.testsuite.reports.model import Totals, totals
 
@@ -42,7 +42,7 @@ class Experiment:
         """Fills in `lists` on the way. Raises `NoAnswerError`."""
         after = self._on_candidate()
         before = self._on_base()
-        found = compare(after, before, self.change)
+        found = SortedTests(after, before, self.change)
         for name in ("could_not_load", "in_source", "flaky", "passed_before", "fail_on_both"):
             self.lists[name] |= getattr(found, name)
         if self._breaks_tests(after, found):
@@ -75,7 +75,7 @@ class Experiment:
             _require_results(trial, "base")
         return trial
 
-    def _breaks_tests(self, after: Trial, found: Comparison) -> bool:
+    def _breaks_tests(self, after: Trial, found: SortedTests) -> bool:
         """Whether a test that passed before the change fails every time after it."""
         broken = found.broken
         if found.unexplained:
@@ -170,7 +170,7 @@ class Experiment:
             what = "hung" if trial.trouble == "timed_out" else "did not compile, load or give a steady result"
             self.remarks.append(f"With {name} emptied, the tests {what}, which shows nothing.")
 
-    def _why_not(self, after: Trial, before: Trial, found: Comparison) -> Reason:
+    def _why_not(self, after: Trial, before: Trial, found: SortedTests) -> Reason:
         if self.lists["fail_on_both"] & (found.new | (after.failed - after.ran_and_failed)):
             raise self._nothing_passed(after, found)
         if self.lists["hollow"]:
@@ -193,7 +193,7 @@ class Experiment:
         """Whether tests that miss the new functions notice the rest of the change, such as an edited function."""
         return not tests <= self._again(tests, self.change.all_emptied()).passed
 
-    def _nothing_passed(self, after: Trial, found: Comparison) -> NoAnswerError:
+    def _nothing_passed(self, after: Trial, found: SortedTests) -> NoAnswerError:
         """For when the tests that could have shown something fail on both sides."""
         if failing := self.lists["fail_on_both"] & found.new & after.ran_and_failed:
             self.lists["failing"], self.lists["fail_on_both"] = failing, self.lists["fail_on_both"] - failing

@@ -26,8 +26,8 @@ class Runner:
         raise NotImplementedError
 
     def coverage_options(self, output: Path, files: Sequence[str]) -> list[str]:
-        """Options that measure these files."""
-        raise NotImplementedError
+        """Options that measure these files. Python needs none, as `startup/sitecustomize.py` starts its coverage."""
+        return []
 
     def cache_options(self, scratch: Path) -> list[str]:
         """Options that keep its cache in a folder that is removed with the checkout."""
@@ -60,9 +60,6 @@ class Pytest(Runner):
     def report_options(self, output: Path) -> list[str]:
         # A project's own -x would hide every test after the first failure.
         return [f"--junitxml={output / REPORT}", "--maxfail=0"]
-
-    def coverage_options(self, output: Path, files: Sequence[str]) -> list[str]:
-        return []  # `startup/sitecustomize.py` starts it
 
     def name_options(self, cases: Sequence[CaseResult]) -> list[str]:
         names = sorted({case.name.partition("[")[0] for case in cases})

@@ -15,13 +15,13 @@ from posixpath import relpath
 from bot.git.process import NotFoundError
 from bot.git.scratch import temporary_folder
 from bot.prove.checkout import Checkout, Version
-from bot.prove.comparison import Trial
-from bot.prove.coverage import Coverage, read_coverage
+from bot.prove.coverage import Coverage, add_coverage
 from bot.prove.isolation import environment_for, tool_folders
 from bot.prove.process import run_command
 from bot.prove.runners import COVERAGE, PYTEST, REPORT
 from bot.prove.source import grammar_of
 from bot.prove.suites import SELECTION, Suite
+from bot.prove.trials import Trial
 from bot.testsuite.reports.model import Budget, CaseResult, ReportError, short_name
 from bot.testsuite.reports.reader import read_report
 
@@ -54,25 +54,22 @@ class Progress:
     relay: Callable[[str], object]  # a piece of a command's output
 
 
+@dataclass
 class Runs:
-    def __init__(
-        self,
-        request: Request,
-        checkout: Checkout,
-        tree: Path | None,
-        here: str,
-        suites: list[Suite],
-        progress: Progress,
-    ) -> None:
-        """`here` is the folder that the user is in, from the root of their `tree`."""
-        self.suites = suites
+    _request: Request
+    _checkout: Checkout
+    _tree: Path | None
+    _here: str  # the folder that the user is in, from the root of their tree
+    suites: list[Suite]
+    _progress: Progress
+
+    def __post_init__(self) -> None:
         self.coverage: Coverage = {}
         self.unmeasured: set[Suite] = set()  # those whose coverage was wanted, and could not be had
         self.dropped: list[Suite] = []  # those that cannot run here, though others can
-        self._request, self._checkout, self._tree, self._here, self._progress = request, checkout, tree, here, progress
         self._needs_setup = True
         self._seen: dict[str, tuple[Suite, CaseResult]] = {}  # by id, as the suite's own report has the test
-        self._is_monorepo = len({suite.folder for suite in suites}) > 1
+        self._is_monorepo = len({suite.folder for suite in self.suites}) > 1
 
     def run(
         self,
@@ -202,9 +199,7 @@ class Runs:
             self.unmeasured.discard(suite)
             if suite.runner and suite.runner.omits_unloaded_files:
                 self.coverage = {path: {} for path in paths} | self.coverage
-            for path, lines in read_coverage(file.read_text("utf-8", "replace"), root / suite.folder, root).items():
-                known = self.coverage.setdefault(path, {})
-                known |= {line: ran or known.get(line, False) for line, ran in lines.items()}
+            add_coverage(self.coverage, file.read_text("utf-8", "replace"), root / suite.folder, root)
 
     def _execute(
         self, command: str, place: str, log: Path, seconds: float, variables: Mapping[str, str] | None = None

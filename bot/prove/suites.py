@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from posixpath import basename, dirname, join, relpath
@@ -123,9 +123,9 @@ class Project:
     def _runner_of(self, path: str) -> tuple[Runner, str] | None:
         """The runner, and the folder to run it in."""
         if path.endswith(".py"):
-            return PYTEST, _nearest(path, lambda folder: self._has(folder, *_PYTHON_SETTINGS)) or ""
+            return PYTEST, self._folder_with(path, *_PYTHON_SETTINGS)
         if path.endswith(".go"):
-            return GO_TEST, _nearest(path, lambda folder: self._has(folder, "go.mod")) or ""
+            return GO_TEST, self._folder_with(path, "go.mod")
         if grammar_of(path) is None:
             return None
         imported = _IMPORTED.search(self._text(path))
@@ -134,7 +134,7 @@ class Project:
             if runner := next((runner for runner in runners if runner and self._uses(runner, folder)), None):
                 return runner, folder
         if imported and runners[0]:
-            return runners[0], _nearest(path, lambda folder: self._has(folder, "package.json")) or ""
+            return runners[0], self._folder_with(path, "package.json")
         return None
 
     def _uses(self, runner: Runner, folder: str) -> bool:
@@ -170,6 +170,9 @@ class Project:
             command = "tsx --test" if launcher[0].strip() == "tsx" else launcher[0]
         return " ".join([*variables, command, *options])
 
+    def _folder_with(self, path: str, *names: str) -> str:
+        return next((folder for folder in _folders_above(path) if self._has(folder, *names)), "")
+
     def _has(self, folder: str, *names: str) -> bool:
         return any(join(folder, name) in self._paths for name in names)
 
@@ -189,7 +192,3 @@ def ends_in_quotes(start_of_command: str) -> bool:
 def _folders_above(path: str) -> Iterator[str]:
     while path:
         yield (path := dirname(path))
-
-
-def _nearest(path: str, is_it: Callable[[str], bool]) -> str | None:
-    return next(filter(is_it, _folders_above(path)), None)

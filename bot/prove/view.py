@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.report.engine import wording
+from bot.report.engine import counted, wording
 from bot.report.text import code, listed, prose
 from bot.testsuite.proof import Proof, line_ranges
 
@@ -13,10 +13,10 @@ _NOT_ATTEMPTED = ("no_runner", "cannot_run", "setup_failed", "no_report")
 def headline(proof: Proof) -> str:
     if proof.fail_to_pass:
         sides = f"failed on {proof.base[:7]} and passed on {proof.candidate[:7]}, {proof.runs} times each"
-        return f"The fix is proven: {_counted(proof.fail_to_pass, 'test')} {sides}."
+        return f"The fix is proven: {counted(proof.fail_to_pass, 'test')} {sides}."
     if proof.fail_when_emptied:
         tested, tried = len(proof.tested_functions), (*proof.tested_functions, *proof.untested_functions)
-        return f"The new code is tested: emptying {tested:,} of {_counted(tried, 'new function')} made a test fail."
+        return f"The new code is tested: emptying {tested:,} of {counted(tried, 'new function')} made a test fail."
     why = str(wording("not_proven")[proof.reason]["why"])
     if proof.reason in ("passed_before", "no_code_change"):
         return f"{why.capitalize()}."
@@ -71,10 +71,6 @@ def _closing(proof: Proof) -> Iterator[str]:
     yield from proof.remarks
     if not proof.proven:
         yield f"Next: {wording('not_proven')[proof.reason]['next']}"
-
-
-def _counted(items: Sequence[str], noun: str) -> str:
-    return f"{len(items):,} {noun}{'' if len(items) == 1 else 's'}"
 
 
 def _rest(names: Sequence[str], margin: str) -> list[str]:

@@ -40,7 +40,7 @@ def _in_full(items: Sequence[str]) -> Markdown:
     return text.listed([text.code(item, 2000) for item in items], most=MAX_PASTED_FILES)
 
 
-def _counted(items: int | Sequence[object], noun: str) -> Markdown:
+def counted(items: int | Sequence[object], noun: str) -> Markdown:
     count = items if isinstance(items, int) else len(items)
     return Markdown(f"{count:,} {noun}{'' if count == 1 else 's'}")
 
@@ -57,7 +57,7 @@ def _why_not_proven(reason: str) -> Markdown:
 
 _FILTERS: Mapping[str, Callable[..., Any]] = {
     "code": text.code,
-    "counted": _counted,
+    "counted": counted,
     "fenced": text.fenced,
     "files": lambda paths: Markdown(" ".join(map(quote_file, paths[:MAX_PASTED_FILES]))),
     "in_full": _in_full,

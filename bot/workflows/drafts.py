@@ -1,11 +1,11 @@
 """Whether a workflow's job may have been skipped because its pull request is a draft."""
 
 import re
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from bot.contract.regex import regex
-from bot.workflows.document import Node, as_text, load_workflow, mapping, scalars, texts
+from bot.workflows.document import Node, as_text, load_workflow, local_path, mapping, scalars
+from bot.workflows.triggers import needed_by
 
 _TELLS_A_DRAFT = regex(r"draft|ready_for_review", re.IGNORECASE)
 
@@ -25,25 +25,16 @@ def _may_skip(listed: str, jobs: dict[str, Node], workflow: Node) -> bool:
     own = own or list(jobs.values())
     if " / " in listed and any("uses" in job for job in own):
         return True  # The condition may be in the workflow that it calls.
-    needed = list(_needed_by(own, jobs))
+    needed = needed_by(own, jobs)
     deciding = [job for job in needed if "outputs" in job or "uses" in job]
     # Only outputs carry what a job's steps found to another job's `if:`.
     found = [workflow.get("env"), *deciding] if deciding else []
     read = [*(job.get("if") for job in (*own, *needed)), *(job.get("strategy") for job in own), *found]
-    runs_what_is_unread = any("uses" in job for job in deciding) or any(
-        text.startswith(("./", "$/")) for text in scalars([job.get("steps") for job in deciding])
-    )
+    steps = scalars([job.get("steps") for job in deciding])
+    runs_what_is_unread = any("uses" in job for job in deciding) or any(local_path(text) is not None for text in steps)
     return runs_what_is_unread or any(map(_TELLS_A_DRAFT.search, scalars(read)))
 
 
 def _may_be_listed_as(written: str, listed: str) -> bool:
     stem, expression, _ = written.partition("${{")
     return listed == written or listed.startswith((stem,) if expression else (f"{stem} (", f"{stem} / "))
-
-
-def _needed_by(own: Iterable[Node], jobs: dict[str, Node]) -> Iterator[Node]:
-    unseen, waiting = dict(jobs), list(own)
-    while waiting:
-        needed = [unseen.pop(key) for key in texts(waiting.pop().get("needs")) if key in unseen]
-        waiting += needed
-        yield from needed

@@ -93,7 +93,6 @@ class _Invocation:
     def of(cls, call: Call) -> Self:
         text, environment = respell(call.text)
         tool, name = next((tool, name) for tool in _TOOLS if (name := re.match(rf"(?:{tool.name})(?= |$)", text)))
-        is_general = tool.selects is None
         stricter = re.compile(rf" (?:{tool.stricter})(?= |$)")
         rest = re.sub(rf" (?:{tool.neutral}|{_NEUTRAL_EVERYWHERE})(?= |$)", "", text[name.end() :])
         added = environment | {option.strip().replace("=", " ", 1) for option in stricter.findall(rest)}
@@ -101,7 +100,7 @@ class _Invocation:
             words = shlex.split(stricter.sub("", rest))
         except ValueError:  # what looked like an option was inside quotes
             return cls(call.text, None, frozenset(), frozenset(), ())
-        if is_general:
+        if tool.selects is None:
             # Nothing is known of its words, so their order may matter.
             tidied = tuple(re.sub(r"^\./(?=\w)|(?<=\w)/$", "", word) for word in words)
             return cls(name[0], None, frozenset(), added, () if tidied == ("--",) else tidied)

@@ -1,6 +1,6 @@
 """The workflow syntax whose effect on a step is known. A step under any other key proves nothing.
 
-tests/workflows/test_syntax.py compares these keys with the schema in GitHub's own parser.
+tests/gate/test_workflow_syntax.py compares these keys with the schema in GitHub's own parser.
 """
 
 from bot.contract.text import words

@@ -58,7 +58,7 @@ def _called_by(command: str, directory: str, read: Reader) -> Iterator[str]:
         yield from (_recipe(text, program, re.escape(goal)) for goal in goals[:MAX_GOALS])
         yield from [] if goals else [_recipe(text, program, r"[A-Za-z][\w-]*")]
     elif program == "npm" and words[:1] == ["run"] and words[1:]:
-        yield from _package_script(text_of("package.json") or "", words[1])
+        yield from filter(None, [_package_script(text_of("package.json") or "", words[1])])
     elif (script := _SCRIPT.match(command)) and (text := text_of(script[1])):
         yield text
 
@@ -72,10 +72,8 @@ def _recipe(text: str, program: str, goal: str) -> str:
     return "\n".join([*(f"{program} {needed}" for needed in rule[1].split()), *lines])
 
 
-def _package_script(text: str, name: str) -> Iterator[str]:
+def _package_script(text: str, name: str) -> str | None:
     try:
-        scripts = mapping(mapping(json.loads(text.removeprefix("\ufeff"))).get("scripts"))
-    except (ValueError, RecursionError):
-        return
-    if script := as_text(scripts.get(name)):
-        yield script
+        return as_text(json.loads(text.removeprefix("\ufeff"))["scripts"][name])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None

@@ -1,12 +1,14 @@
 """Whether a workflow, and each job in it, runs on every commit of an agent's pull request."""
 
+from collections.abc import Callable
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from typing import Literal
 
 from bot.workflows.conditions import FALSE_OF_PULLS, TRUE_OF_PULLS, Clause, clauses_of
 from bot.workflows.document import Node, mapping, texts
 
-Runs = Literal["always", "never", "paths", "events", "condition"]  # the last three say why only sometimes
+When = Literal["always", "never", "paths", "events", "condition"]  # the last three say why only sometimes
 
 _AGENT_BRANCH = "copilot/task"
 
@@ -16,9 +18,9 @@ def events_of(workflow: Node) -> Node:
     return events if isinstance(events, dict) else dict.fromkeys(texts(events))
 
 
-def when_workflow_runs(workflow: Node, default_branch: str | None) -> Runs:
+def when_workflow_runs(workflow: Node, default_branch: str | None) -> When:
     events = events_of(workflow)
-    answers: list[Runs] = []
+    answers: list[When] = []
     if "pull_request" in events:
         answers.append(_on_pull_request(mapping(events["pull_request"]), default_branch))
     if "push" in events:
@@ -26,7 +28,7 @@ def when_workflow_runs(workflow: Node, default_branch: str | None) -> Runs:
     return "always" if "always" in answers else next((runs for runs in answers if runs != "never"), "never")
 
 
-def when_job_runs(job_id: str, jobs: Node) -> Runs:
+def when_job_runs(job_id: str, jobs: Node) -> When:
     answers = set(map(_by_condition, with_needs(job_id, jobs)))
     if answers == {"always"}:
         return "always"
@@ -36,11 +38,17 @@ def when_job_runs(job_id: str, jobs: Node) -> Runs:
 
 def with_needs(job_id: str, jobs: Node) -> list[Node]:
     """The job, and those with which it is skipped: all that it needs, unless it says otherwise."""
-    names = [job_id]
-    for name in names:
-        job = mapping(jobs.get(name))
-        names += [] if outlasts_its_needs(job) else [need for need in texts(job.get("needs")) if need not in names]
-    return [mapping(jobs.get(name)) for name in names]
+    own = [mapping(jobs.get(job_id))]
+    return own + needed_by(own, jobs, outlasts_its_needs)
+
+
+def needed_by(own: list[Node], jobs: Node, stops_at: Callable[[Node], bool] = lambda _: False) -> list[Node]:
+    found, seen = list(own), set[str]()
+    for job in filterfalse(stops_at, found):
+        keys = sorted(set(texts(job.get("needs"))) - seen)
+        seen.update(keys)
+        found += [mapping(jobs.get(key)) for key in keys]
+    return found[len(own) :]
 
 
 def outlasts_its_needs(job: Node) -> bool:
@@ -48,7 +56,7 @@ def outlasts_its_needs(job: Node) -> bool:
     return any(clause & {"always()", "!cancelled()"} for clause in _true_of_pulls(job))
 
 
-def _by_condition(job: Node) -> Runs:
+def _by_condition(job: Node) -> When:
     if all(any(map(FALSE_OF_PULLS.fullmatch, clause)) for clause in clauses_of(job)):
         return "never"
     # An environment can hold a job for approval, or refuse the branch.
@@ -59,7 +67,7 @@ def _true_of_pulls(job: Node) -> list[Clause]:
     return [clause for clause in clauses_of(job) if all(map(TRUE_OF_PULLS.fullmatch, clause))]
 
 
-def _on_pull_request(filters: Node, default_branch: str | None) -> Runs:
+def _on_pull_request(filters: Node, default_branch: str | None) -> When:
     if "types" in filters and "synchronize" not in texts(filters["types"]):
         return "never" if texts(filters["types"]) == ["closed"] else "events"
     if "types" in filters and "opened" not in texts(filters["types"]):
@@ -70,7 +78,7 @@ def _on_pull_request(filters: Node, default_branch: str | None) -> Runs:
     return _by_paths(filters)
 
 
-def _on_push(filters: Node) -> Runs:
+def _on_push(filters: Node) -> When:
     if not filters.keys() & {"branches", "branches-ignore"}:
         return "never" if filters.keys() & {"tags", "tags-ignore"} else _by_paths(filters)
     if not _admits(filters, _AGENT_BRANCH):
@@ -79,7 +87,7 @@ def _on_push(filters: Node) -> Runs:
     return _by_paths(filters) if "branches" not in filters or "**" in texts(filters["branches"]) else "events"
 
 
-def _by_paths(filters: Node) -> Runs:
+def _by_paths(filters: Node) -> When:
     return "paths" if filters.keys() & {"paths", "paths-ignore"} else "always"
 
 

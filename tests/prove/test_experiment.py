@@ -3,9 +3,9 @@
 import pytest
 
 from bot.prove.change import Change
-from bot.prove.comparison import Trial
 from bot.prove.experiment import Experiment, NoAnswerError
 from bot.prove.runs import Progress, Request
+from bot.prove.trials import Trial
 from bot.testsuite.reports.model import CaseResult
 
 RESULTS = {

@@ -84,12 +84,9 @@ class Tracer:
         """Whether a commit's change was reverted, and is back. Squashing its branch a second time does that."""
         if (commit := self.changes.commits.get(sha)) is None or not commit.parents:
             return False
-        own, shipped = (
-            self.snapshot[PushedPaths(commit.parents[0], sha)],
-            self.snapshot[PushedPaths(self.base, self.head)],
-        )
-        if own is None:
+        if (own := self.snapshot[PushedPaths(commit.parents[0], sha)]) is None:
             return True
+        shipped = self.snapshot[PushedPaths(self.base, self.head)]
         paths = sorted(own if shipped is None else own & shipped)[:_MOST_FILES_COMPARED]
         versions = [[File(path, at) for at in (commit.parents[0], self.base, self.head)] for path in paths]
         self.snapshot.require(read for reads_of_file in versions for read in reads_of_file)

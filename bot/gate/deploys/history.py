@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 
 from bot.gate.deploys.entries import (
     DeployDecided,
@@ -50,10 +51,8 @@ class Deploys:
     @cached_property
     def held(self) -> list[DeployRequested]:
         """The waiting requests on which a person must act."""
-        verdicts = ((request, self.verdicts.get(request.id)) for request in self.waiting)
-        return [
-            request for request, verdict in verdicts if verdict and verdict.outcome == "held" and not verdict.answer
-        ]
+        held = {key for key, verdict in self.verdicts.items() if verdict.outcome == "held" and not verdict.answer}
+        return [request for request in self.waiting if request.id in held]
 
     def to(self, environment: str) -> list[DeployRequested]:
         return [request for request in self.requests.values() if request.environment.lower() == environment.lower()]
@@ -81,12 +80,8 @@ class Deploys:
 
     def standing_decision(self, environment: str, sha: str) -> DeployDecided | None:
         """The last word on a commit. A later refusal may be of the same changes, so any ends an approval."""
-        is_refused_since = False
-        for decision in reversed(self.decisions(environment).values()):
-            if decision.sha == sha:
-                return None if decision.approves and is_refused_since else decision
-            is_refused_since |= not decision.approves
-        return None
+        since = list(dropwhile(lambda decision: decision.sha != sha, self.decisions(environment).values()))
+        return since[0] if since and (not since[0].approves or all(later.approves for later in since)) else None
 
     def decisions(self, environment: str) -> dict[str, DeployDecided]:
         """The last word on each commit, with the latest at the end."""

@@ -40,10 +40,8 @@ def _reasons(task: Task, closed: Closed, repository: Repository, now: datetime) 
     for version in (task, at_merge):
         candidate = record.candidate(closed.sha) or record.last(Candidate)
         case = recorded_case(version, repository, recorded_policy(record), now, candidate)
-        if "irreversible" in (
-            *case.terms.values("task_class"),
-            *(surface.task_class for surface in case.policy_surfaces),
-        ):
+        of_surfaces = (surface.task_class for surface in case.policy_surfaces)
+        if "irreversible" in (*case.terms.values("task_class"), *of_surfaces):
             yield "irreversible"
         if "production_deploy" in case.terms.every("surfaces"):
             yield "forbids_deploy"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from bot.contract.policy.model import Policy
 from bot.gate.deploys import live, reads
 from bot.gate.deploys.decisions import obey
 from bot.gate.deploys.entries import DeployEnded, DeployJudged, DeployRequested, DeploySettled, Hold
@@ -60,11 +61,11 @@ def _with_requests(
     for event, number in asked:
         if number and (run := snapshot[reads.RunNow(number)]) and not run.is_over:
             source = f"asked:{run.id}:{event.environment}:{event.deployment or event.at.isoformat()}"
-            record = _with_request(record, snapshot, run, event.environment, source, now, event.deployment)
+            record = _with_request(record, snapshot.policy, run, event.environment, source, now, event.deployment)
     if any(number is None for _, number in asked):
         for run, name in list(_lost_requests(Deploys(record), snapshot)):
             source = f"found:{run.id}:{run.attempt}:{name}:{run.updated_at}"
-            record = _with_request(record, snapshot, run, name, source, now)
+            record = _with_request(record, snapshot.policy, run, name, source, now)
     for query in events:
         if isinstance(query, DeployQueried):
             record = _with_jobs_question(record, query, now)
@@ -72,30 +73,24 @@ def _with_requests(
 
 
 def _with_request(
-    record: Record,
-    snapshot: Snapshot[Repository],
-    run: DeployRun,
-    environment: str,
-    source: str,
-    now: datetime,
-    deployment: int | None = None,
+    record: Record, policy: Policy, run: DeployRun, name: str, source: str, now: datetime, deployment: int | None = None
 ) -> Record:
     """One answer settles every job of the run that waits for the environment."""
     waiting = {(request.run, request.attempt, request.environment) for request in Deploys(record).waiting}
-    if (run.id, run.attempt, environment) in waiting:
+    if (run.id, run.attempt, name) in waiting:
         return record
     request = DeployRequested(
         at=now,
         source=source,
         id=_next_id(record),
-        environment=environment,
+        environment=name,
         sha=run.sha,
         branch=run.branch,
         run=run.id,
         attempt=run.attempt,
         started_at=run.started_at,
         deployment=deployment,
-        by=run.by.login if could_be_person(run.by, snapshot.policy) else None,
+        by=run.by.login if could_be_person(run.by, policy) else None,
     )
     return record.plus([request])
 

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 
 from bot.gate.deploys import reads
 from bot.gate.deploys.changes import Changes, Tracer
-from bot.gate.deploys.entries import DeployVerdict, Hold
+from bot.gate.deploys.entries import DeployOutcome, DeployVerdict, Hold
 from bot.gate.deploys.history import Deploys
 from bot.gate.deploys.live import live_commits
 from bot.gate.deploys.policy import guard_of, since_of
@@ -51,20 +51,18 @@ def judge(deploys: Deploys, snapshot: Snapshot[Repository], question: Question, 
         verdict = replace(verdict, code="broken_policy" if snapshot.policy_file.errors else "unguarded")
         return Judgement(_addressed(verdict, snapshot, question))
     verdict = replace(verdict, approvers=guarded.approvers)
-    earlier = next((other for other in reversed(deploys.verdicts.values()) if _is_about(other, name, sha)), None)
+    asked = {request.id for request in deploys.to(name) if request.sha == sha}
+    earlier = next((other for key, other in reversed(deploys.verdicts.items()) if key in asked), None)
     if decision := deploys.standing_decision(name, sha):
         if earlier:
             verdict = replace(verdict, since=earlier.since, holds=earlier.holds, merges=earlier.merges)
-        if decision.approves:
-            return Judgement(replace(verdict, outcome="approved", code="approved", by=decision.by.login))
-        return Judgement(replace(verdict, outcome="rejected", code="rejected", by=decision.by.login))
+        outcome: DeployOutcome = "approved" if decision.approves else "rejected"
+        return Judgement(replace(verdict, outcome=outcome, code=outcome, by=decision.by.login))
 
     strictly = replace(snapshot, policy_file=replace(snapshot.policy_file, policy=guard.policy))
     verdict = replace(verdict, since=guard.live)
     span = snapshot[reads.Between(guard.live, sha)] if guard.live else None
-    base = (
-        _base(_once_live(deploys, snapshot, question), snapshot, sha, span) if span and span.is_behind else guard.live
-    )
+    base = _base(deploys, snapshot, question, span) if span and span.is_behind else guard.live
     is_rollback = span is not None and span.is_behind and (not span.commits or base == sha)
     changes = _changes(deploys, strictly, question, base, now)
     if base is None:
@@ -82,21 +80,14 @@ def judge(deploys: Deploys, snapshot: Snapshot[Repository], question: Question, 
     return Judgement(_addressed(verdict, snapshot, question), tuple(changes.unknown))
 
 
-def _is_about(verdict: DeployVerdict, environment: str, sha: str) -> bool:
-    return (verdict.environment.lower(), verdict.sha) == (environment.lower(), sha)
-
-
-def _once_live(deploys: Deploys, snapshot: Snapshot[Repository], question: Question) -> list[str]:
-    """The commits that have been live, the latest first."""
-    commits = live_commits(deploys, snapshot, question.environment, question.since)
-    return list(dict.fromkeys(filter(None, [*commits, since_of(snapshot, question.environment)])))
-
-
-def _base(once_live: list[str], snapshot: Snapshot[Repository], sha: str, span: Range) -> str | None:
+def _base(deploys: Deploys, snapshot: Snapshot[Repository], question: Question, span: Range) -> str | None:
     """What to compare a commit with that lacks some of what is live. None if it is older than every known deploy.
 
     The live commit will not do: between two deploys lie commits that never went out, and may have been reverted.
     """
+    name, sha = question.environment, question.sha
+    commits = [*live_commits(deploys, snapshot, name, question.since), since_of(snapshot, name)]
+    once_live = list(dict.fromkeys(filter(None, commits)))  # the latest first
     if sha in once_live and not span.commits:
         return sha
     for newer, older in islice(pairwise(once_live), MAX_DEPLOYS_COMPARED):

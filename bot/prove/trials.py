@@ -59,49 +59,33 @@ class Trial:
         return _ids(case for case in self.cases if case.failure in ("assertion", "error") and case.name)
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """Each field holds the ids of tests."""
+class SortedTests:
+    """The ids of tests, by how they did `after` the change and `before` it."""
 
-    fail_to_pass: set[str]
-    crashed: set[str]  # those that raised an exception on the base, and failed no assertion
-    could_not_load: set[str]
-    in_source: set[str]  # the base may have run another version of these
-    flaky: set[str]
-    new: set[str]
-    passed_before: set[str]  # new, and pass on both sides
-    not_run_before: set[str]  # pass on the candidate, and could not be tried on the base
-    needs_new_code: bool  # the base could not load or try the change's tests, so it cannot be said to pass them
-    broken: set[str]  # fail on the candidate, though they passed on the base
-    unexplained: set[str]  # old tests that fail on the candidate, and could not be tried on the base
-    fail_on_both: set[str]
-
-
-def compare(after: Trial, before: Trial, change: Change) -> Comparison:
-    failures = [case for case in before.cases if case.outcome == "failed"]
-    # What fails on the base and is no test on the candidate is a file or a hook that stopped its tests.
-    unloaded = _ids(case for case in failures if _did_not_load(case, change)) | (before.failed - _ids(after.cases))
-    not_run = after.passed - _ids(
-        case for case in before.cases if case.outcome != "skipped" and case.id not in unloaded
-    )
-    changed = (before.failed - unloaded - after.failed) & _ids(case for case in after.cases if case.outcome == "passed")
-    in_source = _ids(case for case in failures if case.id in changed and change.source_tests.holds(case))
-    new = _ids(filter(change.adds_test, after.cases))
-    unexplained = after.failed - before.failed - before.passed - new
-    return Comparison(
-        fail_to_pass=(changed - in_source) & after.passed,
-        crashed=changed - _ids(case for case in failures if case.failure != "error"),
-        could_not_load=unloaded - after.failed,
-        in_source=in_source,
-        flaky=changed - in_source - after.passed,
-        new=new,
-        passed_before=new & after.passed & before.passed,
-        not_run_before=not_run,
-        needs_new_code=bool(before.is_unbuilt or unloaded - after.failed or not_run & new or not_run == after.passed),
-        broken=after.failed & before.passed,
-        unexplained=unexplained,
-        fail_on_both=after.failed - before.passed - unexplained,
-    )
+    def __init__(self, after: Trial, before: Trial, change: Change) -> None:
+        failures = [case for case in before.cases if case.outcome == "failed"]
+        # What fails on the base and is no test on the candidate is a file or a hook that stopped its tests.
+        unloaded = _ids(case for case in failures if _did_not_load(case, change)) | (before.failed - _ids(after.cases))
+        tried_before = _ids(case for case in before.cases if case.outcome != "skipped") - unloaded
+        mended = (before.failed - unloaded - after.failed) & _ids(
+            case for case in after.cases if case.outcome == "passed"
+        )
+        # The base may have run another version of these.
+        self.in_source = _ids(case for case in failures if case.id in mended and change.source_tests.holds(case))
+        self.fail_to_pass = (mended - self.in_source) & after.passed
+        self.flaky = mended - self.in_source - after.passed
+        self.crashed = mended - _ids(case for case in failures if case.failure != "error")  # and failed no assertion
+        self.could_not_load = unloaded - after.failed
+        self.new = _ids(filter(change.adds_test, after.cases))
+        self.passed_before = self.new & after.passed & before.passed
+        self.not_run_before = not_run = after.passed - tried_before
+        # If so, the base cannot be said to pass the change's tests.
+        self.needs_new_code = bool(
+            before.is_unbuilt or self.could_not_load or not_run & self.new or not_run == after.passed
+        )
+        self.broken = after.failed & before.passed
+        self.unexplained = after.failed - before.failed - before.passed - self.new  # old, and not tried on the base
+        self.fail_on_both = after.failed - before.passed - self.unexplained
 
 
 def _did_not_load(case: CaseResult, change: Change) -> bool:
