@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bot.contract.model import Budget
 from bot.contract.policy import read_policy
-from bot.contract.reader import read_declarations
+from bot.contract.reader import read_contract
 from bot.contract.scope import Scope
 from bot.contract.surfaces import POLICY_PATH
 
@@ -15,7 +15,7 @@ def are_plainly_allowed(paths: Sequence[str], root: Path, contract_file: Path, c
     file = root / POLICY_PATH
     policy_file = read_policy(file.read_text("utf-8", "replace") if file.is_file() else "")
     policy = policy_file.policy
-    reading = read_declarations(contract, {str(field): spellings for field, spellings in policy.aliases.items()})
+    reading = read_contract(contract, {str(field): spellings for field, spellings in policy.aliases.items()})
     terms = reading.contract
     depends_on_the_run = terms.checkpoints or terms.task_class or terms.abort_if or terms.budget != Budget()
     if depends_on_the_run or policy_file.errors or reading.errors or reading.maybe_folders:

@@ -5,17 +5,18 @@ from collections.abc import Mapping, Sequence
 
 from bot.contract.labelled.contract import LabelledContract
 from bot.contract.labelled.labels import Vocabulary
-from bot.contract.markup.alerts import with_alerts_opened
 from bot.contract.markup.copilot_quote import own_lines
+from bot.contract.markup.layouts import with_alerts_opened
 from bot.contract.markup.markdown import MarkdownLine, scan
 from bot.contract.model import Problem, Reading
 from bot.contract.prose.asked_commands import with_asked_commands
 from bot.contract.prose.hints import with_hints
 from bot.contract.prose.restrictions import may_restrict
+from bot.contract.prose.story import running_text
 from bot.contract.regex import regex
 from bot.contract.text import MAX_TEXT_BYTES, is_too_large
 from bot.contract.values.draft import Draft
-from bot.contract.yaml.blocks import CONTRACT_KEY, OPENS_CONTRACT, OPENS_EVIDENCE, find_blocks
+from bot.contract.yaml.blocks import CONTRACT_KEY, OPENS_CONTRACT, OPENS_EVIDENCE, YamlBlock, find_blocks
 from bot.contract.yaml.contract import write_yaml_contract
 
 MAX_YAML_BLOCKS = 10
@@ -41,25 +42,24 @@ def read_contract(
     """
     if is_too_large(body):
         return _TOO_LARGE
-    vocabulary, lines = Vocabulary(aliases), with_alerts_opened(scan(body), may_restrict)
+    vocabulary, lines = Vocabulary(aliases), list(with_alerts_opened(scan(body), may_restrict))
     lines += [MarkdownLine(len(lines), "***", "plain"), *more] if more else []
-    reading = _read(lines, vocabulary, in_pull_request=False)
-    _, prose = find_blocks(lines, OPENS_CONTRACT)
-    return with_asked_commands(with_hints(reading, prose, vocabulary.field_of), prose)
-
-
-def read_declarations(body: str, aliases: Mapping[str, Sequence[str]]) -> Reading:
-    """As `read_contract`, less the advice, for when only what binds matters."""
-    if is_too_large(body):
-        return _TOO_LARGE
-    return _read(with_alerts_opened(scan(body), may_restrict), Vocabulary(aliases), in_pull_request=False)
+    blocks, lines = _without_yaml(lines)
+    labelled = LabelledContract(lines, vocabulary, records_only=False)
+    orphan = None if blocks else _orphan(lines)
+    reading = _read(blocks, labelled, orphan) if blocks or labelled.found or orphan else labelled.near_misses()
+    values = running_text(lines)
+    reading = with_hints(reading, lines, values, labelled.entries, vocabulary.field_of)
+    return with_asked_commands(reading, lines, values)
 
 
 def read_pull_contract(body: str) -> Reading:
     """A pull request's contract: only the YAML block or a record with an `Allowed` line, outside Copilot's quote."""
     if is_too_large(body):
         return _TOO_LARGE
-    return _read(own_lines(body), Vocabulary(), in_pull_request=True)
+    blocks, lines = _without_yaml(own_lines(body))
+    labelled = LabelledContract(lines, Vocabulary(), records_only=True)
+    return _read(blocks, labelled, None) if blocks or labelled.found else Reading()
 
 
 def has_contract_block(body: str) -> bool:
@@ -70,15 +70,13 @@ def has_contract_block(body: str) -> bool:
     return bool(find_blocks(own_lines(body[:MAX_TEXT_BYTES]), OPENS_CONTRACT)[0])
 
 
-def _read(lines: list[MarkdownLine], vocabulary: Vocabulary, *, in_pull_request: bool) -> Reading:
+def _without_yaml(lines: list[MarkdownLine]) -> tuple[list[YamlBlock], list[MarkdownLine]]:
+    """The contract's YAML blocks, and the lines with those and any evidence in YAML blanked out."""
     blocks, lines = find_blocks(lines, OPENS_CONTRACT)
-    _, lines = find_blocks(lines, OPENS_EVIDENCE)
-    labelled = LabelledContract(lines, vocabulary, records_only=in_pull_request)
-    orphan = None if in_pull_request or blocks else _orphan(lines)
-    if not (blocks or labelled.found or orphan):
-        if in_pull_request:
-            return Reading()
-        return Reading(problems=labelled.near_misses(), maybe_folders=labelled.maybe_folders())
+    return blocks, find_blocks(lines, OPENS_EVIDENCE)[1]
+
+
+def _read(blocks: list[YamlBlock], labelled: LabelledContract, orphan: int | None) -> Reading:
     draft = Draft()
     if orphan:
         draft.error(orphan, f'A YAML contract starts with the line "{CONTRACT_KEY}:". Indent its keys under that line.')

@@ -7,36 +7,40 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import filterfalse
 
-from bot.contract.markup.label_syntax import BE_CHANGED, CHANGE, DO_NOT
 from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.model import Hint, Reading
 from bot.contract.patterns import PatternSet
 from bot.contract.reader import read_contract
 from bot.contract.regex import regex
-from bot.contract.values.path_lists import read_items
+from bot.contract.values.path_lists import BE_CHANGED, read_items
 from bot.contract.values.path_shapes import Shape, is_bare_file_name, is_folder_name
 
+_DO_NOT = r"(?:you )?(?:(?:do|must|should|may) [*_]{0,2}not|don['’]t|never)[*_]{0,2}"
+_CHANGE = r"(?:touch|modify|edit|change)(?: or (?:touch|modify|edit|change|add|create|delete|remove))?"
 _LEAD_IN = r"(?:[^:]{1,40}:[*_]* )?(?:please )?"
 _WITHIN = r"(?:in|inside|within)"
 _REST = r"(?:\w+ ){0,6}(?:outside(?: of)?|beyond|not (?:in|under|inside)|except(?: for)?|other than|apart from|but)"
 _KEEP_TO = (
-    rf"only {CHANGE}|{CHANGE} only|only (?:make changes|work) (?:in|to)|work only in|stay {_WITHIN}"
+    r"(?:the )?allowed (?:paths|files|scope)(?= )|alowed|allowd|"
+    rf"only {_CHANGE}|{_CHANGE} only|only (?:make changes|work) (?:in|to)|work only in|stay {_WITHIN}"
     rf"|(?:keep|limit|restrict|confine) (?:\w+ ){{0,2}}(?:changes?|edits|diff) (?:to|{_WITHIN})"
     rf"|(?:all )?(?:changes|edits) (?:should|must) (?:be \w+ to|stay {_WITHIN})"
-    rf"|(?:(?:{DO_NOT} (?:{CHANGE}|make)|nothing|(?:make )?no)[*_]* |^(?=anything|everything)){_REST}"
+    rf"|(?:(?:{_DO_NOT} (?:{_CHANGE}|make)|nothing|(?:make )?no)[*_]* |^(?=anything|everything)){_REST}"
 )
 _LIMIT = regex(
     rf"{_LEAD_IN}(?:{_REST} (.*) (?:(?:is|are) (?:off[- ]limits|out of scope)|must not {BE_CHANGED})"
     rf"|(?:you (?:may|can|should|must) )?(?:{_KEEP_TO})(?: \w+){{0,3}}?[*_:]* (.*)"
-    rf"|{CHANGE} (.*) only|only (.*) (?:should|may|must) {BE_CHANGED})",
+    rf"|{_CHANGE} (.*) only|only (.*) (?:should|may|must) {BE_CHANGED})",
     re.IGNORECASE,
 )
 _BAN = regex(
-    rf"{_LEAD_IN}(?:{DO_NOT} (?:{CHANGE}|make (?:any )?changes (?:to|in))[*_:]* (.*)"
+    rf"{_LEAD_IN}(?:{_DO_NOT} (?:{_CHANGE}|make (?:any )?changes (?:to|in))[*_:]* (.*)"
     r"|leave (.*) (?:alone|untouched|unchanged|as[- ]is))",
     re.IGNORECASE,
 )
+_WAS_A_LABEL = regex(rf"(?i)[*_]*(?:please )?{_DO_NOT} {_CHANGE}[*_]* (?:\w+ ){{0,3}}`?[\w-]*(?:[/*]|\.\w)")
 _HEDGE = regex(r"(?<![\w/.-])(?:except|excluding|unless|if|fine|ok|okay|may|can|also|too)(?![\w/-]|\.\w)", re.I)
 _ONLY_A_PART = regex(
     r"(?i)\S (?:behaviou?r|api|public|interface|signatures?|exports|output|format|semantics|by hand|directly|manually"
@@ -60,9 +64,12 @@ def read_as_released(body: str, aliases: Mapping[str, Sequence[str]]) -> Reading
         )
         declared.append(MarkdownLine(hint.line, f"Forbidden paths: anything outside {_listed(narrowest)}", "plain"))
     reading = read_contract(body, aliases, declared) if declared else today
-    if any(hint.direction == "within" and _CLOSES_THE_PLAN.match(hint.text) for hint in today.hints):
-        return replace(reading, contract=replace(reading.contract, is_plan=False))
-    return reading
+    terms = reading.contract
+    is_closed = any(hint.direction == "within" and _CLOSES_THE_PLAN.match(hint.text) for hint in today.hints)
+    # Such a sentence was a term, and so no part of the text for the reviewer.
+    behavior, notes = (tuple(filterfalse(_WAS_A_LABEL.match, texts)) for texts in (terms.behavior, terms.notes))
+    terms = replace(terms, is_plan=terms.is_plan and not is_closed, behavior=behavior, notes=notes)
+    return replace(reading, contract=terms)
 
 
 def _listed(paths: Sequence[str]) -> str:
@@ -74,7 +81,7 @@ def _limit(hint: Hint) -> tuple[str, ...]:
     listed = found[found.lastindex or 0] if found else ""
     items = [item for item in read_items(listed) if not item.negated]
     paths = [path for item in items for path in item.paths]
-    is_plain = all(item.paths and not item.is_sentence for item in items) and not _HEDGE.search(listed)
+    is_plain = all(item.is_plain for item in items) and not _HEDGE.search(listed)
     if not (is_plain and any(shape == Shape.PATH or (is_folder_name(path) and "`" in listed) for path, shape in paths)):
         return ()
     return tuple(f"**/{path}" if is_bare_file_name(path) else path for path, _ in paths)

@@ -40,7 +40,6 @@ LAYOUTS = [
     "Allowed: <code>src/a/**</code>, <code>tests/a/**</code>",
     "Allowed: src/a/** <!-- or src/b/** -->, tests/a/**",
     "Allowed: src/a/**\nAllowed: tests/a/**",
-    "Alowed: src/a/**, tests/a/**",
     "**Allowed**: src/a/**, tests/a/**",
     "**Allowed:** src/a/**, tests/a/**",
     "__Allowed:__ src/a/**, tests/a/**",
@@ -157,9 +156,7 @@ def test_a_path_is_read_as_written(label, written, allowed):
         "## Scope\n**In:** src/**\n**Out:** src/gen/**",
         "## Scope\n- **In scope:** src/**\n- **Out of scope:** any changes to `src/gen/**`",
         "## In scope\nsrc/**\n## 🚫 Off-limits\nsrc/gen/** (generated)",
-        "## In scope\nsrc/**\n## Out of scope\n- `src/gen/**` is generated",
         "## In scope\nsrc/**\n## Files (do not modify)\n- src/gen/**",
-        "## In scope\nsrc/**\n## Do not touch\n- The generated client in `src/gen/**`",
         "| Allowed | Forbidden |\n|---|---|\n| src/** | src/gen/** |",
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 
 from bot.contract.model import Budget, Contract, NamedCheck
 from bot.contract.reader import read_contract
-from bot.contract.values.durations import parse_minutes
+from bot.contract.values.times import parse_minutes
 
 DISPATCH_RECORD = """\
 Task: INV-52, attempt 1

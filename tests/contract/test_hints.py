@@ -41,6 +41,11 @@ def crossed(body):
         "Everything except `billing/` and `tests/` is off limits.",
         "Modify `billing/total.py` and `tests/` only.",
         "Write scope: billing/**, tests/**",
+        "Alowed: billing/**, tests/**",
+        "Allowed paths billing/** tests/**",
+        "Allowed paths are `billing/**` and `tests/**`.",
+        "## Out of scope\n- `web/**` is generated",
+        "## Do not touch\n- The generated styles in `web/**`",
         "| Write scope | billing/**, tests/** |",
         "| # | Field | Value |\n|---|---|---|\n| 1 | Allowed paths | billing/**, tests/** |",
         "Do not edit anything outside these folders:\n- billing/\n- tests/",
@@ -69,6 +74,17 @@ def test_a_hint_makes_no_contract_and_knows_what_crosses_it(body):
 )
 def test_a_report_or_a_declaration_gives_no_hint(body):
     assert read_contract(body).hints == ()
+
+
+@pytest.mark.parametrize(
+    "more",
+    ["\nThese must stay as they are:\n- web/", "\n**Shared (read only):**\n- web/", "- Do not touch lib/\n  - or web/"],
+)
+def test_what_a_list_only_seems_to_rule_out_is_a_hint(more):
+    body = f"## Allowed paths\n- **\n- billing/\n{more}"
+    contract = read_contract(body).contract
+    assert "web/" not in (*contract.allowed, *contract.forbidden)
+    assert crossed(body) == ["web/theme.css"]
 
 
 @pytest.mark.parametrize(

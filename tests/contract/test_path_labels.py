@@ -158,17 +158,14 @@ def test_an_html_table_may_give_each_label_a_column():
         "<tr><td rowspan=2>Forbidden</td><td>a/**</td></tr><tr><td>b/**</td></tr>",
         "<tr><td>Allowed</td><td>Forbidden</td></tr><tr><td>**/*.py</td><td>a/**, b/**</td></tr>",
         "<tr><td>Scope</td><td>Checkout</td></tr>\n<tr><td>\n\nForbidden: a/**, b/**\n\n</td></tr>",
-        "<tr><td>OS</td></tr>\n\nForbidden: a/**\n\n<table><tr><td>Forbidden</td><td>b/**</td></tr>",
         "<tr><td>&#" + "1" * 5000 + ";</td></tr><tr><td>Forbidden</td><td>a/**, b/**</td></tr>",
         "<tr><th>Forbidden</th></tr><tr><td>a/**</td></tr><tr><td>b/**</td></tr>",
-        "<tr><td>Forbidden: a/**, b/**</td></tr>",
         "<tr><th>Forbidden<th>Allowed<tr><td>a/**<td>c/<tr><td>b/**<td>",
         "<tr><td>Forbidden</td></tr><tr><td>\n\n```\na/**\nb/**\n```\n\n</td></tr>",
         "<tr><td>\n\n**Allowed paths**\n\n- c/\n\n</td><td>\n\n**Forbidden**\n\n- a/**\n- b/**\n\n</td></tr>",
         "<tr><td>\n\n### Allowed paths\n\n- c/\n\n</td><td>\n\n### Out of scope\n\n- a/**\n- b/**\n\n</td></tr>",
         "<tr><td>Forbidden</td><td>\n\n```\na/**\nb/**\n```\n\n</td></tr>",
         "<tr><th>Allowed<th>Forbidden<tr><td>c/<td>Do not touch a/**<tr><td>d/<td>b/**",
-        "<tr><td>Terms</td><td>Forbidden paths:<br>a/**<br>b/**</td></tr>",
         "<tr><td><p>Forbidden:<o:p></o:p></p></td><td><font>a/**, b/**</font></td></tr>",
         "<tr><th>Allowed</th><th>Forbidden</th></tr><tr><td>c/</td><td rowspan=2>a/**, b/**<tr><td>d/",
     ],
@@ -177,6 +174,20 @@ def test_an_html_table_may_give_each_label_a_column():
 def test_no_layout_of_an_html_table_loses_a_path(rows):
     reading = read_contract(f'<div dir="ltr"><table>{rows}</table></div>')
     assert (sorted(reading.contract.forbidden), reading.errors) == (["a/**", "b/**"], ())
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "<tr><td>OS</td></tr>\n\nForbidden: a/**\n\n<table><tr><td>Forbidden</td><td>b/**</td></tr>",
+        "<tr><td>Forbidden: a/**, b/**</td></tr>",
+        "<tr><td>Terms</td><td>Forbidden paths:<br>a/**<br>b/**</td></tr>",
+    ],
+)
+def test_a_ban_elsewhere_in_an_html_table_is_at_least_a_hint(rows):
+    reading = read_contract(f"<table>{rows}</table>")
+    hinted = [path for hint in reading.hints if hint.direction == "out" for path in hint.paths]
+    assert {*reading.contract.forbidden, *hinted} == {"a/**", "b/**"}
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,7 @@ def test_the_label_decides_in_any_layout(layout):
         (PLAN + "Do not touch: vendor/", "plan"),
         (PLAN + "Allowed: tests/**", "limit"),
         ("## Files to modify\n- src/a.py\n- ../other/b.py", "plan"),
+        ("Allowed files (in `src/api/`):\n- a.py", "plan"),
         ("## New files\n- src/a.py", None),
     ],
 )

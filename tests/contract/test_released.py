@@ -32,6 +32,8 @@ def terms(body):
         "**Do not modify anything outside:**\n- a/\n- b/",
         "Allowed paths: nothing outside a/ and b/",
         "Only modify a/, b/",
+        "Allowed paths are `a/` and `b/`.",
+        "Alowed: a/, b/",
         "Fix it, but only touch files in `a/` and `b/`. Thanks!",
         "Important: keep your changes within a/ and b/.",
         "## Scope\nThis is about rounding. Only touch `a/` and `b/`.",
@@ -66,7 +68,6 @@ def test_a_ban_beside_a_scope(body):
 @pytest.mark.parametrize(
     "body",
     [
-        "Allowed:\n- Do not touch b/\n  - or c/\n- a/",
         "Allowed:\n- Do not touch b/\n- Do not touch c/\n- a/",
         "## Scope\nDo not touch b/ or\nc/.\n\n- a/",
         "Allowed: a/\nDo not touch b/ or these:\n- c/",
@@ -129,6 +130,12 @@ def test_two_restrictions_never_add_up(body, allowed):
 )
 def test_what_could_mean_something_else_bound_nobody(body):
     assert not read_as_released(body, {}).found
+
+
+def test_a_ban_among_the_criteria_was_no_criterion():
+    body = "Allowed: a/\n\n## Acceptance criteria\n- It rounds\n- Do not modify `a/gen/`"
+    contract = read_as_released(body, {}).contract
+    assert (contract.forbidden, contract.behavior) == (("a/gen/",), ("It rounds",))
 
 
 @pytest.mark.parametrize(

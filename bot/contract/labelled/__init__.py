@@ -1,1 +1,1 @@
-"""Contracts and evidence in `Key: value` lines and Markdown sections."""
+"""Contracts in `Key: value` lines and Markdown sections."""

@@ -12,7 +12,6 @@ class Label(NamedTuple):
     # An explicit label can only be meant as a term of a contract. The others are common in ordinary issues too,
     # so their values have to be more convincing.
     explicit: bool = False
-    misspelling_of: str | None = None
     is_setting: bool = False  # a report may quote some program's settings in the same words
     is_plan: bool = False  # its paths are a forecast, not a limit
 
@@ -99,20 +98,6 @@ _FAMILIES = {
 _FAMILY = regex("(?:please_)?(?:" + "|".join(f"({rule})" for rule in _FAMILIES.values()) + ")")
 _FAMILY_LABELS = tuple(_FAMILIES)
 _PADDING = regex(r"_(?:(?:for|in)_this_(?:task|issue|pr)|(?:these|the_following)(?:_files|_paths|_folders)?)$")
-_MIN_LETTERS_TO_CORRECT = 6
-
-
-def _with_one_letter_less(key: str) -> set[str]:
-    return {key, *(key[:index] + key[index + 1 :] for index in range(len(key)))}
-
-
-# A slip in "Allowed" must not turn a scope into "anything goes".
-_SLIP_FIELDS = {
-    **dict.fromkeys(("allowed", "allowed_paths", "allowed_files", "allowed_scope"), "allowed"),
-    "forbidden": "forbidden",
-    **dict.fromkeys(("validation", "verification"), "validation"),
-}
-_SLIPS = {slip: key for key in _SLIP_FIELDS for slip in _with_one_letter_less(key)}
 
 
 class Vocabulary:
@@ -121,46 +106,35 @@ class Vocabulary:
         for field, spellings in (aliases or {}).items():
             for key in filter(None, map(label_key, spellings)):
                 self._spellings.setdefault(key, Label(field, explicit=True))
+        self._first_words = {key.partition("_")[0] for key in self._spellings}
 
     def knows(self, key: str) -> bool:
         return self.meaning(key) is not None
 
     def field_of(self, key: str) -> str | None:
-        label = self.meaning(key)
-        return label.field if label else None
+        return label.field if (label := self.meaning(key)) else None
 
     def meaning(self, key: str) -> Label | None:
-        return self._spelt(key) or self._padded(key) or self._pair(key) or self._slip(key)
+        """`key` is as `label_key` gives it. Words such as "these files" after a label for paths add nothing."""
+        if key.partition("_")[0] not in self._first_words and not _FAMILY.match(key):
+            return None
+        if label := self._spelt(key):
+            return label
+        label = self._spelt(_PADDING.sub("", key))
+        return label if label and label.explicit and label.field in ("allowed", "forbidden") else self._pair(key)
 
     def _spelt(self, key: str) -> Label | None:
         if key not in self._spellings and (found := _FAMILY.fullmatch(key)) and found.lastindex:
             return _FAMILY_LABELS[found.lastindex - 1]
         return self._spellings.get(key)
 
-    def _padded(self, key: str) -> Label | None:
-        """A spelling with words that add nothing, such as "Do not touch these files"."""
-        label = self._spelt(_PADDING.sub("", key))
-        return label if label and label.explicit and label.field in ("allowed", "forbidden") else None
-
     def _pair(self, key: str) -> Label | None:
         """Two spellings in one label, such as "Out of scope / do not touch"."""
-        end = key.find("_")
-        while end > 0:
-            if first := self._spelt(key[:end]):
-                rest = key[end + 1 :].removeprefix("and_").removeprefix("or_")
-                second = self._spelt(rest)
-                if second and second.field == first.field:
-                    is_limit = any(label.explicit and not label.is_plan for label in (first, second))
-                    is_plan = (first.is_plan or second.is_plan) and not is_limit
-                    return Label(first.field, first.explicit or second.explicit, is_plan=is_plan)
-                if second and {first.field, second.field} == {"behavior", "validation"}:
-                    return Label("validation")
-            end = key.find("_", end + 1)
-        return None
-
-    def _slip(self, key: str) -> Label | None:
-        if not _MIN_LETTERS_TO_CORRECT <= len(key) <= 14 or key[0] not in "afv":
-            return None
-        for form in sorted(_with_one_letter_less(key) & _SLIPS.keys()):
-            return Label(_SLIP_FIELDS[_SLIPS[form]], misspelling_of=_SLIPS[form].replace("_", " ").capitalize())
+        for end in (index for index, letter in enumerate(key) if letter == "_"):
+            first = self._spelt(key[:end])
+            second = first and self._spelt(key[end + 1 :].removeprefix("and_").removeprefix("or_"))
+            if first and second and first.field == second.field:
+                return max(first, second, key=lambda label: (label.explicit, not label.is_plan))
+            if first and second and {first.field, second.field} == {"behavior", "validation"}:
+                return Label("validation")
         return None

@@ -7,6 +7,7 @@ from bot.contract.labelled.scope_rows import ScopeRow, rows_of
 from bot.contract.markup.entries import LabelledEntry, read_entries
 from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.regex import regex
+from bot.contract.values.path_lists import mentioned_paths
 from bot.contract.values.path_shapes import Shape
 
 _SCOPE_LABEL = regex(r"(?:in_)?scope(?:_of_\w+|_(?:and_|or_)?in_scope)?")
@@ -29,7 +30,7 @@ _SIBLING = regex(
     rf"(?:\w+_)?(?:files?|tests?|docs)_{_TO_CHANGE}|new_tests?"
     r"|(?:new|modified|changed|updated|deleted|removed|test)_files?|files?_(?:created|modified|changed|deleted)"
 )
-_MAY_HOLD_A_SIBLING = regex(r"(?i)(?:files?|tests?|docs) to ")
+_MAY_HOLD_A_SIBLING = ("file to ", "files to ", "test to ", "tests to ", "docs to ")
 
 
 def is_estimate(entry: LabelledEntry) -> bool:
@@ -39,7 +40,8 @@ def is_estimate(entry: LabelledEntry) -> bool:
 
 def is_plan(entry: LabelledEntry, label: Label, rows: Sequence[ScopeRow]) -> bool:
     """Whether an entry's allowed paths only forecast the work."""
-    if is_estimate(entry):
+    # The names under "Allowed files (in src/)" are not at the root, and only a plan finds a name in any folder.
+    if is_estimate(entry) or mentioned_paths(entry.written.partition("(")[2].rstrip(")")):
         return True
     if entry.label.startswith("allowed") or not (label.is_plan or _SCOPE_LABEL.fullmatch(entry.label)):
         return False
@@ -48,12 +50,12 @@ def is_plan(entry: LabelledEntry, label: Label, rows: Sequence[ScopeRow]) -> boo
     if _STRICT_SUFFIX.search(entry.written) or any(_SAYS_ONLY.search(text[:300]) for text in opening + lead_ins):
         return False
     is_forecast = any(map(_FORECAST.search, (entry.written, *lead_ins)))
-    return label.is_plan or is_forecast or any(_has_prose(row) for row in rows if row.field == "allowed")
+    return label.is_plan or is_forecast or any(_has_prose(row) for row in rows if row.field in ("allowed", "notes"))
 
 
 def _has_prose(row: ScopeRow) -> bool:
     named = [item for item in row.items if not item.negated]
-    is_list = all(item.paths and not item.is_sentence and not item.is_task for item in named)
+    is_list = all(item.is_plain and not item.is_task for item in named)
     return bool(named) and not (is_list and not _NOTE.search(row.value.text))
 
 
@@ -64,11 +66,12 @@ def sibling_paths(
 
     These are no labels of a contract, because inside an allowed list they are only subtitles.
     """
-    if not has_plan and not any(_MAY_HOLD_A_SIBLING.search(line.text) for line in lines):
+    text = "\n".join(line.text for line in lines).lower()
+    if not (has_plan or any(words in text for words in _MAY_HOLD_A_SIBLING)):
         return
     sibling = _SIBLING if has_plan else _STANDS_ALONE
-    for entry in read_entries(lines, lambda key: knows(key) or bool(sibling.fullmatch(key)), lambda _: False):
+    for entry in read_entries(lines, lambda key: knows(key) or bool(sibling.fullmatch(key))):
         rows = rows_of(entry, "allowed") if sibling.fullmatch(entry.label) and not knows(entry.label) else ()
-        for row in (row for row in rows if row.field == "allowed" and not row.is_detail):
-            paths = (path for item in row.items if not item.negated for path in item.paths)
-            yield from ((path, row.value.line) for path, shape in paths if shape == Shape.PATH)
+        for row in (row for row in rows if row.field == "allowed"):
+            items = (item for item in row.items if not item.negated)
+            yield from ((path, row.value.line) for item in items for path in item.paths_from(Shape.PATH))

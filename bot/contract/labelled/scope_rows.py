@@ -1,165 +1,123 @@
 """The lines under a label for paths, each with the list that it adds to."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from bot.contract.markup.entries import LabelledEntry, Value
-from bot.contract.prose.restrictions import cut_limits
+from bot.contract.prose.restrictions import cut_limits, restriction_in
 from bot.contract.regex import regex
-from bot.contract.values.path_lists import Item, mentioned_paths, read_items
-from bot.contract.values.path_notes import says_hands_off
+from bot.contract.values.path_lists import Item, mentioned_paths, read_items, says_hands_off
 from bot.contract.values.path_shapes import Shape
 from bot.contract.values.placeholders import is_blank, is_placeholder, says_none
 
-_EVERYTHING = regex(r"(?:everything|anything|all|any)(?: (?:files?|paths?))?", re.IGNORECASE)
-_EVERYTHING_BUT = regex(r"^((?:everything|anything|all files|any file)) but\b(?! not)", re.IGNORECASE)
-_NEGATION = r"(?:\b(?:not|never|no(?!-op))\b|n['’]t\b)"
-_TURNS_TO_FORBIDDEN = regex(
-    r"\b(?:except|exclu(?!sive)\w+|avoid|read[- ]only|untouched|unchanged|alone|non-goals?|forbidden|frozen"
-    r"|off[- ]limits|prohibited|disallowed|out of (?:scope|bounds)|(?:is|are|leave|keep|stay) out"
-    r"|as (?:is|they are))\b"
-    rf"|^\W*(?:\w+ )?(?:do\W*)?{_NEGATION}|^\W*out\b|{_NEGATION}\W*(?:these|those|here|$)"
-    rf"|{_NEGATION}\W* (?:\w+ ){{0,2}}(?:touch|modif|edit|chang|includ|allow|in scope|part of)",
-    re.IGNORECASE,
-)
-_ALL_BUT = regex(
-    r"(?i)(?:anything|everything|(?:any |all )?(?:changes to )?files) "
-    r"(?:outside(?: of)?|except(?: for)?|other than|but|not (?:in|under)) (.*)"
-)
 _ASIDE = regex(r"\(([^()]*)\)")
-_IN_A_FOLDER = regex(r"\((?:all )?(?:in|under|inside|relative to) `?([^\s`()]+/)`?\)", re.IGNORECASE)
-_STAYS_ALLOWED = regex(r"\b(?:outside|else|other|beyond|exist|limited to)\b|(?<!read[- ])\bonly\b", re.IGNORECASE)
-_TURNS_TO_HINTS = regex(
-    r"\b(?:reference|related(?! (?:tests?|docs)\b)|examples?|(?<!release )notes?|see|background)\b"
-    r"|(?:^\W*|\b(?:for|as|more|additional|useful) )context\b",
-    re.IGNORECASE,
-)
-# A list of who owns what also names the files that the task only reads, or that are someone else's.
+_NEGATION = r"(?:\b(?:not|never|no(?!-op))\b|n['’]t\b)"
+# A list also names files that the task only reads, or that are someone else's.
 _NOT_ITS_OWN = regex(
     r"(?i)\W*(?:reads(?: from)?|depends on|(?:files )?owned by (?!this|you|the agent)[^:]{1,60}"
     r"|(?:other|another) (?:agent|task|team|issue|worker)s? owns?)[*_]*(?::|$)"
 )
 _NO_CHANGE_FORESEEN = regex(r"(?i)\bno changes? (?:is |are )?(?:needed|required|expected)\b")  # and none banned
-_FOR_READING = regex(r"\((?:to )?read(?:[- ]only)?\)", re.IGNORECASE)
-_LIFTS_A_BAN = regex(r"\b(?:except|exceptions?|outside|may|can|fine|ok|instead)\b(?! not)", re.IGNORECASE)
+_SEEMS_TO_RULE_OUT = regex(
+    r"(?i)(?!.*(?:\b(?:outside|else|other|beyond|exist|limited to)\b|(?<!read[- ])\bonly\b))"
+    r".*?(?:\b(?:except|exclu(?!sive)\w+|avoid|read[- ]only|untouched|unchanged|alone|non-goals?|forbidden|frozen"
+    r"|off[- ]limits|prohibited|disallowed|out of (?:scope|bounds)|(?:is|are|leave|keep|stay) out|as (?:is|they are))\b"
+    rf"|^\W*(?:\w+ )?(?:do\W*)?{_NEGATION}|^\W*out\b|{_NEGATION}\W*(?:these|those|here|$)"
+    rf"|{_NEGATION}\W* (?:\w+ ){{0,2}}(?:touch|modif|edit|chang|includ|allow|in scope|part of))"
+)
+_FOR_REFERENCE = regex(
+    r"(?i)\b(?:reference|related(?! (?:tests?|docs)\b)|examples?|(?<!release )notes?|see|background)\b"
+    r"|(?:^\W*|\b(?:for|as|more|additional|useful) )context\b|\((?:to )?read(?:[- ]only)?\)"
+)
+_LIFTS_A_BAN = regex(r"(?i)\b(?:except|exceptions?|outside|may|can|fine|ok|instead)\b(?! not)")
 _PATH_LANGUAGES = ("", "text", "txt", "plain", "plaintext", "glob", "gitignore", "sh", "bash", "shell", "yaml", "yml")
 
 
-@dataclass
-class ScopeRow:
+class ScopeRow(NamedTuple):
     value: Value
-    field: str  # allowed, forbidden, all_but or hints: a lead-in such as "But leave these alone:" changes it
+    # `allowed` or `forbidden`; `unclear` if it seems to rule its paths out; `hints` if it only mentions them;
+    # `notes` if it is indented under a path, and describes it.
+    field: str
     items: list[Item]
-    is_detail: bool = False  # prose that is indented under a path, and describes it
-
-    def __post_init__(self) -> None:
-        is_list = bool(self.items and self.items[0].paths) and not self.items[0].is_sentence
-        shapes = [path.shape for item in self.items if not item.is_sentence for path in item.paths] if is_list else ()
-        self._shape = max(shapes, default=Shape.PROSE)
+    limits: list[str]  # clauses such as "anything outside src/", which are cut from the value
 
     def is_list(self, least: Shape) -> bool:
         """Whether it starts as a list of paths does, and not as a sentence."""
-        return self._shape >= least
-
-    def starts_negated(self) -> bool:
-        return bool(self.items) and self.items[0].negated
-
-    def is_everything_but(self) -> bool:
-        if self.field != "allowed" or len(self.items) < 2 or not _EVERYTHING.fullmatch(self.items[0].text):
-            return False
-        return self.items[1].negated and any(path.shape == Shape.PATH for path in self.items[1].paths)
+        starts_plainly = bool(self.items) and self.items[0].is_plain
+        return starts_plainly and any(item.paths_from(least) for item in self.items if item.is_plain)
 
 
 def rows_of(entry: LabelledEntry, field: str) -> Iterator[ScopeRow]:
-    current = _under_label(entry.written) if field == "allowed" else field
-    folder = _IN_A_FOLDER.search(entry.written)
-    path_indent: int | None = None
-    folder_indent: int | None = None
+    # A bracketed suffix is ignored, unless it turns the label round: "Scope (out)", "Allowed (read)".
+    is_turned = field == "allowed" and any(map(says_hands_off, _ASIDE.findall(entry.written)))
+    current = field if not is_turned else "hints" if _FOR_REFERENCE.search(entry.written) else "forbidden"
+    parent: ScopeRow | None = None  # the last path that is not nested
+    sentence_ends = -1
     for value in entry.values:
         text = value.text
-        if (is_blank(text) and not text.strip("`").startswith("*")) or says_none(text):
+        is_other_code = value.form == "code" and (text.startswith("#") or value.language not in _PATH_LANGUAGES)
+        if (is_blank(text) and not text.strip("`").startswith("*")) or says_none(text) or is_other_code:
             continue
-        if value.form == "code" and (text.startswith("#") or value.language not in _PATH_LANGUAGES):
-            continue
-        if (value.form == "title" or text.rstrip("*_").endswith(":")) and not mentioned_paths(text):
-            current, path_indent = _after_lead_in(text, field), None
-            continue
-        # "Only modify src/" can open an allowed list. Further down it would widen the list, and is left as a hint.
-        if current == "forbidden" or path_indent is not None or mentioned_paths(text.partition(" ")[0]):
-            rest, limits = cut_limits(text, is_forbidden=current == "forbidden")
-            yield from (ScopeRow(value._replace(text=limit), "all_but", []) for limit in limits if all_but(limit))
-            if not rest:
-                continue
-            value = value._replace(text=rest)
-        items = _items(value)
-        row = ScopeRow(value, "hints" if current == "allowed" and _is_only_named(text, items) else current, items)
-        if folder:
-            for item in row.items:
-                item.place_in(folder[1])
-        if folder_indent is not None and _is_drawn_inside(row, folder_indent):
-            row.is_detail = True
-        elif row.is_list(Shape.LIKELY):
-            folder_indent = value.indent if row.items[0].paths[0].path.endswith("/") else None
-            path_indent = value.indent if path_indent is None else min(path_indent, value.indent)
-        elif not row.starts_negated():
-            row.is_detail = path_indent is not None and value.indent > path_indent
-            if value.form == "wrapped":
-                row = replace(row, items=[Item(text)])
-        yield row
+        if value.is_lead_in and not mentioned_paths(text):
+            current, parent = _after_lead_in(text, field), None
+        elif current == "allowed" and (value.line == sentence_ends + 1 or _is_a_ban_in_prose(value)):
+            sentence_ends = value.line  # it is a hint, and so is what runs on from it
+        else:
+            row = row_of(value, current, is_first=parent is None)
+            if parent and parent.items[0].negated and value.indent > parent.value.indent:
+                row = row._replace(field="unclear")
+            elif parent and _describes(row, parent):
+                row = row._replace(field="notes")
+            elif row.is_list(Shape.LIKELY):
+                parent = row if not parent or value.indent <= parent.value.indent else parent
+            elif value.form == "wrapped" and row.items and not row.items[0].negated:
+                row = row._replace(items=[Item(text)])
+            yield row
 
 
-def _is_only_named(text: str, items: list[Item]) -> bool:
-    """Whether a line of an allowed list neither allows nor forbids its paths."""
-    is_forecast = _NO_CHANGE_FORESEEN.search(text) and all(item.negated for item in items if item.paths)
-    return bool(is_forecast or _NOT_ITS_OWN.match(text))
-
-
-def all_but(text: str) -> list[str]:
-    """The paths of "anything outside a/ and b/", if they are plainly listed."""
-    found = _ALL_BUT.fullmatch(text)
-    items = read_items(found[1]) if found else []
-    # After "outside", a comma may start the next thing not to touch.
-    is_loose = " outside " in text and ", " in text and " and " not in text and " or " not in text
-    is_plain = all(item.paths and not (item.is_sentence or item.negated) for item in items) and " (" not in text
-    is_clear = is_plain and not is_loose and mentioned_paths(text)
-    return [path.path for item in items for path in item.paths] if is_clear else []
-
-
-def _is_drawn_inside(row: ScopeRow, folder_indent: int) -> bool:
-    """A name under a folder, in a nested list or a drawn tree, is not a file at the root. The folder covers it."""
-    is_nested = row.value.indent > folder_indent or row.value.text.startswith(("├", "└", "│"))
-    paths = [path.path for item in row.items for path in item.paths]
-    is_allowed = row.field == "allowed" and not any(item.negated for item in row.items)
-    return is_nested and is_allowed and not any("/" in path.rstrip("/") for path in paths)
-
-
-def _items(value: Value) -> list[Item]:
-    text = value.text
-    if is_placeholder(text):
-        return []
+def row_of(value: Value, field: str, *, is_first: bool = True) -> ScopeRow:
+    """ "Only modify src/" can open an allowed list. Further down it would widen the list, and is left as a hint."""
+    limits: list[str] = []
+    if field == "forbidden" or not is_first or mentioned_paths(value.text.partition(" ")[0]):
+        rest, limits = cut_limits(value.text, is_forbidden=field == "forbidden")
+        value = value._replace(text=rest) if limits else value
+    text = "" if is_placeholder(value.text) else value.text
     if value.form == "row":
         cells = text.split(" | ")
         first = next((index for index, cell in enumerate(cells) if mentioned_paths(cell)), 0)
         is_banned = any(len(cell) > len("out") and says_hands_off(cell) for cell in cells[:first])
         # Later cells describe the path, even if they hold one.
         text = f"no {cells[first]}" if is_banned else " — ".join(cells[first:])
-    return read_items(_EVERYTHING_BUT.sub(r"\1 except", text.removeprefix("- ")))
+    items = read_items(text.removeprefix("- "))
+    is_forecast = _NO_CHANGE_FORESEEN.search(text) and all(item.negated for item in items if item.paths)
+    is_only_named = field == "allowed" and (is_forecast or _NOT_ITS_OWN.match(text))
+    return ScopeRow(value, "hints" if is_only_named else field, items, limits)
 
 
-def _under_label(label: str) -> str:
-    """A bracketed suffix is ignored, unless it turns the label round: "Scope (out)"."""
-    if _FOR_READING.search(label):
-        return "hints"
-    return "forbidden" if any(map(says_hands_off, _ASIDE.findall(label))) else "allowed"
+def _is_a_ban_in_prose(value: Value) -> bool:
+    ban = restriction_in(value.text) if value.form in ("text", "wrapped") else None
+    starts_with_it = ban is not None and ban.direction == "out" and not ban.start
+    return starts_with_it and bool(mentioned_paths(value.text)) and not mentioned_paths(value.text.split()[0])
+
+
+def _describes(row: ScopeRow, parent: ScopeRow) -> bool:
+    """Nested prose is about the path above it. So is a name drawn inside a folder, which is no file at the root."""
+    is_nested = row.value.indent > parent.value.indent or row.value.text.startswith(("├", "└", "│"))
+    if not is_nested or row.field not in ("allowed", "forbidden") or (row.items and row.items[0].negated):
+        return False
+    are_names = not any("/" in path.rstrip("/") or item.negated for item in row.items for path, _ in item.paths)
+    is_drawn_inside = are_names and row.field == "allowed" and parent.items[0].paths[0].path.endswith("/")
+    return is_drawn_inside or not row.is_list(Shape.LIKELY)
 
 
 def _after_lead_in(text: str, field: str) -> str:
+    """The list that the lines under a subtitle add to. Only one such as "Read-only:" forbids them."""
     # "Dead code (no behaviour change)" rules out no file.
-    text = _ASIDE.sub(lambda aside: aside[1] if says_hands_off(aside[1]) else "", text)
-    if field == "allowed" and _is_only_named(text, []):
+    text = _ASIDE.sub(lambda aside: aside[1] if says_hands_off(aside[1]) else "", text[:300])
+    if field == "forbidden":
+        return "hints" if _LIFTS_A_BAN.search(text) or _FOR_REFERENCE.search(text) else field
+    if _NOT_ITS_OWN.match(text) or _NO_CHANGE_FORESEEN.search(text):
         return "hints"
-    if field == "allowed" and _TURNS_TO_FORBIDDEN.search(text) and not _STAYS_ALLOWED.search(text):
-        return "forbidden"
-    lifts_a_ban = field == "forbidden" and _LIFTS_A_BAN.search(text)
-    return "hints" if lifts_a_ban or _TURNS_TO_HINTS.search(text) else field
+    if _SEEMS_TO_RULE_OUT.match(text):
+        return "forbidden" if says_hands_off(text) else "unclear"
+    return "hints" if _FOR_REFERENCE.search(text) else field

@@ -13,7 +13,7 @@ from bot.contract.values.path_lists import mentioned_paths
 from bot.contract.values.path_shapes import is_bare_file_name
 from bot.contract.values.placeholders import is_blank, is_placeholder, says_none
 from bot.contract.values.shell import reads_as_prose
-from bot.contract.values.terms import WRITERS, UnreadableTermError
+from bot.contract.values.terms import write_term
 
 _EXPIRY = regex(r"(?:^|(?<=[;,.] ))(?:expires?|deadline|time limit)\b:? *([^;]*)", re.IGNORECASE)
 _TASK_ID = regex(r"([^\s,;]+)(?:(?:[,;]| /| [-–—(]|(?= attempt)).*)?", re.IGNORECASE)
@@ -27,6 +27,9 @@ _LISTS = ("repositories", "receivers", "abort_if", "checks", "budget")
 def write_term_entry(draft: Draft, entry: LabelledEntry, label: Label, *, in_record: bool) -> None:
     """`in_record` says that the entry stands among the contract's other lines, and not in the report around them."""
     values = [value for value in entry.values if not is_blank(value.text) and value.form != "title"]
+    # An issue form gives each term a heading. A heading over prose or a link is part of the report.
+    is_one_word = all(" " not in value.text.replace(", ", "") and "://" not in value.text for value in values)
+    is_a_field = entry.style == "heading" and (is_one_word or label.field in ("budget", "receivers"))
     for index, value in enumerate(values):
         text = value.text
         if label.field in ("behavior", "permissions", "hints"):
@@ -35,7 +38,7 @@ def write_term_entry(draft: Draft, entry: LabelledEntry, label: Label, *, in_rec
             continue
         elif value.form == "wrapped" or (index and label.field not in _LISTS):
             draft.add("notes", text, value.line)
-        elif in_record or label.explicit or _is_safe_anywhere(label.field, text):
+        elif in_record or is_a_field or label.explicit or _is_safe_anywhere(label.field, text):
             _write(draft, label, simplify(text), value.line)
         else:
             fix = "To make it a term, move it next to the contract's other lines."
@@ -93,14 +96,10 @@ def _term(draft: Draft, field: str, text: str, line: int) -> None:
     text = unwrap(text)
     if not draft.is_filled_in(text, line):
         return
-    if field == "checks":
-        if reads_as_prose(text):
-            draft.warn(line, f"{excerpt(text)} is not the name of a CI check. If it is one, list it in the YAML block.")
-        else:
-            draft.add("checks", NamedCheck(text), line)
-        return
-    try:
-        WRITERS[field](draft, text, line)
-    except UnreadableTermError as error:
+    if field != "checks":
         # A misspelt class would silently drop its checkpoints, and "Task class" is never an accident.
-        (draft.error if field == "task_class" else draft.warn)(line, str(error))
+        write_term(draft, field, text, line, is_certain=field == "task_class")
+    elif reads_as_prose(text):
+        draft.warn(line, f"{excerpt(text)} is not the name of a CI check. If it is one, list it in the YAML block.")
+    else:
+        draft.add("checks", NamedCheck(text), line)

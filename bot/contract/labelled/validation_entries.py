@@ -36,24 +36,23 @@ class ValidationEntry:
             if is_code:
                 is_output = bool(self._rows) and _INTRODUCES_OUTPUT.search(self._rows[-1][2]) is not None
                 rows = () if is_output else _script(list(values))
-                self._rows += (_left_to_the_reviewer(*row) if is_conditional else row for row in rows)
+                for line, commands, note in rows:
+                    left = commands[0].text if commands else note
+                    self._rows.append((line, [], left) if is_conditional else (line, commands, note))
                 is_conditional = False
                 continue
             for value in (value for value in values if not is_blank(value.text) and not says_none(value.text)):
                 has_condition = _CONDITIONAL.match(value.text) is not None
-                is_lead_in = value.form == "title" or value.text.rstrip("*_").endswith(":")
-                if is_lead_in or (value.form == "text" and self._rows and value.line > self._rows[-1][0] + 1):
-                    is_conditional = is_lead_in and has_condition
+                if value.is_lead_in or (value.form == "text" and self._rows and value.line > self._rows[-1][0] + 1):
+                    is_conditional = value.is_lead_in and has_condition
                 if is_conditional or has_condition:
                     self._rows.append((value.line, [], value.text))
                 else:
                     self._rows.append((value.line, *read_commands(value.text, expected=label.explicit)))
 
     def declares_contract(self) -> bool:
-        commands = [
-            command for _, commands, _ in self._rows for command in commands if not holds_placeholder(command.text)
-        ]
-        commands = [command for command in commands if not is_doubtful(command.text)]
+        every = (command for _, commands, _ in self._rows for command in commands)
+        commands = (command for command in every if not (holds_placeholder(command.text) or is_doubtful(command.text)))
         return any(command.certain or (self._explicit and " " in command.text) for command in commands)
 
     def write(self, draft: Draft) -> None:
@@ -75,10 +74,6 @@ def not_a_command(draft: Draft, text: str, line: int) -> None:
     draft.add("notes", text, line)
     fix = "To require it all the same, put it in quotes under validation in the YAML block."
     draft.warn(line, f"{excerpt(text)} is left to the reviewer, as it is not plainly a command that can pass. {fix}")
-
-
-def _left_to_the_reviewer(line: int, commands: list[ShellCommand], note: str) -> tuple[int, list[ShellCommand], str]:
-    return line, [], commands[0].text if commands else note
 
 
 def _script(values: list[Value]) -> Iterator[tuple[int, list[ShellCommand], str]]:

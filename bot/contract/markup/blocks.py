@@ -1,7 +1,8 @@
-"""Scanned lines, gathered into what the entry reader works on: plain lines and whole blocks of code."""
+"""Scanned lines, gathered into what the entry reader works on: plain lines, table rows and whole blocks of code."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from bot.contract.markup.label_syntax import BULLET, PLAIN_LABEL
@@ -9,6 +10,8 @@ from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.regex import regex
 
 RULE = regex(r"[-=_*]{3,}")
+_TABLE_RULE = regex(r"(?=.*\|)[\s|:]*+-[-\s|:]*")
+_CELL_BORDER = regex(r"(?<!\\)\|")
 
 
 class Code(NamedTuple):
@@ -22,40 +25,43 @@ class Code(NamedTuple):
         return [MarkdownLine(line.number, line.text.expandtabs(4)[margin:], "plain") for line in self.lines]
 
 
+class TableRow(NamedTuple):
+    number: int
+    cells: list[str]
+    is_header: bool
+
+
 def indent_of(text: str) -> int:
     text = text.expandtabs(4)
     return len(text) - len(text.lstrip())
 
 
-def blocks(lines: Sequence[MarkdownLine]) -> Iterator[MarkdownLine | Code]:
-    """Plain lines, with underlined headings rewritten with `#`, and whole blocks of code."""
-    code: Code | None = None
-    fenced = False
-    for index, line in enumerate(lines):
-        if code and line.kind == ("code" if fenced else "indented"):
-            code.lines.append(line)
-            continue
-        if code:
-            yield code
-            code = None
-            if fenced and line.kind == "fence":
-                continue
-        if line.kind == "fence":
-            code, fenced = Code(re.split("[`~]", line.text)[-1].strip().lower(), []), True
-        elif line.kind == "indented":
-            code, fenced = Code("", [line]), False
-        elif line.kind == "plain":
-            below = lines[index + 1].text.strip() if index + 1 < len(lines) else ""
-            if below[:3] in ("===", "---") and RULE.fullmatch(below) and _is_underlined_title(lines, index):
-                line = line._replace(text=("# " if below[0] == "=" else "## ") + line.text)
+def blocks(lines: Sequence[MarkdownLine]) -> Iterator[MarkdownLine | TableRow | Code]:
+    """A quote counts as a blank line, and an underlined heading is rewritten with `#`."""
+    language = ""
+    for kind, group in groupby(lines, lambda line: line.kind):
+        own = list(group)
+        if kind == "plain":
+            yield from _lines_and_rows(own)
+        elif kind == "fence":
+            language = re.split("[`~]", own[-1].text)[-1].strip().lower()
+        elif kind in ("code", "indented"):
+            yield Code(language if kind == "code" else "", own)
+        elif kind != "hidden":
+            yield MarkdownLine(own[0].number, "", "plain")
+
+
+def _lines_and_rows(lines: list[MarkdownLine]) -> Iterator[MarkdownLine | TableRow]:
+    texts = ["", *(line.text.strip() for line in lines), ""]
+    in_table = False
+    for line, above, text, below in zip(lines, texts, texts[1:], texts[2:], strict=False):
+        is_header = "|" in text and _TABLE_RULE.fullmatch(below) is not None
+        in_table = "|" in text and (in_table or is_header or text[0] == "|")
+        if in_table:
+            cells = [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(text.strip("|"))]
+            yield from () if _TABLE_RULE.fullmatch(text) else [TableRow(line.number, cells, is_header)]
+        elif below[:3] in ("===", "---") and RULE.fullmatch(below) and not above and not BULLET.match(text):
+            marks = "# " if below[0] == "=" else "## "
+            yield line._replace(text=marks + text) if PLAIN_LABEL.fullmatch(text) else line
+        else:
             yield line
-        elif line.kind != "hidden":
-            yield MarkdownLine(line.number, "", "plain")
-    if code:
-        yield code
-
-
-def _is_underlined_title(lines: Sequence[MarkdownLine], index: int) -> bool:
-    text = lines[index].text.strip()
-    alone = index == 0 or not lines[index - 1].text.strip()
-    return alone and not BULLET.match(text) and PLAIN_LABEL.fullmatch(text) is not None

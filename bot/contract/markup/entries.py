@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache
 from typing import Literal, NamedTuple
 
-from bot.contract.markup.blocks import RULE, Code, blocks, indent_of
-from bot.contract.markup.label_syntax import BULLET, COMMANDMENT, PLAIN_LABEL, label_key, split_label
+from bot.contract.markup.blocks import Code, TableRow, blocks, indent_of
+from bot.contract.markup.label_syntax import BULLET, PLAIN_LABEL, label_key, split_label
 from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.regex import regex
 
-Style = Literal["line", "heading", "table", "sentence"]  # a sentence is "Do not touch src/a.py"
+Style = Literal["line", "heading", "table"]
 # `inline` shares the label's line, `wrapped` runs on below it, and `title` is a heading inside the section.
 Form = Literal["inline", "wrapped", "text", "item", "row", "code", "title"]
 
@@ -23,30 +22,32 @@ class Value(NamedTuple):
     language: str = ""  # of the fence that holds it
     indent: int = 0
 
+    @property
+    def is_lead_in(self) -> bool:
+        return self.form == "title" or self.text.rstrip("*_").endswith(":")
 
-@dataclass
-class LabelledEntry:
+
+class LabelledEntry(NamedTuple):
     label: str  # as `label_key` gives it
     written: str
     line: int
     style: Style
-    record: int  # shared by entries with no prose or heading between them
-    section: int  # shared by entries with no heading between them
-    values: list[Value] = field(default_factory=list)
-    listed_under: str = ""  # for a sentence that is an item of a list, the list's label
+    values: list[Value]
+    record: int = 0  # shared by entries with no prose or heading between them
+    section: int = 0  # shared by entries with no heading between them
 
 
 _HEADING = regex(r"(#{1,6})\s+(.*)|<h([1-6])>(.*)|(?:<details[^<>]*>\s*)?<summary>(.*)", re.IGNORECASE)
 _TAG = regex(r"</?(?:b|strong|em|i|u|h[1-6]|summary|details|p|ul|ol|li)(?: open)?>", re.IGNORECASE)
+_ENDS_A_SECTION = regex(r"(?i)[-=_*]{3,}|</details>|</t(?:d|r|able)>(?:\s*</?\w+>)*")
 _BREAK = regex(r"<br ?/?>|</li>", re.IGNORECASE)
 _NEXT_LABEL = regex(r"(?:(?:[;.]|\s[|·])\s+(?=\**[A-Za-z])|(?:,|\sand|(?<=[*/]))\s+(?=\**[A-Z]))(?=([\w *]{1,45}):)")
-_CELL_BORDER = regex(r"(?<!\\)\|")
+_COLUMN_TITLE = regex(r"[*_]*(?:[A-Z][A-Za-z ?]*|field|key|value|file|path|change|notes?|#)?[*_]*")
 _FILLER_TITLES = ("", "#", "status", "note", "notes")
-TABLE_RULE = regex(r"[\s|:]*-[-\s|:]*")
 
 
 def read_entries(
-    lines: Sequence[MarkdownLine], is_label: Callable[[str], bool], is_record: Callable[[Code], bool]
+    lines: Sequence[MarkdownLine], is_label: Callable[[str], bool], is_record: Callable[[Code], bool] | None = None
 ) -> list[LabelledEntry]:
     """The labelled values among the lines, in order.
 
@@ -57,7 +58,9 @@ def read_entries(
     for block in blocks(lines):
         if isinstance(block, MarkdownLine):
             reader.line(block)
-        elif is_record(block):
+        elif isinstance(block, TableRow):
+            reader.row(block)
+        elif is_record and is_record(block):
             reader.start_section()
             for line in block.as_plain_lines():
                 reader.line(line)
@@ -70,21 +73,17 @@ def read_entries(
 class _Reader:
     def __init__(self, is_label: Callable[[str], bool]) -> None:
         self.entries: list[LabelledEntry] = []
-        self._is_label = lru_cache(maxsize=None)(is_label)
+        self._is_label = cache(lambda written: is_label(label_key(written[:100])))
         self._record = self._section = 0
         self._heading: LabelledEntry | None = None
         self._level = 0
         self._open: LabelledEntry | None = None  # the `Key:` line that may still take values
         self._open_indent = 0
-        self._open_is_item = False
-        self._interrupted: tuple[LabelledEntry | None, int, bool] | None = None  # those three, from before a sentence
-        self._after_blank = False
-        self._last_row: list[str] = []
-        self._has_titles = False
-        self._columns: dict[int, LabelledEntry] = {}
+        self._open_is_item = self._after_blank = False
+        self._columns: dict[int, LabelledEntry] | None = None  # in a table that has titles, those that are labels
 
     def start_section(self) -> None:
-        self._heading = self._open = self._interrupted = None
+        self._heading = self._open = None
         self._record += 1
         self._section += 1
 
@@ -93,32 +92,58 @@ class _Reader:
         if last and not last.text.endswith(":") and (self._after_blank or last.form in ("inline", "wrapped")):
             self._open = None
         if entry := self._open or self._heading:
-            entry.values += (Value(line.number, line.text.strip(), "code", block.language) for line in block.lines)
+            entry.values.extend(Value(line.number, line.text.strip(), "code", block.language) for line in block.lines)
         else:
             self._record += 1
 
     def line(self, line: MarkdownLine) -> None:
-        text = line.text.strip()
-        if "|" not in text:
-            self._last_row, self._has_titles, self._columns = [], False, {}
-        if not text:
-            self._after_blank = True
-            return
-        if text[0] in "#<" and (heading := _HEADING.match(text)):
+        text, self._columns = line.text.strip(), None
+        if text[:1] in ("#", "<") and (heading := _HEADING.match(text)):
             level = len(heading[1]) if heading[1] else int(heading[3] or 6)
             self._title(line.number, _TAG.sub("", heading[heading.lastindex or 0]).rstrip("# "), level)
-        elif RULE.fullmatch(text) or text.lower() == "</details>":
+        elif _ENDS_A_SECTION.fullmatch(text):
             if not (self._heading and self._heading.line == line.number - 1):
                 self.start_section()
-        elif text[0] == "|" or (" | " in text and (self._last_row or self._starts_with_label_cell(text))):
-            self._row(line.number, text)
-        else:
+        elif text:
             self._text(line.number, _TAG.sub("", text).strip() if "<" in text else text, indent_of(line.text))
-        self._after_blank = False
+        self._after_blank = not text
+
+    def row(self, row: TableRow) -> None:
+        """A label's value is the cell after it or, in a row of titles, the column below it."""
+        number, owner, self._after_blank = row.number, self._open or self._heading, False
+        cells = [_TAG.sub("", _BREAK.sub("<br>", cell)) if "<" in cell else cell for cell in row.cells]
+        step = 1 if row.is_header else 2  # labels and values alternate
+        labels = [index for index in range(0, len(cells), step) if self._is_label(cells[index])]
+        if row.is_header and all(self._is_label(cell) or _COLUMN_TITLE.fullmatch(cell[:80]) for cell in cells):
+            are_terms = (not owner or 0 in labels) and self._may_title_terms(cells)
+            self._columns = {index: self._append(cells[index], number, "table", "") for index in labels if are_terms}
+        elif self._columns:
+            for index in self._columns.keys() & range(len(cells)):
+                self._columns[index].values.extend(_values(number, cells[index], "item"))
+        elif 0 in labels or (labels and not row.is_header and not owner and self._columns is None):
+            self._open = None
+            rest = iter(cells)
+            for cell in rest:
+                if self._is_label(cell) and (value := next(rest, None)) is not None:
+                    self._append(cell, number, "table", value)
+                elif (split := split_label(cell, self._is_label)) and split[1] and self._is_label(split[0]):
+                    self._add(split[0], number, "table", split[1])
+        elif len(cells) == 1 and self.entries and self.entries[-1].style == "table":  # its label spans rows
+            self.entries[-1].values.extend(_values(number, cells[0], "item"))
+        elif owner:
+            owner.values.append(Value(number, " | ".join(row.cells), "row"))
+        elif len(cells) == 2:
+            self._append(cells[0][:100], number, "table", cells[1])
+
+    def _may_title_terms(self, titles: list[str]) -> bool:
+        """A wide or numbered table is usually a report's data."""
+        named = [word for title in titles if (word := title.strip("*_")).lower() not in _FILLER_TITLES]
+        is_all_terms = all(map(self._is_label, named)) and any(map(self._is_unmistakable_label, named))
+        return is_all_terms or (len(titles) <= 3 and "#" not in titles)
 
     def _title(self, number: int, text: str, level: int) -> None:
         label, value = split_label(text, self._is_label) or (text[:100], "")
-        if self._is_label(label_key(label)):
+        if self._is_label(label):
             self.start_section()
             self._heading, self._level = self._add(label, number, "heading", value), level
         elif self._heading and level > self._level:
@@ -133,41 +158,28 @@ class _Reader:
         split = split_label(text, self._is_label)
         if not (split or bullet) and self._is_unmistakable_label(text):
             split = text, ""  # a title that was typed with no markup
-        if split and self._is_label(label_key(split[0])):
-            self._labelled(number, split, indent, bool(bullet), is_sentence=COMMANDMENT.match(text) is not None)
+        if split and self._is_label(split[0]):
+            self._open_entry(number, split, indent, is_item=bool(bullet))
+            self._heading = self._heading if bullet else None
             return
-        if self._interrupted and indent <= self._open_indent and (bullet or self._after_blank):
-            self._open, self._open_indent, self._open_is_item = self._interrupted
-            self._interrupted = None
-        if split and not PLAIN_LABEL.fullmatch(split[0]):
-            split = None
+        split = split if split and PLAIN_LABEL.fullmatch(split[0]) else None
         form: Form = "item" if bullet else "title" if split and not split[1] else "text"
         if self._open and self._continues(self._open, indent, bool(bullet), split):
             runs_on = form == "text" and self._open.values and self._open.values[-1].form in ("inline", "wrapped")
-            self._open.values += _values(number, text, "wrapped" if runs_on else form, indent)
+            self._open.values.extend(_values(number, text, "wrapped" if runs_on else form, indent))
             return
         self._open = None
         if self._heading:
-            self._heading.values += _values(number, text, form, indent)
+            self._heading.values.extend(_values(number, text, form, indent))
         elif split:
-            self._open = self._add(split[0], number, "line", split[1])
-            self._open_indent, self._open_is_item = indent, bool(bullet)
+            self._open_entry(number, split, indent, is_item=bool(bullet))
             self._record += not split[1]  # a label alone on its line is somebody's heading
         elif text:
             self._record += 1
 
-    def _labelled(self, number: int, split: tuple[str, str], indent: int, is_item: bool, *, is_sentence: bool) -> None:
-        # A sentence only interrupts the list that it stands in, unless it leads in to a list of its own.
-        in_list = bool(self._heading or (self._open and (is_item or not self._open.values)))
-        interrupts = is_sentence and in_list and not split[1].endswith(":")
-        around = self._interrupted or (self._open, self._open_indent, self._open_is_item)
-        self._interrupted = around if interrupts else None
-        self._open = self._add(split[0], number, "sentence" if is_sentence else "line", split[1])
+    def _open_entry(self, number: int, split: tuple[str, str], indent: int, *, is_item: bool) -> None:
+        self._open = self._add(split[0], number, "line", split[1])
         self._open_indent, self._open_is_item = indent, is_item
-        if interrupts and is_item and (owner := around[0] or self._heading):
-            self._open.listed_under = owner.label
-        if not (is_item or interrupts):
-            self._heading = None
 
     def _continues(self, entry: LabelledEntry, indent: int, is_item: bool, split: tuple[str, str] | None) -> bool:
         """Whether a line with no known label belongs to the open entry."""
@@ -190,88 +202,20 @@ class _Reader:
         """Adds an entry, and one more for each known label later on its line. Returns the last."""
         start = 0
         for found in _NEXT_LABEL.finditer(value) if ":" in value else ():
-            if found.start() >= start and self._is_label(label_key(found[1])):
+            if found.start() >= start and self._is_label(found[1]):
                 self._append(label, number, style, value[start : found.start()])
                 label, start = found[1], found.end(1) + 1
                 start += 2 if label.count("**") == 1 and value.startswith("**", start) else 0
         return self._append(label, number, style, value[start:])
 
     def _append(self, label: str, number: int, style: Style, value: str) -> LabelledEntry:
-        written = label.strip(" *_`:")
-        entry = LabelledEntry(label_key(label), written, number, style, self._record, self._section)
-        entry.values += _values(number, value, "inline")
-        self.entries.append(entry)
-        return entry
+        key, written, values = label_key(label), label.strip(" *_`:"), _values(number, value, "inline")
+        self.entries.append(LabelledEntry(key, written, number, style, values, self._record, self._section))
+        return self.entries[-1]
 
     def _is_unmistakable_label(self, text: str) -> bool:
         """A single word, such as "Scope", has too many other uses."""
-        return len(text) < 30 and (" " in text or text.lower() == "allowed") and self._is_label(label_key(text))
-
-    def _starts_with_label_cell(self, text: str) -> bool:
-        first = text.partition(" | ")[0]
-        return len(first) < 60 and (first.lower() in ("field", "key") or self._is_label(label_key(first)))
-
-    def _row(self, number: int, text: str) -> None:
-        if TABLE_RULE.fullmatch(text):
-            self._header(number - 1)
-            return
-        cells = [cell.strip().replace("\\|", "|") for cell in _CELL_BORDER.split(text.strip("|"))]
-        self._last_row = cells
-        if self._columns:
-            for index, cell in enumerate(cells):
-                if index in self._columns:
-                    self._columns[index].values += _values(number, cell, "item")
-        elif len(cells) > 1 and self._is_label(label_key(cells[0][:100])):
-            self._open = None
-            self._labelled_cells(number, cells)
-        elif entry := self._open or self._heading:
-            entry.values.append(Value(number, " | ".join(cells), "row"))
-        elif len(cells) == 2:
-            self._append(cells[0][:100], number, "table", cells[1])
-        elif (
-            not self._has_titles
-            and len(cells) % 2 == 0
-            and any(self._is_label(label_key(cell[:100])) for cell in cells[::2])
-        ):
-            self._labelled_cells(number, cells)
-
-    def _labelled_cells(self, number: int, cells: list[str]) -> None:
-        """Each label takes the cell after it. The other cells are notes, unless they hold a whole term."""
-        rest = (_TAG.sub("", _BREAK.sub("<br>", cell)) for cell in cells)
-        for cell in rest:
-            if self._is_label(label_key(cell[:100])) and (value := next(rest, None)) is not None:
-                self._append(cell[:100], number, "table", value)
-            elif (split := split_label(cell, self._is_label)) and split[1] and self._is_label(label_key(split[0])):
-                self._add(split[0], number, "sentence" if COMMANDMENT.match(cell) else "table", split[1])
-
-    def _header(self, number: int) -> None:
-        """The row above was a header. If it is all titles, the ones that are labels own their columns."""
-        titles, self._last_row = self._last_row, [""]
-        if not all(_is_column_title(title) or self._is_label(label_key(title[:100])) for title in titles):
-            return
-        self._has_titles = True
-        while self.entries and self.entries[-1].line == number:
-            self.entries.pop()
-        owner = self._open or self._heading
-        if owner and owner.values and owner.values[-1].line == number:
-            owner.values.pop()
-        elif self._may_title_terms([title.strip("*_") for title in titles]):
-            known = {index: title for index, title in enumerate(titles) if self._is_label(label_key(title[:100]))}
-            self._columns = {index: self._append(title, number, "table", "") for index, title in known.items()}
-
-    def _may_title_terms(self, titles: list[str]) -> bool:
-        """A wide or numbered table is usually a report's data."""
-        if len(titles) <= 3 and "#" not in titles:
-            return True
-        named = [title for title in titles if title.lower() not in _FILLER_TITLES]
-        return all(self._is_label(label_key(t[:100])) for t in named) and any(map(self._is_unmistakable_label, named))
-
-
-def _is_column_title(cell: str) -> bool:
-    return (
-        re.fullmatch(r"[*_]*(?:[A-Z][A-Za-z ?]*|field|key|value|file|path|change|notes?|#)?[*_]*", cell[:80])
-        is not None
-    )
+        return len(text) < 30 and (" " in text or text.lower() == "allowed") and self._is_label(text)
 
 
 def _values(number: int, text: str, form: Form, indent: int = 0) -> list[Value]:

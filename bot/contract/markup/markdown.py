@@ -1,14 +1,18 @@
 """Which lines of a Markdown text are its writer's own words, and which are quoted, code or hidden."""
 
-import re
-from typing import Literal, NamedTuple
+from __future__ import annotations
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
-from markdown_it.token import Token
+import re
+from functools import cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from bot.contract.regex import regex
 from bot.contract.text import clean
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
+    from markdown_it.token import Token
 
 # `lazy` continues a quote without a `>`. `fence` is a fence's opening or closing line, and `code` is what it holds.
 Kind = Literal["plain", "quote", "lazy", "fence", "code", "indented", "hidden"]
@@ -25,6 +29,7 @@ _WRAPPER = regex(r"<(blockquote|pre)[ >].*?(?:</\1>|\Z)", re.IGNORECASE | re.DOT
 _CODE_OR_COMMENT = regex(r"(?<!`)(`{1,3})(?!`).{1,500}?(?<!`)\1(?!`)|<!(?=--)(?s:.*?)(-->|\Z)")
 _LINE_WITH_COMMENTS = regex(rf"(?:{_CODE_OR_COMMENT.pattern}|.)*")
 _SIMPLE_LINES = regex(r"(?:(?:[-*+]|#{1,6}) (?:\*\*|`)?[A-Za-z][^<\n]*\n+(?=(?:[-*+]|#{1,6}) ))+")
+_MARKS = (">", "<", "```", "~~~", "    ", "\t")  # without one of these, every line is plain
 _IN_QUOTE: dict[str, Kind] = {">": "quote", "": "plain"}
 _CUT = "\0"  # stands where a comment was; `clean` lets none through
 _MAX_NESTING = 64
@@ -42,7 +47,9 @@ def scan(text: str) -> list[MarkdownLine]:
     texts = source.split("\n")
     kinds: list[Kind] = ["plain"] * len(texts)
     tokens: list[Token] = []
-    _PARSER.block.parse(source + "\n", _PARSER, {"lazy_tries": _LAZY_TRIES_PER_LINE * len(texts) + 1000}, tokens)
+    if any(mark in source for mark in _MARKS):
+        limits = {"lazy_tries": _LAZY_TRIES_PER_LINE * len(texts) + 1000}
+        _parser().block.parse(source + "\n", _parser(), limits, tokens)
     for token in tokens:
         if not token.map or kinds[token.map[0]] != "plain":
             continue
@@ -114,8 +121,13 @@ def _take(state: StateBlock, name: str, line: int, count: int) -> bool:
     return True
 
 
-_PARSER = MarkdownIt("zero", {"maxNesting": 2 * _MAX_NESTING})
-_PARSER.enable(["code", "fence", "blockquote", "hr", "list", "heading"])
-_PARSER.block.ruler.before("code", "bounds", _bounds, {"alt": ["blockquote"]})
-_PARSER.block.ruler.before("heading", "html", _html, {"alt": ["paragraph", "blockquote"]})
-_PARSER.block.ruler.before("list", "skip", _skip)
+@cache
+def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("zero", {"maxNesting": 2 * _MAX_NESTING})
+    parser.enable(["code", "fence", "blockquote", "hr", "list", "heading"])
+    parser.block.ruler.before("code", "bounds", _bounds, {"alt": ["blockquote"]})
+    parser.block.ruler.before("heading", "html", _html, {"alt": ["paragraph", "blockquote"]})
+    parser.block.ruler.before("list", "skip", _skip)
+    return parser

@@ -12,7 +12,7 @@ from bot.contract.model import BaseMoved, NamedCheck, ProofTerm, TaskClass
 from bot.contract.patterns import choices_of, pattern_problem
 from bot.contract.regex import regex
 from bot.contract.text import did_you_mean, excerpt, snake_case
-from bot.contract.values.durations import MAX_MINUTES, parse_minutes
+from bot.contract.values.times import MAX_MINUTES, parse_minutes
 
 Meaning = Literal["allowed", "forbidden", "hints", "validation", "behavior"]
 Mode = Literal["observe", "enforce"]

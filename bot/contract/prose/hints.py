@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from bot.contract.markup.entries import LabelledEntry, Value, read_entries
-from bot.contract.markup.label_syntax import sentences
+from bot.contract.markup.label_syntax import label_key
 from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.model import Direction, Hint, Problem, Reading
 from bot.contract.ordered import union
@@ -15,10 +15,12 @@ from bot.contract.prose.restrictions import (
     THE_REST,
     cut_limits,
     direction_of_label,
+    may_hold_a_restriction,
     names_the_rest,
     restriction_in,
+    sentences,
 )
-from bot.contract.prose.story import running_text, story_lines, tells_of_the_bug
+from bot.contract.prose.story import story_lines, tells_of_the_bug
 from bot.contract.regex import regex
 from bot.contract.values.path_lists import mentioned_paths, read_items
 from bot.contract.values.path_shapes import Shape, are_upload_types, normalise
@@ -26,26 +28,35 @@ from bot.contract.values.path_shapes import Shape, are_upload_types, normalise
 MAX_HINTS = 50
 MAX_PATHS = 100  # of one hint
 
+_FieldOf = Callable[[str], str | None]  # the term that a label declares, if any
+
 _NAME = r"(?:the |any |existing |our )*`?([A-Za-z][\w-]{1,40})`?(?: (?:folder|directory|module|package|code|files?))?"
 _NAMES = regex(rf"(?:(?:files |anything |code )?(?:in|to|under|inside) )?{_NAME}(?:(?:,? and|,? or|,) {_NAME})?")
 _NO_NAMES = regex(r"(?i)(?:any|every|no)thing|it|th(?:is|at|em|ese|ose|ere)|here|what|one|code|files?|needed")
 _ENDS_THE_NAMES = regex(r":| [(–—]| - |,? (?:unless|if|when|because|since|please|for|at all)\b")
-_ENDS_A_CELL = regex(r"(?i)</?(?:td|th|li|p|br)\b[^<>]{0,100}>")
+_BANS_A_PATH = regex(r"(?:Do not|Don['’]t|Never) \w+ \S*/")
+_ENDS_A_TITLE = regex(r"[:|]|\*\*| [-–—] |</")
+_STARTS_ANEW = regex(r"[A-Z|]")
+_ENDS_A_CELL = regex(r"(?i)</?(?:td|th|li|p)\b[^<>]{0,100}>")
 _AS_LISTED = regex(r"(?i)\b(?:list(?:ed)?|above|below|mentioned|else|(?:other|th[eo]se) (?:\w+ )?(?:file|path)s?)\b")
 _NOT_OF_A_PLACE = regex(r"(?i)\b(?:allowed|add|write|create|remove|rename|no \w+ (?!to\b|in\b))")
-_TURNS_AWAY = regex(r"(?i)(?:but )?(?:only|just|instead)\b")
 
 
-def with_hints(reading: Reading, lines: Sequence[MarkdownLine], field_of: Callable[[str], str | None]) -> Reading:
-    """`field_of` gives the term that a label declares, if any. What the reading has bound is no hint."""
-    values = running_text(lines)
-    story = story_lines(values)
-    found = [*_in_sentences(values), *_under_labels(lines, field_of, has_scope=bool(reading.contract.allowed))]
-
-    def is_story(hint: Hint) -> bool:
-        return hint.line in story and not (reading.found and hint.direction == "out")
-
-    told = (hint for hint in sorted(found, key=lambda hint: hint.line) if not is_story(hint))
+def with_hints(
+    reading: Reading,
+    lines: Sequence[MarkdownLine],
+    values: Sequence[Value],
+    entries: Sequence[LabelledEntry],
+    field_of: _FieldOf,
+) -> Reading:
+    """`values` is the running text of the `lines`, and `entries` what stands under their known labels."""
+    titles = (label_key(title) for value in values if (title := _title_of(value)))
+    if any(direction_of_label(key) and not field_of(key) for key in titles):
+        entries = read_entries(lines, lambda key: bool(field_of(key) or direction_of_label(key)))
+    under_labels = _under_labels(entries, field_of, has_scope=bool(reading.contract.allowed))
+    found = sorted([*_in_sentences(values), *under_labels, *reading.hints], key=lambda hint: hint.line)
+    story = story_lines(values) if found else set()
+    told = (hint for hint in found if hint.line not in story or (reading.found and hint.direction == "out"))
     hints = list(islice(_undeclared(told, reading, values), MAX_HINTS + 1))
     if len(hints) > MAX_HINTS:
         message = f"Only the first {MAX_HINTS} sentences that restrict files are read. List the paths under a label."
@@ -53,44 +64,47 @@ def with_hints(reading: Reading, lines: Sequence[MarkdownLine], field_of: Callab
     return replace(reading, hints=tuple(hints))
 
 
+def _title_of(value: Value) -> str:
+    """What could be a label: a heading, a short line, or the words before a colon, a dash or a cell's end."""
+    title, *rest = _ENDS_A_TITLE.split(value.text[:100].lstrip("|*: "), maxsplit=1)
+    return title if rest or value.form == "title" or len(title) < 30 or title.startswith("<") else ""
+
+
 def _in_sentences(values: Sequence[Value]) -> Iterator[Hint]:
     for value in _unwrapped(values):
-        text = _ENDS_A_CELL.sub(". ", value.text)
-        for start, end in sentences(text):
+        text = _ENDS_A_CELL.sub(". ", value.text).replace("<br>", " ")
+        for start, end in sentences(text) if may_hold_a_restriction(text) else ():
             sentence = text[start:end][:MAX_SENTENCE]
             restriction = restriction_in(sentence)
             if restriction and not tells_of_the_bug(sentence[: restriction.start + 1].rpartition(":")[0]):
                 yield from _hints(value.line, sentence, restriction.direction, restriction.about)
 
 
-def _unwrapped(values: Sequence[Value]) -> Iterator[Value]:
-    """A sentence that an editor wrapped, in one piece."""
+def _unwrapped(values: Sequence[Value]) -> list[Value]:
+    """A sentence in one piece, though an editor wrapped it or its paths go on in a list."""
     joined: list[Value] = []
-    last_line = 0
+    last_line, takes_a_list = 0, False
     for value in values:
-        goes_on = value.form == "text" and value.line == last_line + 1 and not value.text[0].isupper()
-        if joined and goes_on and joined[-1].form != "title" and len(joined[-1].text) < MAX_SENTENCE:
+        follows = bool(joined) and value.line == last_line + 1 and len(joined[-1].text) < MAX_SENTENCE
+        if follows and value.form == "text" and joined[-1].form != "title" and not _STARTS_ANEW.match(value.text):
             joined[-1] = joined[-1]._replace(text=f"{joined[-1].text} {value.text}")
+        elif follows and value.form == "item" and takes_a_list and _is_listed(value):
+            joined[-1] = joined[-1]._replace(text=f"{joined[-1].text.rstrip('.:')}, {value.text}")
         else:
             joined.append(value)
+            takes_a_list = value.form != "item" and _BANS_A_PATH.match(value.text) is not None
         last_line = value.line
-    yield from joined
+    return joined
 
 
-def _under_labels(
-    lines: Sequence[MarkdownLine], field_of: Callable[[str], str | None], *, has_scope: bool
-) -> Iterator[Hint]:
-    for entry in read_entries(lines, lambda key: bool(field_of(key) or direction_of_label(key)), lambda _: False):
+def _under_labels(entries: Sequence[LabelledEntry], field_of: _FieldOf, *, has_scope: bool) -> Iterator[Hint]:
+    """What stands under a label such as "Locked files", or under a known one and was not read as a term."""
+    for entry in entries:
         field = field_of(entry.label)
         direction = "out" if field == "forbidden" else None if field else direction_of_label(entry.label)
-        if field == "allowed" and not has_scope:
-            direction = "within"
-        # A sentence has been read already, but it may lead in to a list.
-        values = [value for value in entry.values if entry.style != "sentence" or value.form in ("item", "code")]
-        if not direction or (entry.style == "sentence" and names_the_rest(entry.values[0].text)):
+        if not (direction := "within" if field == "allowed" and not has_scope else direction):
             continue
-        is_a_ban = field == "forbidden" and entry.style != "sentence"
-        rows = [value for value in values if (is_a_ban and value.form != "code") or _is_listed(value)]
+        rows = [value for value in entry.values if (field == "forbidden" and value.form != "code") or _is_listed(value)]
         if direction == "within" and rows:
             paths = union(_paths(row.text)[0] for row in rows)
             yield Hint(_quote(entry, rows), "within", paths, line=rows[0].line)
@@ -103,8 +117,9 @@ def _under_labels(
 
 
 def _is_listed(value: Value) -> bool:
-    first = next(iter(read_items(value.text[:MAX_SENTENCE])), None)
-    return first is not None and not first.negated and any(path.shape == Shape.PATH for path in first.paths)
+    text = value.text[:MAX_SENTENCE]
+    first = next(iter(read_items(text)), None) if any(sign in text for sign in ("/", ".", "file")) else None
+    return first is not None and not first.negated and bool(first.paths_from(Shape.PATH))
 
 
 def _quote(entry: LabelledEntry, rows: Sequence[Value]) -> str:
@@ -130,7 +145,7 @@ def _paths(words: str, *, stops_at_prose: bool = False) -> tuple[tuple[str, ...]
     excepted: list[str] = []
     for item in read_items(words[:MAX_SENTENCE]):
         # In "Do not touch lib/, the fix is in src/", the list ends at the comma.
-        if stops_at_prose and named and (not item.paths or item.is_task or _TURNS_AWAY.match(item.text)):
+        if stops_at_prose and named and (not item.paths or item.turns_away):
             break
         first = [
             path for path, shape in item.paths if shape == Shape.PATH or (shape == Shape.LIKELY and path.find("/") > 0)

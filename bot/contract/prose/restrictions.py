@@ -1,10 +1,12 @@
 """Which way a sentence or a label seems to restrict files: keeping the work within some, or out of some."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from bot.contract.markup.label_syntax import label_key, sentences
+from bot.contract.markup.inline import QUOTED
+from bot.contract.markup.label_syntax import label_key
 from bot.contract.model import Direction
 from bot.contract.regex import regex
 from bot.contract.values.path_lists import mentioned_paths
@@ -41,24 +43,32 @@ _DO_NOT = (
 )
 # Each rule has some words, one of which is in any sentence that fits it. Most sentences need no closer look.
 _RULES: tuple[tuple[Direction, str, str], ...] = (
-    ("out", "not,never,n't,n’t,dont", rf"{_CLAUSE}{_DO_NOT} (?:\w+ )?{_ANY_CHANGE}(?: or \w+)?\b(.*)"),
+    ("out", " not,*not,_not,never,n't,n’t,dont", rf"{_CLAUSE}{_DO_NOT} (?:\w+ )?{_ANY_CHANGE}(?: or \w+)?\b(.*)"),
     ("out", "no ,avoid,refrain", rf"{_CLAUSE}(?:(?:make )?no|avoid|refrain from) {_CHANGING}\b(.*)"),
     ("out", "out of,away from", rf"{_CLAUSE}(?:stay|keep) (?:out of|away from)(.*)"),
     ("out", "hands off,steer,nothing", rf"{_CLAUSE}(?:hands off|steer clear of|nothing(?= outside))(.*)"),
     ("out", "leave,keep", rf"{_CLAUSE}(?:leave|keep) (.{{1,300}}?) {_AS_IT_IS}"),
     ("within", "only", rf"{_CLAUSE}(?:(?:{_MAY}) )?(?:only {_CHANGE}|{_CHANGE} only)\b(.*)"),
-    ("within", "stay,remain,work ", rf"{_CLAUSE}(?:(?:{_MAY}) )?{_STAY} (?:{_IN})\b(.*)"),
+    ("within", "stay,remain,ly in,ly with,ly under", rf"{_CLAUSE}(?:(?:{_MAY}) )?{_STAY} (?:{_IN})\b(.*)"),
     ("within", "keep,limit,restrict,confine", rf"{_CLAUSE}{_KEEP} (?:\w+ ){{0,2}}{_WORK} (?:\w+ )?(?:to|{_IN})\b(.*)"),
     ("within", "ed to", rf"\b{_WORK} (?:\w+ ){{0,3}}(?:limited|confined|restricted|scoped) to\b(.*)"),
     ("within", "only,nothing", rf"{_CLAUSE}{_CHANGE} (.{{1,300}}) (?:only|and nothing else)\W*$"),
     ("within", "only", rf"^only (.{{1,300}}) (?:{_MAY}|needs? to) {_CHANGED}"),
     ("within", "allowed", r"\ballowed(?: paths| files| scope)? ?[:|](.*)"),
-    ("out", "not,never,n't,n’t", rf"^(.{{1,300}}?) {_MUST_NOT} {_CHANGED}\b(?! [\w`])"),
+    ("within", "allowed ", r"^(?:the )?allowed (?:paths|files|scope) (.*)"),
+    ("out", "forbidden", r"(?:^|\| )forbidden(?: paths| files)?: (?!/)(?=.*[/.]\S)(.*)"),
+    ("out", "d not,t not,y not,not to,never,n't,n’t", rf"^(.{{1,300}}?) {_MUST_NOT} {_CHANGED}\b(?! [\w`])"),
     ("out", "stay,remain,be left", rf"^(.{{1,300}}?) (?:must|should) (?:stay|remain|be left) {_AS_IT_IS}"),
     ("out", "limits,out of,frozen,forbidden", rf"^(.{{1,300}}?) (?:is|are) {_OFF_LIMITS}"),
     ("out", "without", r"\bwithout (?:touching|modifying|editing)\b(.*)"),
 )
-_SENTENCES = [(direction, words.split(","), regex(rule, re.IGNORECASE)) for direction, words, rule in _RULES]
+_SENTENCES = [(direction, frozenset(words.split(",")), regex(rule, re.I)) for direction, words, rule in _RULES]
+_SIGNS = tuple(frozenset().union(*(words for _, words, _ in _SENTENCES)))
+_SENTENCE_BREAK = regex(
+    rf"{QUOTED}|\([^()]*\)|\b(?:e\.g|i\.e)\. |"
+    r"(?P<gap>(?<!\.)[.!?;](?:\*\*|__)?(?: +|$)|,? but (?=please|only|do not|don['’]t))"
+)
+_DECORATION = regex(r"""[^\w`"'“‘./(\[]*""")
 _EMPHASIS = regex(r"(?<![\w/*.])(\*\*|__|\*|_)([A-Za-z][\w ’']*:?)\1(?![\w/*.])")
 # To rule out the rest is to keep the work within what is named.
 THE_REST = regex(
@@ -71,22 +81,38 @@ _LABELS: tuple[tuple[Direction, re.Pattern[str]], ...] = (
         r"|read ?only|no (?:go|touch|edit)|non goals|out of (?:scope|bounds)|(?:deny|black|block) ?list|not allowed)\b"
     )),
     ("within", regex(
-        r"\b(?:scope|allowed|permitted|write?able|write (?:paths?|files?|access|set)|editable"
+        r"\b(?:scope|al+ow+e?d|permitted|write?able|write (?:paths?|files?|access|set)|editable"
         r"|owned|boundar\w+|touch|(?:allow|white) ?list)\b"
     )),
 )  # fmt: skip
 _POINTS_BELOW = regex(
     r"(?:\s|any\w*|all|the|these|this|following|below|of|to|in|under|files?|paths?|folders?|director\w+|areas?)*"
+    r"|.* (?:these|following)"
 )
 _MAX_LABEL_WORDS = 5
 
 
+def may_hold_a_restriction(text: str) -> bool:
+    """A quick test, which most lines fail."""
+    return any(map(text.lower().__contains__, _SIGNS))
+
+
+def sentences(text: str) -> Iterator[tuple[int, int]]:
+    """Where each sentence starts and ends, less any bold or emoji before it. A quotation or an aside is not split."""
+    start = 0
+    gaps = (found.span() for found in _SENTENCE_BREAK.finditer(text) if found["gap"])
+    for end, following in (*gaps, (len(text), len(text))):
+        decoration = _DECORATION.match(text, start, end)
+        yield decoration.end() if decoration else start, end
+        start = following
+
+
 def restriction_in(sentence: str) -> Restriction | None:
-    lowered = sentence[:MAX_SENTENCE].lower()
-    rules = [(direction, rule) for direction, words, rule in _SENTENCES if any(word in lowered for word in words)]
-    if not rules:
+    if not (signs := set(filter(sentence[:MAX_SENTENCE].lower().__contains__, _SIGNS))):
         return None
-    plain = _EMPHASIS.sub(r"\2", sentence[:MAX_SENTENCE])
+    rules = [(direction, rule) for direction, words, rule in _SENTENCES if words & signs]
+    plain = sentence[:MAX_SENTENCE]
+    plain = _EMPHASIS.sub(r"\2", plain) if "*" in plain or "_" in plain else plain
     found = [(match, direction) for direction, rule in rules if (match := rule.search(plain))]
     if not found:
         return None
@@ -106,7 +132,7 @@ def cut_limits(text: str, *, is_forbidden: bool) -> tuple[str, list[str]]:
     Their paths are not more items of the list: "Forbidden: vendor/, anything outside src/" does not forbid `src/`.
     """
     kept, clauses, position = "", [], 0
-    for start, end in sentences(text):
+    for start, end in sentences(text) if is_forbidden or may_hold_a_restriction(text) else ():
         sentence = text[start:end]
         restriction = restriction_in(sentence)
         cut = restriction.start if restriction and restriction.direction == "within" else None

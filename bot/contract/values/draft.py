@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import fields
 from typing import Any
 
-from bot.contract.model import Budget, Contract, Problem, Reading
+from bot.contract.model import Budget, Contract, Hint, Problem, Reading
 from bot.contract.patterns import MAX_PATTERNS, PatternSet, count_patterns, pattern_problem
 from bot.contract.regex import regex
 from bot.contract.surfaces import BUILT_IN, PROTECTED
@@ -16,6 +16,7 @@ MAX_PROBLEMS = 50  # of each severity
 
 _STANDS_FOR_A_NUMBER = regex(r"(?<![A-Za-z])(?:N{3,}|X{3,}|x{4,}|YYYY)")
 _PROSE_FIELDS = ("unchecked", "hints", "behavior", "permissions", "notes")
+_LISTS = {field.name for field in fields(Contract) if field.default == ()}
 _BUDGET_FIELDS = {field.name for field in fields(Budget)}
 
 
@@ -48,9 +49,16 @@ class Draft(Problems):
         self.all_but: list[tuple[str, list[str], int]] = []
         self.is_limited = False  # otherwise the allowed paths are a plan
         self.maybe_folders: list[str] = []
+        self.hints: list[Hint] = []  # lines of a list that are left to the reviewer
 
-    def set(self, field: str, value: object, line: int) -> None:
-        if not self._is_value(field, value, line):
+    def add(self, field: str, value: object, line: int) -> None:
+        """Lists add up. Two values for a term that takes one are an error."""
+        value = value.strip() if isinstance(value, str) else value
+        # A placeholder may show only once its punctuation is gone, as in "(TBD)".
+        if not value or (isinstance(value, str) and field not in _PROSE_FIELDS and not self.is_filled_in(value, line)):
+            return
+        if field in _LISTS:
+            self._lists[field].setdefault(value, line)
             return
         first, first_line = self._single.setdefault(field, (value, line))
         if field == "base" and str(value).startswith(first):
@@ -59,11 +67,6 @@ class Draft(Problems):
             name = field.removesuffix("_minutes").removesuffix("_at").replace("_", " ")
             values = f"{excerpt(str(value))} here and {excerpt(str(first))} on line {first_line}"
             self.error(line, f"The {name} is {values}. Keep only one.")
-
-    def add(self, field: str, value: object, line: int) -> None:
-        value = value.strip() if isinstance(value, str) else value
-        if value and self._is_value(field, value, line):
-            self._lists[field].setdefault(value, line)
 
     def has(self, field: str) -> bool:
         return bool(self._lists.get(field))
@@ -110,10 +113,6 @@ class Draft(Problems):
             return False
         return "*" in text or not is_blank(text)
 
-    def _is_value(self, field: str, value: object, line: int) -> bool:
-        """A placeholder may show only once its punctuation is gone, as in "(TBD)"."""
-        return field in _PROSE_FIELDS or not isinstance(value, str) or self.is_filled_in(value, line)
-
     def reading(self) -> Reading:
         values: dict[str, Any] = {field: tuple(items) for field, items in self._lists.items()}
         values |= {field: value for field, (value, _) in self._single.items()}
@@ -122,4 +121,5 @@ class Draft(Problems):
         for field, (_, line) in self._single.items():
             lines.setdefault("budget" if field in _BUDGET_FIELDS else field, (line,))
         contract = Contract(**values, budget=budget, is_plan=self.has("allowed") and not self.is_limited)
-        return Reading(True, contract, self.in_order(), lines, () if self.is_limited else tuple(self.maybe_folders))
+        folders = () if self.is_limited else tuple(self.maybe_folders)
+        return Reading(True, contract, self.in_order(), lines, folders, tuple(self.hints))

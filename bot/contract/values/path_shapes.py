@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
+from bot.contract.markup.inline import QUOTED
 from bot.contract.regex import regex
 from bot.contract.text import words
 
@@ -14,6 +16,11 @@ class Shape(IntEnum):
     WORD = 1  # `billing`: a path only in a list of paths
     LIKELY = 2  # `billing/invoices`, `docs`: a path under a label that asks for paths
     PATH = 3
+
+
+class Mention(NamedTuple):
+    path: str
+    shape: Shape
 
 
 _EXTENSIONS = words(
@@ -65,25 +72,25 @@ _HOST = regex(r"[\w*.-]+\.(?:com|org|net|io|dev|co|edu|gov|ai|app|local|internal
 _NEVER_IN_A_PATH = regex(r"""[:=|<>"`;!\x00-\x1f]|^[@#$~-]|\(\)|//|\?$|^\W*+\d[\d\W]*+$""")
 # One end of a bold phrase, and a time zone.
 _ONLY_LOOKS_SO = regex(r"\*\*[^\W_]+|[^\W_]+[.:!?]?\*\*:?|(?:Africa|America|Asia|Australia|Europe|Pacific)/[A-Z]\w+")
+_IN_QUOTES = regex(QUOTED)
 _GITHUB_FILE = regex(r"https://github\.com/[^/]+/[^/]+/(?:blob|tree)/[^/]+/([^#?]+).*")
 _LINE_SUFFIX = regex(r"(?<=\w)(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?|::[\w:]+)$")
 _EMPHASIS = regex(r"\*\*(?![/.*])(.+)\*\*|\*(?![/.*_-])([^*]+[./][^*]*[^*./_-])\*|_(?!_)(.+[./].*[^_])_")
 
 
-def as_path(word: str) -> str:
-    """A bare word less its emphasis, Markdown escapes and line number."""
-    if word[0] in "*_" and len(word) < 600 and (found := _EMPHASIS.fullmatch(word)):
+@lru_cache(maxsize=4096)
+def as_mention(word: str) -> Mention:
+    """A word less its quotes, emphasis and Markdown escapes. A link or a `file:line` stands for its file."""
+    if len(word) > 1000:
+        return Mention(word, shape_of(word))
+    if quoted := _IN_QUOTES.fullmatch(word) is not None:
+        word = word[1:-1].strip()
+    elif found := _EMPHASIS.fullmatch(word):
         word = found[found.lastindex or 0]
-    if "\\" in word and ("/" in word or "\\*\\*" in word or "\\_\\_" in word):
+    if "\\" in word and not quoted and ("/" in word or "\\*\\*" in word or "\\_\\_" in word):
         word = re.sub(r"\\([*_\[\]()])", r"\1", word)
-    return word
-
-
-def without_location(path: str) -> str:
-    """The file that a link or a `file:line` points to."""
-    if found := _GITHUB_FILE.fullmatch(path):
-        return found[1]
-    return _LINE_SUFFIX.sub("", path) if len(path) < 600 and (":" in path or "#" in path) else path
+    path = link[1] if (link := _GITHUB_FILE.fullmatch(word)) else _LINE_SUFFIX.sub("", word)
+    return Mention(path, shape_of(path, quoted=quoted))
 
 
 def normalise(pattern: str, *, restrictive: bool) -> str:
@@ -98,7 +105,6 @@ def normalise(pattern: str, *, restrictive: bool) -> str:
     return f"/{relative}" if floats and relative != pattern and relative != "**" else relative
 
 
-@lru_cache(maxsize=4096)
 def shape_of(word: str, *, quoted: bool = False) -> Shape:
     path = word.replace("\\", "/")
     if not path or _NEVER_IN_A_PATH.search(path) or _MEDIA_TYPE.fullmatch(path):
@@ -136,28 +142,16 @@ def is_folder_name(word: str) -> bool:
     return word in _FOLDERS or word in _LIKELY_FOLDERS
 
 
-def is_folder(path: str) -> bool:
-    return path.endswith(("/", "/**"))
-
-
-def placed_in(folder: str, name: str) -> str:
-    """A bare name is directly in the folder, and a bare wildcard at any depth. A longer path stays as it is."""
-    return name if "/" in name.rstrip("/") else f"{folder.rstrip('*')}{'**/' if '*' in name else ''}{name}"
-
-
 def is_plain_folder_path(word: str) -> bool:
-    """`billing/invoices`, as against a route or a pair such as `admin/editor` and `en/us`."""
+    """`src` or `billing/invoices`, as against a route or a pair such as `admin/editor` and `en/us`."""
     names = word.split("/")
-    return len(names) > 1 and all(len(name) > 2 and name not in _PAIRED_WORDS for name in names)
+    is_code = word.strip("/").partition("/")[0] in ("src", "lib", "tests", "test", "docs", "pkg")
+    return is_code or (len(names) > 1 and all(len(name) > 2 and name not in _PAIRED_WORDS for name in names))
 
 
 def are_upload_types(patterns: Iterable[str]) -> bool:
     """`*.png, *.jpg`, as a form's error message lists them."""
-    kinds = set()
-    for pattern in patterns:
-        if not pattern.startswith("*."):
-            return False
-        kinds.update(re.findall(r"\w+", pattern.lower()))
+    kinds = {kind for path in patterns for kind in (re.findall(r"\w+", path.lower()) if path[:2] == "*." else [""])}
     return bool(kinds & _UPLOADS) and kinds <= _UPLOADS | _TEXT_UPLOADS
 
 

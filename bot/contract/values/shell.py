@@ -40,6 +40,7 @@ _PROSE_WORDS = words(
     """the a an is are was be been should must that it this of when if with on for to not no does and or in at by all
     please manually manual"""
 )
+_NO_MARKS = str.maketrans(dict.fromkeys("`*\"'.,;:()<>", " "))
 _SET_UP = regex(r"""(?:(?:[A-Z_][A-Z0-9_]*=(?:"[^"]*"|'[^']*'|\S*)|cd \S+ ?(?:&&|;)|env|time) +){0,10}""")
 _SCRIPT = regex(r"(?:\.[/\\]|(?:\.?venv|bin|scripts?|tools|vendor|node_modules|\.?ci)/)[\w./\\-]+|[\w./-]+\.sh")
 _SOURCE_FILE = regex(r".*\.(?:[jt]sx?|json|ya?ml|md|go|rs|java|html|css)")
@@ -87,6 +88,12 @@ def as_command(text: str) -> ShellCommand | None:
     if _PROGRAM.fullmatch(program) and not reads_as_prose(call) and not re.match(r"[=:{(<>!]", arguments):
         return ShellCommand(text, certain=False)
     return None
+
+
+def may_hold_a_command(text: str) -> bool:
+    """A quick test for a known tool or a script, which most lines of prose fail."""
+    found = text.translate(_NO_MARKS).split()
+    return "/" in text or ".sh" in text or not (_TOOLS.isdisjoint(found) and _WORD_TOOLS.keys().isdisjoint(found))
 
 
 def without_set_up(text: str) -> str:

@@ -1,1 +1,1 @@
-"""Contracts and evidence in YAML."""
+"""YAML as people type it, and contracts written in it."""

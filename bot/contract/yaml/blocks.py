@@ -44,7 +44,7 @@ def find_blocks(lines: Sequence[MarkdownLine], opening: re.Pattern[str]) -> tupl
     index = 0
     while index < len(lines):
         first = lines[index]
-        if first.kind not in ("plain", "code", "indented") or not opening.match(first.text):
+        if not (":" in first.text and first.kind in ("plain", "code", "indented") and opening.match(first.text)):
             index += 1
             continue
         end, margin = index + 1, indent_of(first.text)

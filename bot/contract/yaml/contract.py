@@ -1,25 +1,32 @@
 """The YAML under `agent_checkpoint_contract:`. Here nothing is guessed: what cannot be read is an error."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from bot.contract.labelled.scope_entries import HOW_TO_LIST_PATHS, forbid
-from bot.contract.labelled.scope_rows import all_but
+from bot.contract.labelled.bans import all_but, write_bans, write_prose
+from bot.contract.labelled.scope_entries import HOW_TO_LIST_PATHS
+from bot.contract.labelled.scope_rows import row_of
 from bot.contract.labelled.validation_entries import not_a_command
+from bot.contract.markup.entries import Value
 from bot.contract.model import Checkpoint, NamedCheck
-from bot.contract.prose.restrictions import cut_limits
-from bot.contract.text import closest, excerpt, snake_case
+from bot.contract.text import closest, excerpt, snake_case, words
 from bot.contract.values.draft import Draft
-from bot.contract.values.path_lists import Item, read_items
-from bot.contract.values.path_shapes import Shape
+from bot.contract.values.path_lists import read_items
+from bot.contract.values.path_shapes import Shape, as_mention, is_folder_name
 from bot.contract.values.placeholders import is_placeholder
 from bot.contract.values.shell import read_commands, reads_as_prose
-from bot.contract.values.terms import BUDGET_KEYS, WRITERS, UnreadableTermError, identifier, write_budget_limit
+from bot.contract.values.surface_phrases import surface_named
+from bot.contract.values.terms import BUDGET_KEYS, identifier, write_term
 from bot.contract.yaml.blocks import CONTRACT_KEY, YamlBlock
 from bot.contract.yaml.tree import Node, Pairs, Scalar, YamlError, is_null, listed
 
 _SCOPE_KEYS = ("repositories", "file_globs", "forbidden_without_new_approval")
 _DECIDERS = ("receiver", "receivers", "integrator", "integrators", "reviewer", "reviewers", "approver", "approvers")
+_ONE_VALUE = words("task_id source task_class target base base_moved heartbeat directory idempotency_key proof")
+_PROSE = words("behavior behaviour permissions hints notes")
+_LISTS = words("approved_scope plan checkpoints abort_if deadline validation checks owners budget")
+_KEYS = sorted(_ONE_VALUE | _PROSE | _LISTS)
+_LIMITS = (*BUDGET_KEYS, *(f"max_{key}" for key in BUDGET_KEYS))
 _MEANT = {
     **dict.fromkeys(("allowed", "allowed_paths", "paths", "files", "globs", "scope", "file_globs"), "file_globs"),
     **dict.fromkeys(("forbidden", "forbidden_paths", _SCOPE_KEYS[2]), _SCOPE_KEYS[2]),
@@ -54,28 +61,40 @@ class _Writer:
 
     def contract(self, root: Node) -> None:
         for key, node in self._keys(root, _KEYS, CONTRACT_KEY).items():
-            _KEYS[key](self, node, key)
+            match key:
+                case "approved_scope":
+                    self._scope(node)
+                case "plan":
+                    for item in self._texts(node, key):
+                        self._draft.add_pattern("allowed", item.text, item.line, is_plan=True)
+                case "checkpoints":
+                    self._checkpoints(node)
+                case "validation":
+                    self._validation(node)
+                case "checks":
+                    self._checks(node)
+                case "owners":
+                    self._owners(node)
+                case "budget" if isinstance(node, Pairs):
+                    for name, limit in self._keys(node, _LIMITS, key).items():
+                        self._terms(limit, name.removeprefix("max_"))
+                case _ if key in _PROSE:
+                    self._prose(node, key.replace("behaviour", "behavior"))
+                case _:
+                    self._terms(node, key)
 
-    def _single(self, node: Node, key: str) -> None:
-        self._term(key, self._one(node, key))
+    def _terms(self, node: Node | None, key: str) -> None:
+        for item in filter(None, [self._one(node, key)]) if key in _ONE_VALUE else self._texts(node, key):
+            write_term(self._draft, key, item.text, item.line)
 
-    def _several(self, node: Node | None, key: str) -> None:
-        for item in self._texts(node, key):
-            self._term(key, item)
-
-    def _plan(self, node: Node, key: str) -> None:
-        for item in self._texts(node, key):
-            self._draft.add_pattern("allowed", item.text, item.line, is_plan=True)
-
-    def _scope(self, node: Node, key: str) -> None:
-        scope = self._keys(node, _SCOPE_KEYS, key)
-        self._several(scope.get("repositories"), "repositories")
+    def _scope(self, node: Node) -> None:
+        scope = self._keys(node, _SCOPE_KEYS, "approved_scope")
+        self._terms(scope.get("repositories"), "repositories")
         for item in self._texts(scope.get("file_globs"), "file_globs"):
             self._allow(item)
         if "file_globs" in scope and not (self._draft.is_limited and self._draft.has("allowed")):
-            self._draft.error(
-                scope["file_globs"].line, f"file_globs names no path that can be read. {HOW_TO_LIST_PATHS}"
-            )
+            message = f"file_globs names no path that can be read. {HOW_TO_LIST_PATHS}"
+            self._draft.error(scope["file_globs"].line, message)
         for entry in listed(scope.get(_SCOPE_KEYS[2])):
             if isinstance(entry, Pairs):
                 self._forbid_as_marked(entry)
@@ -87,29 +106,24 @@ class _Writer:
             self._draft.add_pattern("allowed", glob.text, glob.line)
             return
         for item in (item for text in glob.text.split("\n") for item in read_items(text)):
-            if item.is_sentence or not item.paths:
+            if not item.is_plain:
                 fix = "Write one to a line, in quotes if it has a space."
                 self._draft.error(glob.line, f"{excerpt(item.text)} is not a path pattern. {fix}")
             for path in item.paths:
                 self._draft.add_pattern("forbidden" if item.negated else "allowed", path.path, glob.line)
 
-    def _forbid(self, text: Scalar) -> None:
-        rest, limits = cut_limits(text.text, is_forbidden=True)
-        for limit in limits:
-            if paths := all_but(limit):
-                self._draft.all_but.append((limit, paths, text.line))
-            else:
-                self._draft.add("unchecked", limit, text.line)
-        items = read_items(rest) or [Item(rest)]
-        unread = []
-        for item in items:
-            paths = [path.path for path in item.paths if path.shape >= Shape.LIKELY and not item.is_sentence]
-            if not paths and " " not in item.text and re.search(r"[/*.\\]", item.text):
-                paths = [item.text]
-            if not forbid(self._draft, item, paths, text.line, any_name=len(items) == 1):
-                unread.append(item.text)
-        for prose in [rest] if len(unread) == len(items) else unread:
-            self._draft.add("unchecked", prose, text.line)
+    def _forbid(self, item: Scalar) -> None:
+        """One word is a surface or a path. More are read as a line under "Forbidden" would be."""
+        text, line = item.text, item.line
+        if re.fullmatch(r"[a-z][a-z0-9_]*", text) and not is_folder_name(text):
+            self._draft.add("surfaces", surface_named(text) or text, line)
+        elif re.fullmatch(r"(?=.*[/*.\\])[^\s,;!]+", text) and as_mention(text).shape < Shape.LIKELY:
+            self._draft.add_pattern("forbidden", text, line)
+        else:
+            row = row_of(Value(line, text.replace("\n", " "), "item"), "forbidden")
+            write_prose(self._draft, row, write_bans(self._draft, row))
+            for limit in (limit for limit in row.limits if not all_but(limit)):
+                self._draft.add("unchecked", limit, line)
 
     def _forbid_as_marked(self, node: Pairs) -> None:
         for kind, value in self._keys(node, ("path", "surface", "note"), _SCOPE_KEYS[2]).items():
@@ -119,7 +133,7 @@ class _Writer:
                 else:
                     self._draft.add("surfaces" if kind == "surface" else "unchecked", item.text, item.line)
 
-    def _checkpoints(self, node: Node, _key: str) -> None:
+    def _checkpoints(self, node: Node) -> None:
         names: dict[str, int] = {}
         for entry in listed(node):
             keys = self._keys(entry, ("name", "before", "required_evidence", "continue_if"), "a checkpoint")
@@ -128,9 +142,7 @@ class _Writer:
             required = self._texts(keys.get("required_evidence"), "required_evidence")
             evidence = self._names(Scalar(part, item.line) for item in required for part in item.text.split(","))
             if not before:
-                self._draft.error(
-                    entry.line, "A checkpoint needs a boundary. Add one, like before: pull_request_ready."
-                )
+                self._draft.error(entry.line, "A checkpoint needs a boundary, such as before: pull_request_ready.")
                 continue
             # The name is typed after `/checkpoint approve`, so it has to be one word.
             title = "_".join((name.text if name else before[0]).split())
@@ -145,7 +157,7 @@ class _Writer:
         names = ((identifier(text.text.strip()), text.line) for text in texts if text)
         return tuple(dict.fromkeys(name for name, line in names if self._draft.is_filled_in(name, line)))
 
-    def _validation(self, node: Node, _key: str) -> None:
+    def _validation(self, node: Node) -> None:
         for item in self._texts(node, "validation"):
             for text in filter(None, map(str.strip, item.text.replace("\\\n", "").split("\n"))):
                 commands, note = ([], "") if item.quoted else read_commands(text)
@@ -158,7 +170,7 @@ class _Writer:
                 elif not text.startswith("#"):
                     self._draft.add("validation", text, item.line)
 
-    def _checks(self, node: Node, _key: str) -> None:
+    def _checks(self, node: Node) -> None:
         for entry in listed(node):
             keys = self._keys(entry, ("name", "workflow", "app"), "a check") if isinstance(entry, Pairs) else {}
             name = self._one(keys.get("name") if isinstance(entry, Pairs) else entry, "a check's name")
@@ -169,7 +181,7 @@ class _Writer:
             elif isinstance(entry, Pairs) and "name" not in keys:
                 self._draft.error(entry.line, "A check needs a name. Add the one that GitHub shows, like name: test.")
 
-    def _owners(self, node: Node, _key: str) -> None:
+    def _owners(self, node: Node) -> None:
         for entry in listed(node):
             roles = self._keys(entry, ("dispatcher", *_DECIDERS), "owners") if isinstance(entry, Pairs) else {"": entry}
             for role, people in roles.items():
@@ -177,24 +189,12 @@ class _Writer:
                     if role == "dispatcher":
                         self._draft.add("notes", f"Dispatcher: {person.text}", person.line)
                         continue
-                    self._term("receivers", person)
+                    write_term(self._draft, "receivers", person.text, person.line)
                     if re.fullmatch(r"[\w/-]+", person.text):
                         message = f"{excerpt(person.text)} has no @, so it does not narrow who may decide."
                         self._draft.warn(person.line, message)
 
-    def _budget(self, node: Node, _key: str) -> None:
-        if not isinstance(node, Pairs):
-            self._several(node, "budget")
-            return
-        for key, value in self._keys(node, [*BUDGET_KEYS, *(f"max_{key}" for key in BUDGET_KEYS)], "budget").items():
-            if limit := self._one(value, key):
-                try:
-                    write_budget_limit(self._draft, BUDGET_KEYS[key.removeprefix("max_")], limit.text, limit.line)
-                except UnreadableTermError as error:
-                    self._draft.error(limit.line, str(error))
-
-    def _prose(self, node: Node, key: str) -> None:
-        field = key.replace("behaviour", "behavior")
+    def _prose(self, node: Node, field: str) -> None:
         for entry in listed(node):
             if not isinstance(entry, Pairs):
                 for item in self._texts(entry, field, prose=True):
@@ -203,13 +203,6 @@ class _Writer:
             for name, value in entry.pairs:  # `network: none`, or a sentence with a colon in it
                 text = ", ".join(item.text for item in self._texts(value, field, prose=True))
                 self._draft.add(field, f"{name.text}: {text}".strip(), name.line)
-
-    def _term(self, field: str, value: Scalar | None) -> None:
-        if value:
-            try:
-                WRITERS[field](self._draft, value.text, value.line)
-            except UnreadableTermError as error:
-                self._draft.error(value.line, str(error))
 
     def _keys(self, node: Node, known: Collection[str], where: str) -> dict[str, Node]:
         if not isinstance(node, Pairs):
@@ -238,32 +231,12 @@ class _Writer:
         """The filled-in values of a list. One value needs no list around it."""
         for item in listed(node):
             if not isinstance(item, Scalar):
-                self._draft.error(
-                    item.line, f"Expected text for {key}. If it holds ': ' or brackets, put it in quotes."
-                )
-            elif self._is_filled_in(item, prose=prose):
-                yield Scalar(item.text.strip(), item.line, item.quoted)
-
-    def _is_filled_in(self, item: Scalar, *, prose: bool) -> bool:
-        text = item.text.strip()
-        if prose and (item.quoted or not is_placeholder(text)):
-            return bool(text)
-        return self._draft.is_filled_in(text, item.line)
-
-
-_KEYS: dict[str, Callable[[_Writer, Node, str], None]] = {
-    **dict.fromkeys(("task_id", "source", "task_class", "target", "base", "base_moved"), _Writer._single),
-    **dict.fromkeys(("heartbeat", "directory", "idempotency_key", "proof"), _Writer._single),
-    **dict.fromkeys(("behavior", "behaviour", "permissions", "hints", "notes"), _Writer._prose),
-    "approved_scope": _Writer._scope,
-    "plan": _Writer._plan,
-    "checkpoints": _Writer._checkpoints,
-    **dict.fromkeys(("abort_if", "deadline"), _Writer._several),
-    "validation": _Writer._validation,
-    "checks": _Writer._checks,
-    "owners": _Writer._owners,
-    "budget": _Writer._budget,
-}
+                self._draft.error(item.line, f"Expected text for {key}. If it holds ': ' or brackets, quote it.")
+                continue
+            text = item.text.strip()
+            is_prose = prose and (item.quoted or not is_placeholder(text))
+            if text and (is_prose or self._draft.is_filled_in(text, item.line)):
+                yield Scalar(text, item.line, item.quoted)
 
 
 def _advice(name: str, known: Collection[str]) -> str:

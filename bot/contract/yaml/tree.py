@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 import yaml
 
@@ -21,21 +22,18 @@ class YamlError(Exception):
         self.message = message
 
 
-@dataclass(frozen=True)
-class Scalar:
+class Scalar(NamedTuple):
     text: str
     line: int
     quoted: bool = False
 
 
-@dataclass(frozen=True)
-class Items:
+class Items(NamedTuple):
     items: tuple["Node", ...]
     line: int
 
 
-@dataclass(frozen=True)
-class Pairs:
+class Pairs(NamedTuple):
     pairs: tuple[tuple[Scalar, "Node"], ...]
     line: int
 
@@ -70,14 +68,9 @@ def load_yaml(text: str, first_line: int = 1) -> Node | None:
     if is_too_large(text):
         raise YamlError(first_line, f"The YAML is larger than {MAX_TEXT_BYTES // 1024} KiB. Shorten it.")
     text = _mask(_UNPRINTABLE.sub("\ufffd", clean(text)))
-    if "\t" not in text:
-        return _parse(text, first_line)
     # Among lines indented with spaces a tab is usually four wide. Alone it is one level, as wide as "- ".
-    likely, other = (4, 2) if re.search(r"^\t* +\S", text, re.MULTILINE) else (2, 4)
-    try:
-        return _parse(_expand_tabs(text, likely), first_line)
-    except YamlError:
-        return _parse(_expand_tabs(text, other), first_line)
+    width = 4 if re.search(r"^\t* +\S", text, re.MULTILINE) else 2
+    return _parse(_INDENT.sub(lambda indent: indent[0].expandtabs(width), text).replace("\t", " "), first_line)
 
 
 def is_null(node: Node) -> bool:
@@ -93,10 +86,6 @@ def listed(node: Node | None) -> list[Node]:
 def _mask(text: str) -> str:
     aliases = {f"*{name}" for name in _ANCHOR.findall(text)}
     return _MEANT_AS_TEXT.sub(lambda found: found[0] if found[0] in aliases else found[0].translate(_MASK), text)
-
-
-def _expand_tabs(text: str, width: int) -> str:
-    return _INDENT.sub(lambda indent: indent[0].expandtabs(width), text).replace("\t", " ")
 
 
 def _parse(text: str, first_line: int) -> Node | None:
@@ -119,10 +108,8 @@ class _TreeBuilder:
     def __init__(self, events: Iterator[yaml.Event], first_line: int) -> None:
         self._events = events
         self._first_line = first_line
-        self._anchors: dict[str, tuple[Node, int, int, int]] = {}
-        self._nodes = 0
-        self._characters = 0
-        self._deepest = 0
+        self._anchors: dict[str | None, Node] = {}
+        self._nodes = self._characters = 0
 
     def document(self) -> Node | None:
         root = None
@@ -143,31 +130,32 @@ class _TreeBuilder:
         if isinstance(event, yaml.AliasEvent):
             if anchor not in self._anchors:
                 raise YamlError(line, f"The alias {excerpt(f'*{anchor}')} has no anchor before it. Put it in quotes.")
-            node, nodes, characters, height = self._anchors[anchor]
-            self._spend(line, nodes, characters, depth + height)
-            return node
-        nodes, characters, deepest = self._nodes, self._characters, self._deepest
-        self._deepest = 0
-        self._spend(line, 1, len(getattr(event, "value", "")), depth)
+            self._spend_again(self._anchors[anchor], line, depth)
+            return self._anchors[anchor]
+        self._spend(line, getattr(event, "value", ""), depth)
+        node: Node
         if isinstance(event, yaml.ScalarEvent):
             node = _scalar(event, line)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Items(tuple(self._children(depth)), line)
         else:
             node = _pairs(self._children(depth), line)
-        if anchor:
-            self._anchors[anchor] = (node, self._nodes - nodes, self._characters - characters, self._deepest - depth)
-        self._deepest = max(self._deepest, deepest)
+        self._anchors[anchor] = node
         return node
 
     def _children(self, depth: int) -> Iterator[Node]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield self._node(event, depth + 1)
 
-    def _spend(self, line: int, nodes: int, characters: int, depth: int) -> None:
-        self._nodes += nodes
-        self._characters += characters
-        self._deepest = max(self._deepest, depth)
+    def _spend_again(self, node: Node, line: int, depth: int) -> None:
+        """An alias costs as much as what it repeats."""
+        self._spend(line, node.text if isinstance(node, Scalar) else "", depth)
+        for child in chain(*node.pairs) if isinstance(node, Pairs) else node.items if isinstance(node, Items) else ():
+            self._spend_again(child, line, depth + 1)
+
+    def _spend(self, line: int, text: str, depth: int) -> None:
+        self._nodes += 1
+        self._characters += len(text)
         if depth > MAX_DEPTH:
             raise YamlError(line, f"The YAML is nested more than {MAX_DEPTH} levels deep. Flatten it.")
         if self._nodes > MAX_NODES or self._characters > MAX_EXPANDED_CHARACTERS:

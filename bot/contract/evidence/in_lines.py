@@ -4,11 +4,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise, takewhile, zip_longest
 from textwrap import dedent
 
+from bot.contract.evidence.draft import EvidenceDraft, known_field
+from bot.contract.evidence.runs import read_run, split_runs
 from bot.contract.markup.blocks import RULE, Code
 from bot.contract.markup.copilot_quote import ISSUE_TAG, PROMPT_SUMMARY
 from bot.contract.markup.entries import LabelledEntry, Value, read_entries
@@ -19,10 +20,7 @@ from bot.contract.model import Evidence
 from bot.contract.regex import regex
 from bot.contract.text import excerpt
 from bot.contract.values.draft import Problems
-from bot.contract.values.evidence_draft import EvidenceDraft
-from bot.contract.values.evidence_fields import known_field
 from bot.contract.values.placeholders import is_blank, is_placeholder
-from bot.contract.values.runs import read_run, split_runs
 
 _SNAKE_CASE = regex(r"[a-z][a-z0-9]*(?:_[a-z0-9]+)+", re.IGNORECASE)
 _CANDIDATE_LINE = regex(r"\W{0,6}candidate(?: sha| commit)?\W{0,3}:", re.IGNORECASE)
@@ -44,9 +42,7 @@ def read_labelled_evidence(lines: Sequence[MarkdownLine], problems: Problems) ->
 def _with_whole_plans(entries: list[LabelledEntry], lines: Sequence[MarkdownLine]) -> Iterator[LabelledEntry]:
     """A rollback plan is followed to the letter, so it keeps its code, paragraphs and layout, up to the next label."""
     numbers = [line.number for line in lines]
-    labelled = [
-        entry for entry in entries if _stands_alone(entry) and entry.style != "sentence" and entry.label != "run"
-    ]
+    labelled = [entry for entry in entries if _stands_alone(entry) and entry.label != "run"]
     ends = {id(entry): following.line for entry, following in pairwise(labelled)}
     for entry in entries:
         if known_field(entry.label) != "rollback_plan" or entry.style == "table" or _says_nothing(entry):
@@ -59,9 +55,9 @@ def _with_whole_plans(entries: list[LabelledEntry], lines: Sequence[MarkdownLine
         texts = dedent("\n".join(line.text for line in own if line.kind != "hidden"))
         inline = [value.text for value in entry.values if value.line == entry.line]
         plan = "\n".join([*inline, texts]).strip("\n").rstrip()
-        yield replace(entry, values=[Value(entry.line, plan, "code")]) if plan else entry
+        yield entry._replace(values=[Value(entry.line, plan, "code")]) if plan else entry
         for name, (text,), line in list(_fields(entry.label, entry))[:-1]:
-            yield replace(entry, label=name, written=name, style="line", values=[Value(line, text, "inline")])
+            yield entry._replace(label=name, written=name, style="line", values=[Value(line, text, "inline")])
 
 
 def _says_nothing(entry: LabelledEntry) -> bool:
@@ -169,7 +165,7 @@ def _with_commands_as_runs(entries: list[LabelledEntry]) -> Iterator[LabelledEnt
         is_pair = entry.label == "command" and following and following.label in ("exit", "exit_code")
         if is_pair and entry.values and following.values:
             text = f"{entry.values[0].text}, exit {following.values[0].text}"
-            yield replace(entry, label="evidence", values=[entry.values[0]._replace(text=text)])
+            yield entry._replace(label="evidence", values=[entry.values[0]._replace(text=text)])
         else:
             yield entry
 

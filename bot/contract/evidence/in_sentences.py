@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from bot.contract.evidence.draft import known_field
+from bot.contract.evidence.runs import EXIT
 from bot.contract.markup.inline import CODE_SPAN, simplify
 from bot.contract.markup.label_syntax import label_key
 from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.model import Run
 from bot.contract.regex import regex
-from bot.contract.values.evidence_fields import known_field
-from bot.contract.values.runs import EXIT
 from bot.contract.values.shell import as_command, read_commands
 
 MAX_LINE_LENGTH = 2000

@@ -2,13 +2,12 @@
 
 import re
 
+from bot.contract.evidence.draft import EvidenceDraft, known_field
+from bot.contract.evidence.runs import read_run, run_sha
 from bot.contract.model import Evidence, Run
 from bot.contract.text import excerpt, snake_case
 from bot.contract.values.draft import Problems
-from bot.contract.values.evidence_draft import EvidenceDraft
-from bot.contract.values.evidence_fields import known_field
 from bot.contract.values.placeholders import holds_placeholder
-from bot.contract.values.runs import read_run, run_sha
 from bot.contract.yaml.blocks import YamlBlock
 from bot.contract.yaml.tree import Items, Node, Pairs, Scalar, YamlError, is_null, listed
 
