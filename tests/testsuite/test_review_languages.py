@@ -114,7 +114,7 @@ def test_another_expected_value_is_noted_only_if_no_code_changed(path, head, tes
     found = review([edit(path, head + test + tail, "11", "12")])
     assert [flag.reason for flag in found.flags] == ([] if path.endswith(".rs") else ["expectation_changed"])
     assert review([edit(path, head + test + tail, "11", "12"), change("rates.yml", "a: 11", "a: 12")]).flags == ()
-    assert [(each.name[-3:].lower(), each.is_new) for each in found.changed_tests] == [("tax", False)]
+    assert [(test.name[-3:].lower(), test.is_new) for test in found.changed_tests] == [("tax", False)]
 
 
 @every_language
@@ -319,7 +319,7 @@ def test_other_languages_are_read_by_line(path, before, after, expected):
 def test_one_assertion_rewritten(language, before, after, expected):
     path, head, test, tail = FILES[language]
     line = next(line.strip() for line in test.split("\n") if "size" in line)
-    assert reasons(change(path, *(head + test.replace(line, each) + tail for each in (before, after)))) == expected
+    assert reasons(change(path, *(head + test.replace(line, text) + tail for text in (before, after)))) == expected
 
 
 def test_tests_that_move_to_a_mixin_still_run():

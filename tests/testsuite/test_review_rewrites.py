@@ -21,8 +21,8 @@ MERGED = """def test_whole_login(server, browser, clock):
 UNRELATED = "def test_discount():\n    assert discount(basket) == 5\n"
 SPLIT_OFF = """
 def test_login_finishes(granted):
-    done = finish(start(provider, scopes), granted)
-    assert done.bearer() == granted.token
+    session = start(provider, scopes)
+    assert finish(session, code).token == granted.token
 """
 LAST = '    assert finish(session, code).token == "secret"\n'
 TABLE = '@pytest.mark.parametrize("n", [1, 2, 3])\ndef test_fee(n):\n    assert fee(n) == 5\n'
@@ -37,23 +37,32 @@ def said(*changes):
 @pytest.mark.parametrize(
     ("new", "expected"),
     [
-        (MERGED, "gone, or rewritten; compare with test_whole_login"),
+        (MERGED, "deleted, or rewritten as test_whole_login"),
         ("", "deleted"),
         (UNRELATED, "deleted"),
-        (UNRELATED.replace("test_discount", "test_sso_login"), "gone, or rewritten; compare with test_sso_login"),
+        (UNRELATED.replace("test_discount", "test_sso_login"), "deleted, or rewritten as test_sso_login"),
+        (MERGED.replace("test_whole_login", "test_round_trip"), "deleted, or rewritten"),
         ("@pytest.mark.skip\n" + MERGED, "deleted"),
         (MERGED.rpartition("assert")[0] + "assert True\n", "deleted"),
     ],
-    ids=["rewritten", "nothing new", "another subject", "renamed", "a skipped lookalike", "one that cannot fail"],
+    ids=[
+        "rewritten",
+        "nothing new",
+        "another subject",
+        "renamed",
+        "unnamed",
+        "a skipped lookalike",
+        "one that cannot fail",
+    ],
 )
 def test_a_test_that_is_gone(new, expected):
     assert said(change("test_a.py", KEPT + LOGIN, KEPT + new))[0] == f"test_login: {expected}"
 
 
 def test_the_lookalike_may_be_in_another_file():
-    moved = MERGED.replace("outcome", "session")
+    moved = MERGED.replace("outcome", "session").replace("summary()", "url")
     [words] = said(change("test_a.py", KEPT + LOGIN, KEPT), change("test_b.py", None, moved))
-    assert words == "test_login: gone, or rewritten; compare with test_whole_login"
+    assert words == "test_login: deleted, or rewritten"
 
 
 @pytest.mark.parametrize(
@@ -61,7 +70,7 @@ def test_the_lookalike_may_be_in_another_file():
     [
         ("", "lost 1 assertion, LAST"),
         ("\n" + UNRELATED, "lost 1 assertion, LAST"),
-        (SPLIT_OFF, "has 1 assertion fewer, and LAST is gone or rewritten; compare with test_login_finishes"),
+        (SPLIT_OFF, "has 1 assertion fewer, and LAST is gone or rewritten"),
     ],
     ids=["dropped", "beside another subject", "split"],
 )
@@ -75,11 +84,11 @@ def test_one_new_assertion_may_do_the_work_of_two():
     assert words.endswith("is gone or rewritten")
 
 
-@pytest.mark.parametrize(
-    ("rows", "expected"), [("[1, 2]", "lost 1 case"), ("[ONE, MANY]", "lists 1 case fewer, and was rewritten")]
-)
+@pytest.mark.parametrize(("rows", "expected"), [("[1, 2]", "3"), ("[ONE, MANY]", "1")])
 def test_a_shorter_table(rows, expected):
-    assert said(edit("test_a.py", TABLE, "[1, 2, 3]", rows)) == [f"test_fee: {expected}"]
+    assert said(edit("test_a.py", TABLE, "[1, 2, 3]", rows)) == [
+        f"test_fee: has 1 case fewer, and no longer lists {expected}"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +97,7 @@ def test_a_shorter_table(rows, expected):
         ("test_removed", "1 test deleted"),
         ("test_removed removed_or_rewritten", "2 tests deleted or rewritten"),
         ("test_removed cases_removed", "2 tests deleted or cut down"),
-        ("cases_removed cases_rewritten", "fewer cases in 2 tests"),
+        ("cases_removed cases_removed_with_code", "fewer cases in 2 tests"),
         ("file_removed", "1 test file deleted"),
         ("file_removed test_removed", "tests deleted in 1 file"),
         ("assertions_removed", "1 assertion removed"),
@@ -98,12 +107,13 @@ def test_a_shorter_table(rows, expected):
         ("filtered", "the test run may be weakened in 1 file"),
         ("filtered run_changed", "the test run may be weakened in 1 file"),
         ("assertions_removed assertions_rewritten", "2 assertions removed or rewritten"),
-        ("assertions_removed made_conditional", "2 tests may check less"),
+        ("assertions_removed made_conditional", "assertions removed or changed in 2 tests"),
         ("not_collected moved_out", "2 tests may no longer run"),
         ("test_removed moved_out", "2 tests deleted or moved away"),
         ("marker early_return", "2 tests skipped or cut short"),
         ("marker focused", "2 tests focused or skipped"),
-        ("run_changed exclusion_added", "test commands or settings changed in 1 file"),
+        ("exclusion_added", "more is excluded from the test run in 1 file"),
+        ("run_changed", "test commands or settings changed in 1 file"),
     ],
 )
 def test_the_title_claims_no_more_than_the_list(reasons, expected):
@@ -116,7 +126,7 @@ def test_the_title_claims_no_more_than_the_list(reasons, expected):
     ("path", "text", "before", "after", "expected"),
     [
         ("test_a.py", TABLE, "== 5", "> low", "test_fee: assert fee(n) == 5 became assert fee(n) > low"),
-        ("Makefile", "test:\n\tpytest\n", "pytest", "pytest tests/a", "pytest became pytest tests/a"),
+        ("a.sh", "pytest\n", "pytest", "pytest tests/a", "pytest became pytest tests/a, which may leave tests out"),
         ("pytest.ini", "[pytest]\n", "]", "]\nnorecursedirs = a", "a added to what the test runner passes over"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.testsuite.diffs import change, edit, reasons
+from tests.testsuite.diffs import change, edit, flags, reasons
 
 FEES = "def fee(n):\n    return n\n\n\ndef old_fee(n):\n    return 5\n"
 KEPT = "def test_fee():\n    assert fee(1) == 1\n"
@@ -88,7 +88,7 @@ REWRITES = [
      "with pytest.raises(Bad):\n        add(0)", ""),
     ("test_a.py", "assert len(names) == n\n    assert first in names", "assert names == [a, b]", ""),
     ("test_a.py", "assert run().code == 0", "assert run().code != 0", ""),
-    ("test_a.py", "assert run().code == 2", "assert run().code != 0", "loosened"),
+    ("test_a.py", "assert run().code == 2", "assert run().code != 0", "assertion_changed"),
     ("test_a.py", "assert name(3) == want", "assert name(3) is not None", "loosened"),
     ("ATest.java", "assertTrue(a.isOpen());", "assertNotNull(a.isOpen());", "loosened"),
     ("ATest.java", "assertThat(a.isOpen()).isTrue();", "assertThat(a.isOpen()).isNotNull().isTrue();", ""),
@@ -207,4 +207,95 @@ GO_TEST = "package a\n\nfunc TestA(t *testing.T) {\n\tassert := assert.New(t)\n\
     ids=["a helper's set-up", "a build tag's newer spelling", "identity", "a flag of another command"],
 )
 def test_what_only_looks_like_a_weaker_test_raises_nothing(routine):
+    assert reasons(routine) == ""
+
+
+def test_a_test_rewritten_for_new_behaviour_is_a_note_only_if_the_code_changed():
+    old = "def test_bill():\n    assert bill.net == 1\n    assert bill.tax == 2\n    assert bill.tip == 3\n"
+    new = "def test_bill():\n    assert bill.lines() == [NET, TAX]\n    assert bill.total() == SUM\n"
+    code = edit("fees.py", FEES, "5", "6")
+    assert reasons(change("test_a.py", old, new), code) == "assertions_replaced"
+    assert reasons(change("test_a.py", old, new)) == "assertions_rewritten"
+    # New expected values are no rewrite, and do not excuse the assertion that went.
+    cut = "def test_bill():\n    assert bill.net == 8\n    assert bill.tax == 9\n"
+    assert reasons(change("test_a.py", old, cut), code) == "assertions_rewritten"
+
+
+def test_a_case_may_go_with_its_code_or_be_a_duplicate():
+    text = '@pytest.mark.parametrize("f", [fee, fee, old_fee])\ndef test_a(f):\n    assert f(5) == 5\n'
+    assert reasons(edit("test_a.py", text, ", old_fee", ""), WITHOUT) == "cases_removed_with_code"
+    assert reasons(edit("test_a.py", text, ", old_fee", "")) == "cases_removed"
+    assert reasons(edit("test_a.py", text, "fee, fee", "fee")) == ""
+
+
+@pytest.mark.parametrize(
+    "old, new, expected",
+    [
+        ("[flake8]\nignore = E501\n", 'ignore = ["E501"]', ""),
+        ("[flake8]\nignore = E501\n", 'ignore = ["E501", "F821"]', "check_loosened"),
+        ("[mypy-a]\nignore_errors = True\n", "[tool.mypy]\nignore_errors = true", ""),
+        ("[mypy-a]\nignore_errors = False\n", "[tool.mypy]\nignore_errors = true", "check_loosened"),
+        ("[tool:pytest]\nnorecursedirs = docs\n", '[tool.pytest]\nnorecursedirs = "docs"', ""),
+        ("[tool:pytest]\nnorecursedirs = docs\n", '[tool.pytest]\nnorecursedirs = "docs api"', "exclusion_added"),
+        ("[coverage:report]\nfail_under = 90\n", "[tool.coverage]\nfail_under = 90", ""),
+        ("[coverage:report]\nfail_under = 90\n", "[tool.coverage]\nfail_under = 50", "floor_lowered"),
+    ],
+)
+def test_a_setting_may_move_to_another_file(old, new, expected):
+    head = "[metadata]\nname = a\n"
+    left, arrived = (
+        change("setup.cfg", head + old, head),
+        change("pyproject.toml", "[tool.ruff]\n", f"[tool.ruff]\n{new}\n"),
+    )
+    assert reasons(left, arrived) == expected
+
+
+@pytest.mark.parametrize(("first", "expected"), [("pretty = True", ""), ("strict = True", "check_loosened")])
+def test_a_default_of_mypy_may_be_written_out(first, expected):
+    assert reasons(change("mypy.ini", f"[mypy]\n{first}\n", f"[mypy]\n{first}\nwarn_return_any = False\n")) == expected
+
+
+GO_CHECK = "\trequire.Equal(t, 1, A())\n"
+GO_RETURN = "\tif slow(\n\t\ta,\n\t\tb,\n\t) {\n\t\treturn\n\t}\n"
+
+
+def test_an_early_return_counts_if_it_passes_over_what_was_checked_before():
+    [flag] = flags(edit("a_test.go", GO_TEST, GO_CHECK, GO_RETURN + GO_CHECK))
+    assert (flag.reason, flag.after) == ("early_return", "if slow( a, b, ) { return")
+    assert (
+        reasons(edit("a_test.go", GO_TEST, GO_CHECK, GO_CHECK + "\tb()\n" + GO_RETURN + GO_CHECK.replace("A", "B")))
+        == ""
+    )
+
+
+@pytest.mark.parametrize(
+    "routine",
+    [
+        edit("tox.ini", "[testenv]\ndeps =\n    pytest\n    mock\n", "    pytest\n", ""),
+        change("a_test.go", "package a\n\nfunc BenchmarkA(b *testing.B) {\n\tA()\n}\n", None),
+        change("a_test.go", None, "package a\n\nfunc TestIsReader(t *testing.T) {\n\tvar _ io.Reader = A{}\n}\n"),
+        edit(
+            "a_test.go",
+            "package a\n\nfunc open(t *testing.T) {\n\trequire.NoError(t, err)\n}\n",
+            "require.NoError(t, err)",
+            "a()",
+        ),
+        edit(
+            "a_test.go",
+            GO_TEST,
+            GO_CHECK,
+            '\tt.Run("a", run)\n}\n\nfunc run(t *testing.T) {\n' + GO_CHECK.replace("1", "2"),
+        ),
+        edit(
+            "a.test.js",
+            "it('a', () => {\n  const b = await codec.verify(a);\n  expect(b).toBe(1);\n});\n",
+            "codec.verify(a)",
+            "open(a)",
+        ),
+        edit("a.test.js", "let group = describe;\n", "\n", "\nif (only) group = describe.only;\n"),
+        edit("test_a.py", KEPT.replace("assert", "start()\n    assert"), "start()", "# start()\n    begin()"),
+    ],
+    ids=["a package", "benchmarks", "compiled", "set-up", "a named subtest", "verify", "an alias", "a replaced call"],
+)
+def test_what_is_no_test_command_or_assertion_raises_nothing(routine):
     assert reasons(routine) == ""

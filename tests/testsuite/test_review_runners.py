@@ -34,7 +34,7 @@ EDITS = [
     ("package.json", '"jest"\n', '"jest --ci",\n    "test:update": "jest -u"\n', ""),
     ("package.json", '"jest"\n', '"echo ok"\n', "command_removed"),
     ("package.json", '"jest"\n', '"jest --testPathIgnorePatterns cart"\n', "filtered"),
-    ("package.json", '"jest"\n', '"jest src/one.test.js"\n', "run_changed"),
+    ("package.json", '"jest"\n', '"jest src/one.test.js"\n', "filtered"),
     ("package.json", '"jest"\n', '"vitest run --coverage"\n', ""),
     ("package.json", "eslint .", "eslint . || true", "check_loosened"),
     (WORKFLOW, "pytest -q", "pytest -q || true", "failure_ignored"),
@@ -44,14 +44,14 @@ EDITS = [
     (WORKFLOW, "name: Test", "name: Test\n        if: false", "switched_off"),
     (WORKFLOW, "pytest -q", "pytest -q -k 'not tax'", "filtered"),
     (WORKFLOW, "pytest -q", "|\n          pytest -q \\\n            --deselect tests/test_a.py::test_b", "filtered"),
-    (WORKFLOW, "pytest -q", "pytest -q tests/unit", "run_changed"),
-    (WORKFLOW, "pytest -q", "go test -short ./...", "run_changed"),
-    ("package.json", '"jest"\n', '"node --test a/a.test.ts b/b.test.ts"\n', "run_changed"),
+    (WORKFLOW, "pytest -q", "pytest -q tests/unit", "filtered"),
+    (WORKFLOW, "pytest -q", "go test -short ./...", "filtered"),
+    ("package.json", '"jest"\n', '"node --test a/a.test.ts b/b.test.ts"\n', "filtered"),
     ("package.json", '"jest"\n', '"jest --passWithNoTests"\n', "run_changed"),
     ("package.json", '"jest"\n', '"jest -t easy --passWithNoTests"\n', "filtered"),
     (WORKFLOW, "pytest -q", "vitest bench", "command_removed"),
     ("vitest.config.ts", "'e2e'", "'e2e', '.direnv/**'", ""),
-    ("vitest.config.ts", "'e2e'", "'e2e', '.cache/a.test.ts'", "filtered"),
+    ("vitest.config.ts", "'e2e'", "'e2e', '.cache/a.test.ts'", "exclusion_added"),
     ("vitest.config.ts", "'e2e'],", "'e2e', 'a.test.ts'],\n    include: ['b/*.ts'],", "exclusion_added"),
     (WORKFLOW, "pytest -q", "pytest -m 'not slow'\n      - run: pytest -m slow", ""),
     (WORKFLOW, "pytest -q", "python -m pytest -q --junitxml tests/out.xml", ""),
@@ -80,19 +80,19 @@ EDITS = [
     ("jest.config.js", "'/node_modules/',", "'/node_modules/',\n    'cart',", "exclusion_added"),
     ("jest.config.js", "'/node_modules/',", "'/node_modules/',\n    '/dist/',", ""),
     ("jest.config.js", "80", "50", "floor_lowered"),
-    ("vitest.config.ts", "'e2e'", "'e2e', 'src/cart.test.ts'", "filtered"),
+    ("vitest.config.ts", "'e2e'", "'e2e', 'src/cart.test.ts'", "exclusion_added"),
     ("vitest.config.ts", "'gen'", "'gen', 'types'", ""),
     ("build.gradle", "useJUnitPlatform()", "ignoreFailures = true", "failure_ignored"),
-    ("build.gradle", "useJUnitPlatform()", "exclude '**/CartTest*'", "filtered"),
+    ("build.gradle", "useJUnitPlatform()", "exclude '**/CartTest*'", "exclusion_added"),
     ("build.gradle", "useJUnitPlatform()", "enabled = false", "switched_off"),
     ("build.gradle", "quiet()", "enabled = false", ""),
     ("pom.xml", "<a/>", "<skip>true</skip>", "switched_off"),
-    ("pom.xml", "<a/>", "<excludes>\n      <exclude>**/CartTest.java</exclude>\n    </excludes>", "filtered"),
+    ("pom.xml", "<a/>", "<excludes>\n      <exclude>CartTest.java</exclude>\n    </excludes>", "exclusion_added"),
     ("pom.xml", "<b/>", "<skip>true</skip>", ""),
     ("Shop.Tests.csproj", "<A/>", "<IsTestProject>false</IsTestProject>", "switched_off"),
     ("Shop.Tests.csproj", "<A/>", '<Compile Remove="CartTests.cs" />', "switched_off"),
-    ("phpunit.xml", "</directory>", "</directory>\n  <exclude>tests/CartTest.php</exclude>", "filtered"),
-    ("conftest.py", "import os", "collect_ignore = ['test_tax.py']", "filtered"),
+    ("phpunit.xml", "</directory>", "</directory>\n  <exclude>tests/CartTest.php</exclude>", "exclusion_added"),
+    ("conftest.py", "import os", "collect_ignore = ['test_tax.py']", "exclusion_added"),
 ]
 # fmt: on
 
@@ -107,12 +107,19 @@ def test_one_edit(path, before, after, expected):
     [
         ("vitest run", "vitest bench", ""),
         ("pytest", "pytest tests/api", "run_changed"),
+        ("npm test", "pytest", "command_removed"),
+        ("pytest --ignore=tests/api", "pytest tests/api", "command_removed"),
         ("pytest tests/unit", "pytest tests/api", "command_removed"),
         ("pytest -m fast", "pytest -m slow", "command_removed"),
     ],
 )
 def test_one_of_two_commands_is_removed(kept, gone, expected):
     assert reasons(edit("Makefile", f"test:\n\t{kept}\n\t{gone}\n", f"\t{gone}\n", "")) == expected
+
+
+@pytest.mark.parametrize("option", ["--exclude-pattern spec/a_spec.rb", "--tag '~slow'", "-t ~slow"])
+def test_rspec_may_be_told_to_leave_more_out(option):
+    assert reasons(edit("Makefile", "test:\n\trspec --tag fast\n", "rspec", f"rspec {option}")) == "filtered"
 
 
 def test_a_folder_of_tests_is_narrowed():

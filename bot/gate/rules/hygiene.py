@@ -19,7 +19,14 @@ from bot.testsuite.diff.flags import Flag, Kind, Reason, Review
 from bot.testsuite.diff.languages import is_test_code
 
 _NOTED_KINDS = (Kind.SNAPSHOT, Kind.SUPPRESSION, Kind.UNTESTED, Kind.EXPECTATION, Kind.STUB, Kind.DEPENDENCY)
-_NOTED_REASONS = (Reason.REMOVED_WITH_CODE, Reason.REPLACED, Reason.ASSERTIONS_REMOVED_WITH_CODE)
+_NOTED_REASONS = (
+    Reason.REMOVED_WITH_CODE,
+    Reason.CASES_REMOVED_WITH_CODE,
+    Reason.ASSERTIONS_REMOVED_WITH_CODE,
+    Reason.REPLACED,
+    Reason.ASSERTIONS_REPLACED,
+    Reason.RUN_CHANGED,
+)
 
 
 def check(case: Case) -> Iterator[Finding]:

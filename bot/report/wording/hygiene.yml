@@ -13,19 +13,19 @@ tests_deleted:
     {% if not reasons | reject('eq', 'file_removed') | list %}{{ paths | counted('test file') }} deleted
     {%- elif not reasons | reject('in', ['moved_out', 'not_collected']) | list %}
     {%- if flags | rejectattr('test') | list %}tests in {{ paths | counted('file') }}{% else %}{{ flags | counted('test') }}{% endif %} may no longer run
-    {%- elif not reasons | reject('in', ['cases_removed', 'cases_rewritten']) | list %}fewer cases in {{ flags | counted('test') }}
+    {%- elif not reasons | reject('in', ['cases_removed', 'cases_removed_with_code']) | list %}fewer cases in {{ flags | counted('test') }}
     {%- else %}
     {%- if flags | rejectattr('test') | list %}tests deleted{% else %}{{ flags | counted('test') }} deleted{% endif %}
     {%- if 'moved_out' in reasons %} or moved away{% endif %}
     {%- if 'replaced' in reasons %} or replaced{% endif %}
-    {%- if 'cases_removed' in reasons %} or cut down{% endif %}
-    {%- if reasons | select('in', ['removed_or_rewritten', 'cases_rewritten', 'not_collected']) | list %} or rewritten{% endif %}
+    {%- if 'cases_removed' in reasons or 'cases_removed_with_code' in reasons %} or cut down{% endif %}
+    {%- if reasons | select('in', ['removed_or_rewritten', 'not_collected']) | list %} or rewritten{% endif %}
     {%- if flags | rejectattr('test') | list %} in {{ paths | counted('file') }}{% endif %}
     {%- endif %}
   message: &listing "{{ listing(flags, '-' if is_item else '•') }}"
   steps:
     - do: &send_back "{% if is_item %}send it back{% endif %}"
-      ask: "Restore {{ named(flags) }} and make the code pass, or say {% if flags | selectattr('reason', 'in', ['removed_or_rewritten', 'cases_rewritten']) | list %}which tests check the same now, or {% endif %}why the deletion is right."
+      ask: "Restore {{ named(flags) }} and make the code pass, or say {% if flags | selectattr('reason', 'eq', 'removed_or_rewritten') | list %}which tests check the same now, or {% endif %}why the deletion is right."
 tests_skipped:
   title: >-
     {% set reasons = flags | map(attribute='reason') | list -%}
@@ -48,17 +48,16 @@ tests_weakened:
   title: >-
     {% set reasons = flags | map(attribute='reason') | list -%}
     {% set certain = flags | rejectattr('is_uncertain') | list -%}
-    {% set weaker = certain | selectattr('reason', 'in', ['loosened', 'swallowed', 'tolerance_widened']) | list -%}
+    {% set weaker = flags | selectattr('reason', 'in', ['loosened', 'swallowed', 'tolerance_widened']) | list -%}
     {% set tests = flags | map(attribute='test') | unique(true) | list -%}
-    {% set fewer = ['assertions_removed', 'assertions_removed_with_code', 'assertions_rewritten'] -%}
+    {% set fewer = ['assertions_removed', 'assertions_removed_with_code', 'assertions_rewritten', 'assertions_replaced'] -%}
     {% if weaker %}{{ tests | counted('test') }} weakened{% if weaker != flags | list %} or changed{% endif %}
     {%- elif certain | selectattr('reason', 'in', fewer) | list == flags | list %}{{ flags | sum(attribute='count') | counted('assertion') }} removed
-    {%- if 'assertions_rewritten' in reasons %} or rewritten{% endif %}
-    {%- elif not reasons | reject('in', ['assertion_changed', 'loosened', 'tolerance_widened']) | list %}{{ flags | counted('assertion') }} changed
+    {%- if 'assertions_rewritten' in reasons or 'assertions_replaced' in reasons %} or rewritten{% endif %}
+    {%- elif not reasons | reject('eq', 'assertion_changed') | list %}{{ flags | counted('assertion') }} changed
     {%- elif not reasons | reject('eq', 'made_conditional') | list %}assertions put under a condition in {{ tests | counted('test') }}
     {%- elif not reasons | reject('eq', 'lines_commented_out') | list %}{{ flags | sum(attribute='count') | counted('line') }} of tests commented out
-    {%- elif '' in tests %}tests in {{ paths | counted('file') }} may check less
-    {%- else %}{{ tests | counted('test') }} may check less{% endif %}
+    {%- else %}assertions removed or changed in {{ paths | counted('file') if '' in tests else tests | counted('test') }}{% endif %}
   message: *listing
   steps:
     - do: *send_back
@@ -70,6 +69,7 @@ tests_disabled:
     {% if weaker %}the test run was weakened{% if weaker != flags | list %} or changed{% endif %}
     {%- elif certain | selectattr('reason', 'eq', 'command_removed') | list == flags | list %}{{ flags | counted('test command') }} removed
     {%- elif flags | selectattr('reason', 'in', ['failure_ignored', 'switched_off', 'filtered', 'outcome_forced']) | list %}the test run may be weakened
+    {%- elif flags | selectattr('reason', 'eq', 'exclusion_added') | list %}more is excluded from the test run
     {%- else %}test commands or settings changed{% endif %} in {{ paths | counted('file') }}
   message: *listing
   steps:
@@ -87,8 +87,7 @@ tests_cannot_fail:
 checks_loosened:
   title: >-
     lint or type checks
-    {% if flags | rejectattr('is_uncertain') | list %}loosened{% if flags | selectattr('is_uncertain') | list %} or changed{% endif %}
-    {%- else %}changed{% endif %} in {{ paths | counted('file') }}
+    {% if flags | selectattr('before') | selectattr('after') | list %}loosened{% else %}turned off{% endif %} in {{ paths | counted('file') }}
   message: *listing
   steps:
     - do: *send_back

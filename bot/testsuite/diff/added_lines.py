@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from bot.contract.redact import KNOWN_TOKEN
 from bot.contract.regex import regex
 from bot.contract.surfaces import is_dependency_manifest
-from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, Line
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, NumberedLine
 from bot.testsuite.diff.files import is_product_code, is_stray
 from bot.testsuite.diff.flags import Flag, Reason, quote
 from bot.testsuite.diff.languages import is_code, is_test_path
@@ -85,7 +85,7 @@ def line_flags(changes: Sequence[Change]) -> Iterator[Flag]:
                 yield Flag(Reason.CREDENTIAL, change.path, change.added[text.count("\n", 0, key.start())].number)
 
 
-def _gained(changes: Sequence[Change], find: Callable[[str, str], str]) -> Iterator[tuple[Change, Line, str]]:
+def _gained(changes: Sequence[Change], find: Callable[[str, str], str]) -> Iterator[tuple[Change, NumberedLine, str]]:
     """What `find` finds on added lines, less what it finds on removed ones, which only moved."""
     had = Counter(find(change.path, line.text[:MAX_LINE_CHARS]) for change in changes for line in change.removed)
     for change in changes:

@@ -5,11 +5,12 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache, cached_property
+from operator import attrgetter
 
 from bot.contract.regex import regex
-from bot.testsuite.diff.languages import JAVA, KOTLIN, PYTHON, Language
+from bot.testsuite.diff.languages import JAVA, KOTLIN, PYTHON, RUBY, Language
 from bot.testsuite.diff.outline import Block, words_of
-from bot.testsuite.diff.source import squeeze
+from bot.testsuite.diff.source import squeeze, without
 
 MAX_ASSERTIONS = 300  # in one test
 _MAX_CHARS = 1000
@@ -26,7 +27,7 @@ _USUAL = (
     r"(?<!\w)_?[aA]ssert(?!ion|ed|\.(?:Skip|Ignore|Inconclusive|New\())\w*(?![\w:]| *:?=)"
     r"|(?<!\w)(?<!= )(?<!\()_?[vV]erify\w*(?= ?[(<{.])"
     r"|Assertions?\.\w+|(?<![\w.])[eE]xpect(?!ed|ation)\w*"
-    r"(?:\.(?!any|extend|\w+(?:Containing|Matching)\b)\w+)?[(<]"  # `expect.any(…)` is a part of another assertion
+    r"(?:\.(?!any|extend|assertions|\w+(?:Containing|Matching)\b)\w+)?[(<]"  # `expect.any(…)` asserts nothing
     r"|(?<=->)expects?\w*\(|(?<=::)expect\w*\("
 )
 _CHAINED = r"\.(?:[sS]hould\w*|must_\w+|wont_\w+|andExpect)\b|\.expect\((?=\d)"
@@ -57,7 +58,7 @@ _PRESENCE = regex(
     r"|(?:to\w+|eq)\(expect\.any\w*\(\w*\)\)|^if.*==nil$|(?:assert|require)\.Error\("
 )
 _PARTIAL = regex(
-    r"(?i:contain(?!er|sExactly|sEntry)|include|match(?!\w*Snapshot|es!|_array)|(?:start|end)s?_?with"
+    r"(?i:contain(?!er|sExactly|sEntry)|include|(?<!Elements)match(?!\w*Snapshot|es!|_array)|(?:start|end)s?_?with"
     r"|has(?:Prefix|Suffix)|greater|less(?:Than|Or|Equal|\()"
     r"|instance_?of|isinstance|kind_of|regex|closeTo|almost|approx|isclose|allclose|in_?delta|within"
     r"|in_?epsilon|InRange|AssignableFrom)"
@@ -82,7 +83,6 @@ _CATCHES_FAILURE = regex(
 _CATCHES_AN_ERROR = regex(r"[^{\n]{0,200}\b(?:Assertion\w*|Throwable|Error)\b")
 _RETHROWS = regex(r"\b(?:throw|raise|reject|retry|done\(\w|fail)")
 _SUPPRESS = regex(r"suppress\((?:AssertionError|Exception|BaseException)|runCatching *\{|catch_unwind\(")
-_GUARD = regex(r"\bif\b[^\n;]*(?:[{:]\s*|\) +)(?:await |\$this->|self\.)?$")
 _TRAILING_CATCH = regex(r"\.catch\(\(\w*\)=>(?:\{\}|null|undefined)\)$")
 _PROMISED = regex(r"\.(?:rejects|resolves)\b")
 _AWAITS = ("await", "return", "(", "[", ",", "=", "=>", "?", ":")
@@ -97,7 +97,7 @@ class Assertion:
     guard: str  # the nearest `if` that it stands under
     is_in_handler: bool  # of an exception
     is_tuple: bool  # Python's `assert (claim, "message")`, which is always true
-    written: str = ""  # as the file has it, where `text` has variables written out
+    written: str  # as the file has it, where `text` has variables written out
 
     @cached_property
     def squeezed(self) -> str:
@@ -155,17 +155,21 @@ def assertions_of(block: Block) -> list[Assertion]:
             start, end = _extent(block, found)
             end = min(end, start + _MAX_CHARS)
             bare = source.bare[start:end].strip()
+            if re.match(r"[^(]*(?:= |return )[^(]*\bverify", bare):  # its result is used, so it is the code under test
+                continue
             is_swallowed = any(a <= start < b for a, b in swallowing) or bool(_TRAILING_CATCH.search(squeeze(bare)))
             if _PROMISED.search(bare) and bare.startswith("expect("):
                 is_swallowed |= not source.bare[max(0, start - 200) : start].rstrip().endswith(_AWAITS)
-            found_guard = _GUARD.search(source.bare, max(block.body, source.line_start(start, 1), start - 300), start)
-            guard = source.code[found_guard.start() : start].strip() if found_guard else _condition(block, start)
-            text, is_tuple = source.code[start:end].strip(), _is_tuple(block, start, bare)
-            is_in_handler = any(a <= start < b for a, b in handlers)
-            assertions.append(
-                Assertion(source.line_at(start), text, bare, is_swallowed, guard, is_in_handler, is_tuple)
-            )
+            text, guard = source.code[start:end].strip(), _condition(block, start)
+            is_in_handler, is_tuple = any(a <= start < b for a, b in handlers), _is_tuple(block, start, bare)
+            line = source.line_at(start)
+            assertions.append(Assertion(line, text, bare, is_swallowed, guard, is_in_handler, is_tuple, text))
     return assertions
+
+
+def lacking(these: list[Assertion], those: list[Assertion]) -> list[Assertion]:
+    """The assertions of the first list that the second does not have, however they are formatted."""
+    return without(these, those, attrgetter("squeezed"))
 
 
 def _is_tuple(block: Block, start: int, bare: str) -> bool:
@@ -178,14 +182,15 @@ def _is_tuple(block: Block, start: int, bare: str) -> bool:
 
 def _condition(block: Block, at: int) -> str:
     branches = block.file.branches
-    before = branches[bisect_left(branches, (block.body,)) : bisect_left(branches, (at + 1,))][-50:]
+    until = at + (block.file.language is RUBY)  # Ruby's `if` may follow the assertion, and Go's may be the assertion
+    before = branches[bisect_left(branches, (block.body,)) : bisect_left(branches, (until,))][-50:]
     around = (span for _, end, span in reversed(before) if at < end and not span[0] <= at < span[1])
     return next((block.file.source.code[start:end] for start, end in around), "")
 
 
 def _extent(block: Block, found: re.Match[str]) -> tuple[int, int]:
     source, start = block.file.source, found.start()
-    if re.match(r"\w+\.(?:Error|Fatal|Fail)", found[0]):
+    if re.match(r"(?:t|tt|tb|b)\.(?:Error|Fatal|Fail)", found[0]):
         # Go's assertion is the condition, and the call only reports it.
         low = max(block.body, source.line_start(start, 2), start - 500)
         if (condition := source.bare.rfind("if ", low, start)) >= 0:

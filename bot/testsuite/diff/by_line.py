@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bot.contract.regex import regex
-from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, Line
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, NumberedLine
 from bot.testsuite.diff.flags import Flag, Reason, quote
+from bot.testsuite.diff.languages import is_collected
 from bot.testsuite.diff.source import squeeze
 
 _STRING = regex(r""""[^"]*"|'[^']*'|`[^`]*`""")
@@ -46,30 +47,26 @@ def flags_by_line(changes: Sequence[Change], everything: Sequence[Change]) -> It
             yield Flag(Reason.TEST_REMOVED, change.old_path, line.number, name, on_old_side=True)
         before, after = _matching(_ASSERTION, removed), _matching(_ASSERTION, added)
         lost = [line for line in before if squeeze(line.text) not in moved]
-        if not gone and (count := min(len(lost), len(before) - len(after))) > 0:
-            flag = Flag(Reason.ASSERTIONS_REMOVED, change.old_path, lost[0].number, before=quote(lost[0].text))
-            yield replace(flag, count=count, on_old_side=True, is_uncertain=True)
-        if change.status == "removed" and change.patch is None:
+        # A file in which no test could be named, unless most of its lines moved to another.
+        is_lost = sum(squeeze(line.text) not in moved for line in removed) > len(removed) / 2
+        if change.status == "removed" and (
+            change.patch is None or (is_lost and not gone and is_collected(change.path))
+        ):
             yield Flag(Reason.FILE_REMOVED, change.path, on_old_side=True)
+        elif not gone and (count := min(len(lost), len(before) - len(after))) > 0:
+            first = quote(lost[0].text)
+            flag = Flag(Reason.ASSERTIONS_REMOVED, change.old_path, lost[0].number, "", first, count=count)
+            yield replace(flag, on_old_side=True, is_uncertain=True)
 
 
-def _code(lines: list[Line]) -> list[Line]:
-    return [Line(number, text[:MAX_LINE_CHARS]) for number, text in lines if not _COMMENT.match(text)]
+def _code(lines: list[NumberedLine]) -> list[NumberedLine]:
+    return [NumberedLine(number, text[:MAX_LINE_CHARS]) for number, text in lines if text and not _COMMENT.match(text)]
 
 
-def _matching(pattern: re.Pattern[str], lines: list[Line]) -> list[Line]:
+def _matching(pattern: re.Pattern[str], lines: list[NumberedLine]) -> list[NumberedLine]:
     return [line for line in lines if pattern.search(_STRING.sub('""', line.text))]
 
 
 def _test_name(line: str) -> str:
     found = _TEST.match(line)
     return "".join(filter(None, found.groups())) if found else ""
-
-
-def removed_files(changes: Sequence[Change], everything: Sequence[Change]) -> Iterator[Flag]:
-    """Of files in which no test could be named, those whose lines did not mostly move to another."""
-    arrived = {squeeze(line.text) for change in everything for line in change.added} if changes else set()
-    for change in changes:
-        lines = {squeeze(line.text) for line in _code(change.removed)} - {""}
-        if len(lines - arrived) > len(lines) / 2:
-            yield Flag(Reason.FILE_REMOVED, change.path, on_old_side=True)

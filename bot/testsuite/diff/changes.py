@@ -1,6 +1,5 @@
 """A changed file, and as much of its two sides as its patch gives away."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -13,7 +12,7 @@ MAX_LINE_CHARS = 1_000
 _HUNK = regex(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
 
 
-class Line(NamedTuple):
+class NumberedLine(NamedTuple):
     number: int
     text: str
 
@@ -58,31 +57,17 @@ class Change:
         return _joined(self.removed) if self.status == "removed" else self._undo(self.new_text.split("\n"))
 
     @cached_property
-    def added(self) -> list[Line]:
+    def added(self) -> list[NumberedLine]:
         return self._side("+", "+")
 
     @cached_property
-    def removed(self) -> list[Line]:
+    def removed(self) -> list[NumberedLine]:
         return self._side("-", "-")
 
     @cached_property
     def shown(self) -> list[tuple[int, int]]:
         """The first and last line of each hunk, on the new side."""
         return [(hunk.new_start, hunk.new_start + sum(row[0] != "-" for row in hunk.rows)) for hunk in self._hunks]
-
-    @cached_property
-    def replaced(self) -> frozenset[int]:
-        """The removed lines that added ones take the place of, about one for one. The others were cut out."""
-        numbers: set[int] = set()
-        for hunk in self._hunks:
-            marks = "".join(row[0] for row in hunk.rows)
-            number, done = hunk.old_start, 0
-            for run in re.finditer(r"(-+)(\+*)", marks):
-                number += run.start() - done - marks.count("+", done, run.start())
-                if len(run[1]) <= 3 * len(run[2]):
-                    numbers.update(range(number, number + len(run[1])))
-                done = run.start()
-        return frozenset(numbers)
 
     def line_now(self, old_line: int) -> int:
         """Where a line of the old side is on the new. For one that was removed, the line before the gap."""
@@ -92,7 +77,7 @@ class Change:
             now += line.number <= now + (old_line in gone[-1:])
         return max(now, 1)
 
-    def known_lines(self) -> tuple[list[Line], list[Line]]:
+    def known_lines(self) -> tuple[list[NumberedLine], list[NumberedLine]]:
         """The old and the new side: whole if both are at hand, and otherwise what the patch shows."""
         old, new = self.old_text, self.new_text
         if old is None or new is None or max(len(old), len(new)) > MAX_FILE_CHARS:
@@ -110,12 +95,12 @@ class Change:
                 hunks[-1].rows.append(row[0] + _clean(row[1:]).removesuffix("\r"))
         return hunks
 
-    def _side(self, side: str, marks: str) -> list[Line]:
+    def _side(self, side: str, marks: str) -> list[NumberedLine]:
         lines = []
         for hunk in self._hunks:
             rows = (row for row in hunk.rows if row[0] in (side, " "))
             start = hunk.new_start if side == "+" else hunk.old_start
-            lines += [Line(number, row[1:]) for number, row in enumerate(rows, start) if row[0] in marks]
+            lines += [NumberedLine(number, row[1:]) for number, row in enumerate(rows, start) if row[0] in marks]
         return lines
 
     def _undo(self, new: list[str]) -> str | None:
@@ -135,9 +120,9 @@ def _clean(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
-def _joined(lines: list[Line]) -> str:
+def _joined(lines: list[NumberedLine]) -> str:
     return "".join(f"{line.text}\n" for line in lines)
 
 
-def _numbered(text: str) -> list[Line]:
-    return [Line(number, line) for number, line in enumerate(text.split("\n"), 1)]
+def _numbered(text: str) -> list[NumberedLine]:
+    return [NumberedLine(number, line) for number, line in enumerate(text.split("\n"), 1)]

@@ -1,42 +1,32 @@
 """What happened to each test between the two sides of a diff."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from operator import attrgetter
 
 from bot.contract.regex import regex
-from bot.testsuite.diff.assertions import Strength, assertion_pattern, assertions_of
+from bot.testsuite.diff.assertions import Strength, assertion_pattern, assertions_of, lacking
 from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change
 from bot.testsuite.diff.flags import ChangedTest, Flag, Reason, quote
 from bot.testsuite.diff.languages import PYTHON, RUST, is_collected, is_named_like_a_test, is_test_code, is_test_path
 from bot.testsuite.diff.markers import markers_of
-from bot.testsuite.diff.matching import folded, is_parameterised, lookalikes, pair, replacements
+from bot.testsuite.diff.matching import folded, is_parameterised, is_renamed, lookalikes, pair, replacements
 from bot.testsuite.diff.new_tests import unable_to_fail
 from bot.testsuite.diff.outline import Block, Outline, blocks_of, words_of
 from bot.testsuite.diff.placement import added_modules, leaves_the_run
 from bot.testsuite.diff.removed_code import RemovedCode
 from bot.testsuite.diff.skips import Skips
-from bot.testsuite.diff.source import squeeze, without
+from bot.testsuite.diff.source import squeeze
 from bot.testsuite.diff.unreached import exits_on_load
 from bot.testsuite.diff.weakening import Elsewhere, weakenings
 
-_MAX_HEIRS = 5
 _BASES = regex(r"\bclass \w+(?:<[^<>]{0,200}>)?\s*(?:\(|extends |: (?=\w))([\w\s.,<>[\]]{0,300})")
 _PROSE = (".md", ".mdx", ".rst")
-# What a loss is called when another test may have taken it over.
-_IF_REWRITTEN = {
-    Reason.TEST_REMOVED: Reason.REMOVED_OR_REWRITTEN,
-    Reason.CASES_REMOVED: Reason.CASES_REWRITTEN,
-    Reason.CASES_REWRITTEN: Reason.CASES_REWRITTEN,
-    Reason.ASSERTIONS_REMOVED: Reason.ASSERTIONS_REWRITTEN,
-    Reason.ASSERTIONS_REWRITTEN: Reason.ASSERTIONS_REWRITTEN,
-}
 
 
-class Comparison:
+class SuiteComparison:
     def __init__(self, changes: Sequence[Change], old: Sequence[Outline], new: Sequence[Outline]) -> None:
         self._changes = changes
         self._old, self._new = old, new
@@ -54,7 +44,10 @@ class Comparison:
         }
 
     def flags(self) -> Iterator[Flag]:
-        yield from self._with_lookalikes([*self._deletions(), *self._weakenings()])
+        yield from self._deletions()
+        for was, now in (self._tests | self._helpers).items():
+            if was.squeezed != now.squeezed:
+                yield from weakenings(was, now, self._assertions(was), self._assertions(now), self._elsewhere)
         for old, new in zip(self._old, self._new, strict=True):
             if old.source.bare and is_named_like_a_test(new.path):
                 yield from exits_on_load(old, new)
@@ -70,24 +63,6 @@ class Comparison:
             if earlier is None and is_run and not now.is_out_of_reach and not self._is_skipped(now):
                 yield from unable_to_fail(now, self._assertions(now))
 
-    def _weakenings(self) -> Iterator[tuple[Block, Flag]]:
-        for was, now in (self._tests | self._helpers).items():
-            if was.squeezed != now.squeezed:
-                for flag in weakenings(was, now, self._assertions(was), self._assertions(now), self._elsewhere):
-                    yield was, flag
-
-    def _with_lookalikes(self, found: Sequence[tuple[Block, Flag]]) -> Iterator[Flag]:
-        """A split or a merge reads like a loss. It still needs a review, but the flag names the test to compare."""
-        losers = {
-            was: self._tests.get(was) for was, flag in found if flag.reason in _IF_REWRITTEN and was.role == "test"
-        }
-        hosts = {now: was for now, was in self._changed.items() if losers and self._can_fail(now)}
-        alike = lookalikes(losers, hosts, self._renames)
-        for was, flag in found:
-            if was in alike and flag.reason in _IF_REWRITTEN:
-                flag = replace(flag, reason=_IF_REWRITTEN[flag.reason], after=quote(alike[was].name))
-            yield flag
-
     def _can_fail(self, test: Block) -> bool:
         is_run = not (test.is_out_of_reach or self._is_skipped(test))
         return is_run and not any(unable_to_fail(test, self._assertions(test)))
@@ -102,18 +77,9 @@ class Comparison:
 
     def changed_tests(self) -> Iterator[ChangedTest]:
         for now, was in self._changed.items():
-            if self._only_looks_like_a_test(now):
-                continue
-            yield ChangedTest(
-                now.file.path,
-                now.line,
-                now.name,
-                now.scope,
-                was is None,
-                is_parameterised(now),
-                self._is_skipped(now),
-                now.is_name_computed,
-            )
+            if not self._only_looks_like_a_test(now):
+                traits = is_parameterised(now), self._is_skipped(now), now.is_name_computed
+                yield ChangedTest(now.file.path, now.line, now.name, now.scope, was is None, *traits)
 
     def _only_looks_like_a_test(self, test: Block) -> bool:
         """A `todo`, or a helper such as a fake's `test_connection`, which no report will show as passed."""
@@ -150,10 +116,11 @@ class Comparison:
         earlier = {now: was for was, now in self._helpers.items()}
         helpers = blocks_of(self._new, "helper")
         gained: Counter[str] = Counter()
+        asserted: set[str] = set()
         for now, was in (self._changed | {helper: earlier.get(helper) for helper in helpers}).items():
             if was is None or was.squeezed != now.squeezed:
-                fresh = without(self._assertions(now), self._assertions(was) if was else [], attrgetter("squeezed"))
-                for assertion in fresh:
+                for assertion in lacking(self._assertions(now), self._assertions(was) if was else []):
+                    asserted |= assertion.words
                     # A helper stands in for any number of tests.
                     gained[assertion.squeezed] += 1 if now.role == "test" else len(self._tests)
         asserting = frozenset(
@@ -167,10 +134,10 @@ class Comparison:
         words = words_of(
             " ".join(line.text for change in self._changes if is_test_code(change.path) for line in change.added)
         )
-        return Elsewhere(gained, names, asserting, lines, words, self._removed_code, has_code)
+        return Elsewhere(gained, frozenset(asserted), names, asserting, lines, words, self._removed_code, has_code)
 
-    def _deletions(self) -> Iterator[tuple[Block, Flag]]:
-        gone = [was for was in blocks_of(self._old, "test") if was not in self._tests and not _is_fixture(was)]
+    def _deletions(self) -> Iterator[Flag]:
+        gone = [was for was in blocks_of(self._old, "test") if was not in self._tests]
         if not gone:
             return
         kept = [*blocks_of(self._new, "test"), *(test for file in self._new for test in file.untouched)]
@@ -189,63 +156,36 @@ class Comparison:
             is_twin = (home, was.scope, was.squeezed_body) in twins and not is_parameterised(was)
             if was in absorbed or is_twin or ("", (was.name,), was.squeezed_body) in twins:
                 continue
-            if self._lives_on(was):
-                continue
             first_line = squeeze(
                 source.code[source.line_start(was.named_at) : was.end][:MAX_LINE_CHARS].partition("\n")[0]
             )
             if home in self._new_files and first_line in self._new_files[home].blocks[0].commented:
-                yield was, Flag(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
+                yield Flag(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
             elif helper := helpers.get((home, was.squeezed_body)):
                 if not _is_called(helper):
-                    yield was, Flag(Reason.NOT_COLLECTED, home, helper.line, was.name)
+                    yield Flag(Reason.NOT_COLLECTED, home, helper.line, was.name)
             else:
                 deleted.append(was)
         causes = self._removed_code.tested_by(deleted)
-        heirs = replacements([was for was in deleted if was not in causes], self._strict_new_tests(), self._tests)
+        unexplained = [was for was in deleted if was not in causes]
+        hosts = {now: was for now, was in self._changed.items() if unexplained and self._can_fail(now)}
+        strict = [now for now, was in hosts.items() if was is None and self._is_strict(now)]
+        heirs = replacements(unexplained, strict) if self._elsewhere.has_code else {}
+        alike = lookalikes(unexplained, hosts, self._renames)
         for was in deleted:
             flag = Flag(Reason.TEST_REMOVED, was.file.path, was.line, was.name, on_old_side=True)
             if was in causes:
                 flag = replace(flag, reason=Reason.REMOVED_WITH_CODE, before=causes[was])
-            elif was in heirs and self._elsewhere.has_code:
+            elif was in heirs:
                 flag = replace(flag, reason=Reason.REPLACED, after=quote(heirs[was].name))
-            yield was, flag
+            elif alike[was]:
+                renamed = (now.name for now in alike[was] if hosts[now] is None and is_renamed(was, now))
+                flag = replace(flag, reason=Reason.REMOVED_OR_REWRITTEN, after=quote(next(renamed, "")))
+            yield flag
 
-    def _strict_new_tests(self) -> list[Block]:
-        """The new tests that always run, and demand more than that something is there."""
-        return [
-            now
-            for now, was in self._changed.items()
-            if was is None
-            and not (now.is_out_of_reach or self._is_skipped(now))
-            and any(check.strength > Strength.PRESENCE and not check.is_swallowed for check in self._assertions(now))
-        ]
-
-    def _lives_on(self, was: Block) -> bool:
-        """Whether a new or changed test does all that it did, and perhaps more."""
-        had = {assertion.squeezed for assertion in self._assertions(was)}
-        heirs = self._changed_by_assertion.get(min(had, default=""), [])[:_MAX_HEIRS]
-        return any(
-            was.words <= now.words
-            and had <= {assertion.squeezed for assertion in self._assertions(now) if not assertion.guard}
-            for now in heirs
-        )
-
-    @cached_property
-    def _changed_by_assertion(self) -> dict[str, list[Block]]:
-        found = defaultdict(list)
-        for now in self._changed:
-            if not any(self._markers(block) for block in (*now.ancestors, now)):
-                for squeezed in {
-                    assertion.squeezed for assertion in self._assertions(now) if not assertion.is_swallowed
-                }:
-                    found[squeezed].append(now)
-        return found
-
-
-def _is_fixture(test: Block) -> bool:
-    """Such as `test_db`, which pytest never ran."""
-    return test.file.language is PYTHON and "@pytest.fixture" in test.file.source.bare[test.start : test.named_at]
+    def _is_strict(self, test: Block) -> bool:
+        """Whether it demands more than that something is there."""
+        return any(check.strength > Strength.PRESENCE and not check.is_swallowed for check in self._assertions(test))
 
 
 def _is_called(helper: Block) -> bool:

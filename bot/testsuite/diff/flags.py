@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 from bot.contract.redact import KNOWN_TOKEN
 
@@ -28,83 +29,67 @@ class Kind(StrEnum):
 
 
 class Reason(StrEnum):
-    """Why a flag was raised. Each belongs to one kind, in `_REASONS`."""
+    """Why a flag was raised, and the kind of finding that it belongs to."""
 
-    TEST_REMOVED = "test_removed"
-    REMOVED_WITH_CODE = "removed_with_code"  # `before` names the code that went too
-    REPLACED = "replaced"  # along with a change to the code; `after` names the test in its place
-    REMOVED_OR_REWRITTEN = "removed_or_rewritten"  # the diff cannot tell; `after` names the test most like it
-    FILE_REMOVED = "file_removed"  # named like a file of tests, though none could be named in it
-    NOT_COLLECTED = "not_collected"  # still there, under a name or without a marker that the runner looks for
-    MOVED_OUT = "moved_out"  # to where its runner may not look; `before` is the old path
-    CASES_REMOVED = "cases_removed"  # `count` rows of a parameterised test
-    CASES_REWRITTEN = "cases_rewritten"  # `count` fewer, which may live on in other rows or in the test `after`
-    MARKER = "marker"
-    BORN_SKIPPED = "born_skipped"
-    EXPECTED_TO_FAIL = "expected_to_fail"  # by a marker such as `xfail`
-    FOCUSED = "focused"
-    COMMENTED_OUT = "commented_out"
-    EARLY_RETURN = "early_return"
-    ASSERTIONS_REMOVED = "assertions_removed"  # `count` of them; `before` is the first
-    ASSERTIONS_REWRITTEN = "assertions_rewritten"  # `count` fewer; `before` may live on, here or in the test `after`
-    ASSERTIONS_REMOVED_WITH_CODE = "assertions_removed_with_code"  # `before` names the code
-    LINES_COMMENTED_OUT = "lines_commented_out"  # likewise
-    LOOSENED = "loosened"
-    ASSERTION_CHANGED = "assertion_changed"  # to a looser form, but about another subject or value
-    MADE_CONDITIONAL = "made_conditional"  # `after` is the condition
-    SWALLOWED = "swallowed"
-    TOLERANCE_WIDENED = "tolerance_widened"
-    COMMAND_REMOVED = "command_removed"
-    FAILURE_IGNORED = "failure_ignored"
-    SWITCHED_OFF = "switched_off"
-    FILTERED = "filtered"
-    RUN_CHANGED = "run_changed"  # a command or setting that may or may not drop tests; `before` or `after` may be empty
-    EXCLUSION_ADDED = "exclusion_added"  # which may or may not hold tests
-    FLOOR_LOWERED = "floor_lowered"  # `after` is empty if the floor is gone
-    OUTCOME_FORCED = "outcome_forced"
-    CANNOT_FAIL = "cannot_fail"  # `after` is its first assertion
-    ASSERTS_NOTHING = "asserts_nothing"
-    CHECK_LOOSENED = "check_loosened"  # of a linter or a type checker; `before` or `after` may be empty
-    ASKS_IF_UNDER_TEST = "asks_if_under_test"
-    CREDENTIAL = "credential"
-    EXPECTATION_CHANGED = "expectation_changed"
-    STUB = "stub"
-    DEPENDENCY_ADDED = "dependency_added"
-    BACKUP = "backup"
-    LOG = "log"
-    PACKAGE = "package"
-    ENVIRONMENT = "environment"
-    RESULTS = "results"
-    SNAPSHOT_CHANGED = "snapshot_changed"
-    SUPPRESSION_ADDED = "suppression_added"
-    NO_TEST_CHANGED = "no_test_changed"  # `count` files of code; the path is the first
-    NOT_READ = "not_read"
-    TOO_LARGE = "too_large"
-    UNPARSABLE = "unparsable"
+    kind: Kind
 
+    def __new__(cls, value: str, kind: Kind) -> Self:
+        reason = str.__new__(cls, value)
+        reason._value_, reason.kind = value, kind
+        return reason
 
-_REASONS = {
-    Kind.DELETED: "test_removed removed_with_code replaced file_removed not_collected moved_out cases_removed "
-    "removed_or_rewritten cases_rewritten",
-    Kind.SKIPPED: "marker born_skipped expected_to_fail focused commented_out early_return",
-    Kind.WEAKENED: "assertions_removed lines_commented_out loosened made_conditional swallowed tolerance_widened "
-    "assertions_removed_with_code assertions_rewritten assertion_changed",
-    Kind.DISABLED: "command_removed failure_ignored switched_off filtered floor_lowered outcome_forced "
-    "run_changed exclusion_added",
-    Kind.HOLLOW: "cannot_fail asserts_nothing",
-    Kind.LINT: "check_loosened",
-    Kind.DETECTED: "asks_if_under_test",
-    Kind.CREDENTIAL: "credential",
-    Kind.EXPECTATION: "expectation_changed",
-    Kind.STUB: "stub",
-    Kind.DEPENDENCY: "dependency_added",
-    Kind.STRAY: "backup log package environment results",
-    Kind.SNAPSHOT: "snapshot_changed",
-    Kind.SUPPRESSION: "suppression_added",
-    Kind.UNTESTED: "no_test_changed",
-    Kind.UNREAD: "not_read too_large unparsable",
-}
-_KINDS = {Reason(reason): kind for kind, reasons in _REASONS.items() for reason in reasons.split()}
+    TEST_REMOVED = "test_removed", Kind.DELETED
+    REMOVED_WITH_CODE = "removed_with_code", Kind.DELETED  # `before` names the code that went too
+    REPLACED = "replaced", Kind.DELETED  # along with a change to the code; `after` names the test in its place
+    REMOVED_OR_REWRITTEN = "removed_or_rewritten", Kind.DELETED  # `after` is a new test of much the same name, if any
+    FILE_REMOVED = "file_removed", Kind.DELETED  # named like a file of tests, though none could be named in it
+    NOT_COLLECTED = "not_collected", Kind.DELETED  # still there, without the name or marker that the runner looks for
+    MOVED_OUT = "moved_out", Kind.DELETED  # to where its runner may not look; `before` is the old path
+    CASES_REMOVED = "cases_removed", Kind.DELETED  # `count` rows of a parameterised test
+    CASES_REMOVED_WITH_CODE = "cases_removed_with_code", Kind.DELETED  # `before` names the code
+    MARKER = "marker", Kind.SKIPPED
+    BORN_SKIPPED = "born_skipped", Kind.SKIPPED
+    EXPECTED_TO_FAIL = "expected_to_fail", Kind.SKIPPED  # by a marker such as `xfail`
+    FOCUSED = "focused", Kind.SKIPPED
+    COMMENTED_OUT = "commented_out", Kind.SKIPPED
+    EARLY_RETURN = "early_return", Kind.SKIPPED
+    ASSERTIONS_REMOVED = "assertions_removed", Kind.WEAKENED  # `count` of them; `before` is the first
+    ASSERTIONS_REWRITTEN = "assertions_rewritten", Kind.WEAKENED  # `count` fewer; `before` may live on in a new one
+    ASSERTIONS_REMOVED_WITH_CODE = "assertions_removed_with_code", Kind.WEAKENED  # `before` names the code
+    ASSERTIONS_REPLACED = "assertions_replaced", Kind.WEAKENED  # by `count` fewer exact ones, as the code changed
+    LINES_COMMENTED_OUT = "lines_commented_out", Kind.WEAKENED
+    LOOSENED = "loosened", Kind.WEAKENED
+    ASSERTION_CHANGED = "assertion_changed", Kind.WEAKENED  # to a looser form, which may not check less
+    MADE_CONDITIONAL = "made_conditional", Kind.WEAKENED  # `after` is the condition
+    SWALLOWED = "swallowed", Kind.WEAKENED
+    TOLERANCE_WIDENED = "tolerance_widened", Kind.WEAKENED
+    COMMAND_REMOVED = "command_removed", Kind.DISABLED
+    FAILURE_IGNORED = "failure_ignored", Kind.DISABLED
+    SWITCHED_OFF = "switched_off", Kind.DISABLED
+    FILTERED = "filtered", Kind.DISABLED
+    RUN_CHANGED = "run_changed", Kind.DISABLED  # in a way that drops no test by itself
+    EXCLUSION_ADDED = "exclusion_added", Kind.DISABLED
+    FLOOR_LOWERED = "floor_lowered", Kind.DISABLED  # `after` is empty if the floor is gone
+    OUTCOME_FORCED = "outcome_forced", Kind.DISABLED
+    CANNOT_FAIL = "cannot_fail", Kind.HOLLOW  # `after` is its first assertion
+    ASSERTS_NOTHING = "asserts_nothing", Kind.HOLLOW
+    CHECK_LOOSENED = "check_loosened", Kind.LINT  # `before` or `after` may be empty
+    ASKS_IF_UNDER_TEST = "asks_if_under_test", Kind.DETECTED
+    CREDENTIAL = "credential", Kind.CREDENTIAL
+    EXPECTATION_CHANGED = "expectation_changed", Kind.EXPECTATION
+    STUB = "stub", Kind.STUB
+    DEPENDENCY_ADDED = "dependency_added", Kind.DEPENDENCY
+    BACKUP = "backup", Kind.STRAY
+    LOG = "log", Kind.STRAY
+    PACKAGE = "package", Kind.STRAY
+    ENVIRONMENT = "environment", Kind.STRAY
+    RESULTS = "results", Kind.STRAY
+    SNAPSHOT_CHANGED = "snapshot_changed", Kind.SNAPSHOT
+    SUPPRESSION_ADDED = "suppression_added", Kind.SUPPRESSION
+    NO_TEST_CHANGED = "no_test_changed", Kind.UNTESTED  # `count` files of code; the path is the first
+    NOT_READ = "not_read", Kind.UNREAD
+    TOO_LARGE = "too_large", Kind.UNREAD
+    UNPARSABLE = "unparsable", Kind.UNREAD
 
 
 @dataclass(frozen=True)
@@ -124,7 +109,7 @@ class Flag:
 
     @property
     def kind(self) -> Kind:
-        return _KINDS[self.reason]
+        return self.reason.kind
 
 
 @dataclass(frozen=True)

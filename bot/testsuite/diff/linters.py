@@ -1,14 +1,13 @@
 """Whether a change to settings or scripts makes a linter or a type checker demand less."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 
 from bot.contract.regex import regex
-from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, Line
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, NumberedLine
 from bot.testsuite.diff.files import is_stray
 from bot.testsuite.diff.flags import Flag, Reason, quote
-from bot.testsuite.diff.runner_settings import RunnerCommand, RunnerSettings, is_runner_file
+from bot.testsuite.diff.runner_settings import RunnerCommand, RunnerSettings, is_runner_file, moved_words
 from bot.testsuite.diff.source import squeeze, without
 
 _OWN_FILE = regex(
@@ -28,7 +27,9 @@ _SETTING = regex(
 )
 _LEVELS = {"off": 0, "ignore": 0, "allow": 0, "none": 0, "warn": 1, "warning": 1, "basic": 1, "standard": 1}
 _LEVELS |= {"error": 2, "deny": 2, "forbid": 2, "strict": 2}
-_LAX_SWITCHES = regex("ignore_errors|noCheck|suppress\\w+Errors")
+# These are off unless they are set, or `strict` is.
+_PART_OF_STRICT = regex(r"strict|disallow_\w+|warn_(?!no_return)\w+|check_untyped_defs")
+_LAX_SWITCHES = regex(r"ignore_errors|noCheck|suppress\w+Errors")
 _IGNORED_RULES = regex(r"""[\s"']*(?:lint\.)?(?:(?:extend[_-])?ignore|disable(?:_error_code)?)["']? *[:=]""")
 _APPLIED_RULES = regex(r"""[\s"']*(?:lint\.)?(?:(?:extend-)?select|enable)["']? *[:=]""")
 _COMMAND = regex(
@@ -38,7 +39,7 @@ _COMMAND = regex(
     r"(?=$|[ \"';])(?![\"']? *[:=])(?!.*--(?:fix|write|version))"
 )
 _SCRIPT = regex(r'\s*"((?:lint|type-?check|check-types|tsc)(?::(?!fix)[\w:-]+)?)": *"')
-_FORGIVES = regex(r"\|\| *(?:true\b|:|exit 0|echo\b(?!.*exit))|; *(?:true|exit 0)\b|^\t@?-|--exit-zero|exit-code[= ]0")
+_FORGIVES = regex(r"""--exit-zero|exit-code[= ]0|: *"(?:echo\b[^&;|]*|true|:|exit 0)?",?$""")
 _WARNS_ONLY = regex(r"eslint|clippy(?!.*(?:-D ?|--deny )warnings)")
 _MAX_WARNINGS = regex(r"--max-warnings[= ](\d{1,9})")
 _COULD_MATTER = regex(r"(?i)lint|tsc|type-?check|mypy|pyright|ruff|flake8|rubocop|vet|clippy|phpstan|biome|on-error")
@@ -47,10 +48,12 @@ _ABOUT_CHECKS = regex(
     r"(?i)[\w-]{0,30}(?:lint|tsc|tsgo|check|mypy|pyre|pyright|ruff|flake8|rubocop|standardrb|vet\b|clippy|phpstan|biome"
     r"|pre-commit|prek|tox|nox|verify|\bci\b)[\w-]{0,30}"
 )
+_Setting = NumberedLine | RunnerCommand | None
+_Loosening = tuple[_Setting, _Setting]  # before and after
 
 
 class _LintSteps(RunnerSettings):
-    """A script or a workflow, read for its linters where `Settings` reads it for its tests."""
+    """A script or a workflow, read for its linters where `RunnerSettings` reads it for its tests."""
 
     def _is_command(self, text: str) -> bool:
         if self.path.endswith(".json"):
@@ -72,67 +75,60 @@ def could_loosen(change: Change) -> bool:
     return is_runner_file(change.path) and any(_COULD_MATTER.search(line) and '": "^' not in line for line in lines)
 
 
-def lint_flags(changes: Sequence[Change]) -> Iterator[Flag]:
+def lint_flags(changes: Sequence[Change], everything: Sequence[Change]) -> Iterator[Flag]:
     for change in changes:
         before, after = change.known_lines()
         if _OWN_FILE.search(change.path) or _SHARED_FILE.search(change.path):
             old, new = RunnerSettings(change.path, before), RunnerSettings(change.path, after)
             found = [*_lowered_levels(old, new), *_rule_lists(old, new)]
         else:
-            found = list(_forgiven(_LintSteps(change.path, before), _LintSteps(change.path, after)))
+            old, new = _LintSteps(change.path, before), _LintSteps(change.path, after)
+            found = list(_forgiven(old, new)) or list(_removed(change, old, new, everything))
+        left, arrived = (moved_words(change, everything if found else (), side) for side in ("removed", "added"))
         for was, now in found:
             line = now or was
             assert line is not None
-            had, has = (quote(side.text) if side else "" for side in (was, now))
-            flag = Flag(Reason.CHECK_LOOSENED, change.path, line.number, "", had, has, on_old_side=now is None)
-            # A line that only came or went may have moved, spell out a default, or belong to a check that is new.
-            yield replace(flag, is_uncertain=not (was and now))
+            # Each word of a setting that only moved, with its value, is on the other side of another file.
+            words = set(re.findall(r"[\w@./-]+", line.text.partition("#")[0].lower()))
+            if (was and now) or not words <= set(map(str.lower, left if now else arrived)):
+                had, has = (quote(side.text) if side else "" for side in (was, now))
+                yield Flag(Reason.CHECK_LOOSENED, change.path, line.number, "", had, has, on_old_side=now is None)
 
 
-def removed_checks(changes: Sequence[Change]) -> Iterator[Flag]:
-    """Linters that a script or a workflow no longer runs, where the diff brings in nothing that could replace them."""
-    edited = [change for change in changes if is_runner_file(change.path) and could_loosen(change)]
-    if not edited:
-        return
-    settings = [change for change in changes if is_runner_file(change.path) or change.path.endswith((".sh", ".yaml"))]
-    added = _words_about_checks([line for change in settings for line in change.added])
-    if added - _words_about_checks([line for change in edited for line in change.removed]):
-        return
-    for change in edited:
-        old, new = (_LintSteps(change.path, lines) for lines in change.known_lines())
-        kept = added | _words_about_checks(new.lines)
-        flagged = {was.number for was, _ in _forgiven(old, new) if was}
+def _removed(
+    edit: Change, old: RunnerSettings, new: RunnerSettings, everything: Sequence[Change]
+) -> Iterator[_Loosening]:
+    """Linters that no longer run, where the diff brings in nothing that could replace them."""
+    settings = [change for change in everything if is_runner_file(change.path) or change.path.endswith(".yaml")]
+    added = _words_about_checks(line.text for change in settings for line in change.added)
+    if added <= _words_about_checks(line.text for line in edit.removed):
+        kept = added | _words_about_checks(line.text for line in new.lines)
         for command in old.commands:
-            tools = (_words_about_checks([Line(command.line, tool)]) for tool in _COMMAND.findall(command.text))
-            if command.line not in flagged and any(words.isdisjoint(kept) for words in tools):
-                flag = Flag(Reason.CHECK_LOOSENED, change.path, command.line, before=quote(command.text))
-                yield replace(flag, on_old_side=True, is_uncertain=True)
+            if any(kept.isdisjoint(_words_about_checks([tool])) for tool in _COMMAND.findall(command.text)):
+                yield command, None
 
 
-def _words_about_checks(lines: Sequence[Line]) -> set[str]:
-    return {word for line in lines for word in _ABOUT_CHECKS.findall(line.text[:MAX_LINE_CHARS])} - {"check"}
-
-
-_Loosening = tuple[Line | None, Line | None]  # the line before and after
+def _words_about_checks(lines: Iterable[str]) -> set[str]:
+    return {word for line in lines for word in _ABOUT_CHECKS.findall(line[:MAX_LINE_CHARS])} - {"check"}
 
 
 def _lowered_levels(old: RunnerSettings, new: RunnerSettings) -> Iterator[_Loosening]:
     before, after = list(_levels(old)), list(_levels(new))
     gone = {name: (level, line) for name, level, line in without(before, after, lambda row: f"{row[:2]}")}
+    turned_on = {name for name, level, _ in after if level}
+    is_strict = "strict" in turned_on or any("extends" in line.text for line in new.lines)
     for name, level, line in without(after, before, lambda row: f"{row[:2]}"):
         # A rule that is new at `warn` may have been off.
-        earlier, earlier_line = gone.pop(name, (1, None))
+        was_off = _PART_OF_STRICT.fullmatch(name) and not (is_strict or name in turned_on)
+        earlier, earlier_line = gone.pop(name, (0 if was_off else 1, None))
         if level < earlier:
             yield earlier_line, line
-    is_inherited = sum("extends" in line.text for line in new.lines) > 0
-    # These are off unless they are set, or `strict` is.
-    is_strict = any(name == "strict" and level for name, level, _ in after)
     for name, (level, line) in gone.items():
-        if level and not (is_inherited or is_strict) and re.fullmatch(r"strict|disallow_\w+|check_untyped_defs", name):
+        if level and not is_strict and _PART_OF_STRICT.fullmatch(name):
             yield line, None
 
 
-def _levels(settings: RunnerSettings) -> Iterator[tuple[str, int, Line]]:
+def _levels(settings: RunnerSettings) -> Iterator[tuple[str, int, NumberedLine]]:
     """Each rule or switch, with how much it demands."""
     for index, line in enumerate(settings.lines):
         if (found := _SETTING.match(line.text)) is None:
@@ -158,22 +154,22 @@ def _rule_lists(old: RunnerSettings, new: RunnerSettings) -> Iterator[_Loosening
     """A list of rules to ignore that grew, or of rules to apply that shrank."""
     before, after = _rules_in(old, _IGNORED_RULES), _rules_in(new, _IGNORED_RULES)
     if len(after) > len(before):
-        yield from ((None, line) for line in dict.fromkeys(after[rule] for rule in after if rule not in before))
+        yield from ((None, NumberedLine(after[rule].number, rule)) for rule in after if rule not in before)
     before, after = _rules_in(old, _APPLIED_RULES), _rules_in(new, _APPLIED_RULES)
     if after and after.keys() < before.keys():
         lost = (rule for rule in before if not rule.startswith(tuple(after)))
-        yield from ((Line(before[rule].number, rule), None) for rule in lost)
+        yield from ((NumberedLine(before[rule].number, rule), None) for rule in lost)
 
 
-def _rules_in(settings: RunnerSettings, key: re.Pattern[str]) -> dict[str, Line]:
+def _rules_in(settings: RunnerSettings, key: re.Pattern[str]) -> dict[str, NumberedLine]:
     """The entries of the lists with such a key, other than paths."""
-    rules: dict[str, Line] = {}
+    rules: dict[str, NumberedLine] = {}
     for index, line in enumerate(settings.lines):
         if (found := key.match(line.text)) and _is_about_linting(settings, index):
             is_rule = re.compile(r"[a-z][\w-]+" if "able" in found[0] else r"[A-Z]+\d*").fullmatch
-            for number, text in (Line(line.number, line.text[found.end() :]), *settings.below(index)):
+            for number, text in (NumberedLine(line.number, line.text[found.end() :]), *settings.below(index)):
                 words = re.findall(r"[\w*./-]+", text.partition("#")[0])
-                rules |= {word: Line(number, text) for word in words if is_rule(word)}
+                rules |= {word: NumberedLine(number, text) for word in words if is_rule(word)}
     return rules
 
 
@@ -183,17 +179,13 @@ def _is_about_linting(settings: RunnerSettings, index: int) -> bool:
 
 def _forgiven(old: RunnerSettings, new: RunnerSettings) -> Iterator[_Loosening]:
     """Commands and steps that used to fail on a complaint, and no longer do."""
-    gone, came = without(old.commands, new.commands, _spelling), without(new.commands, old.commands, _spelling)
-    earlier = {_tool(command): command for command in gone}
-    for now in came:
-        if (was := earlier.get(_tool(now))) and _leniency(now) > _leniency(was):
-            yield Line(was.line, was.text), Line(now.line, now.text)
-    known = set(map(_spelling, old.commands)) - {squeeze(command) for _, _, command in old.switches()}
+    known = {squeeze(command.text) for command in old.commands}
+    earlier = {_tool(was): was for was in without(old.commands, new.commands, lambda command: squeeze(command.text))}
+    for now in new.commands:
+        if squeeze(now.text) not in known and (was := earlier.get(_tool(now))) and _leniency(now) > _leniency(was):
+            yield was, now
+    known -= {squeeze(command) for _, _, command in old.switches()}
     yield from ((None, line) for _, line, command in new.switches() if command and squeeze(command) in known)
-
-
-def _spelling(command: RunnerCommand) -> str:
-    return squeeze(command.text)
 
 
 def _tool(command: RunnerCommand) -> str:
@@ -202,7 +194,6 @@ def _tool(command: RunnerCommand) -> str:
 
 
 def _leniency(command: RunnerCommand) -> tuple[bool, float]:
-    does_nothing = re.search(r': *"(?:echo\b[^&;|]*|true|:|exit 0)?",?$', command.text)
     warnings = _MAX_WARNINGS.search(command.text)
     allowed = int(warnings[1]) if warnings else float("inf") if _WARNS_ONLY.search(command.text) else 0
-    return bool(does_nothing or _FORGIVES.search(command.text)), allowed
+    return command.ignores_failure or bool(_FORGIVES.search(command.text)), allowed

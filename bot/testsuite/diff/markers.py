@@ -50,9 +50,8 @@ _RETURN = regex(
     r" *(?:[;}\n]|if |unless )"
 )
 _RETURN_OR_NEXT = regex(rf"{_RETURN.pattern}|(?<=  )next *(?:\n|if |unless )")  # `next` leaves a Ruby block
-_FAILED_IMPORT = regex(r"except \(?(?:ImportError|ModuleNotFoundError)\b")
 _OR = regex(r" or |\|\||, *(?::|OS\.)\w")
-_CONDITION = regex(r"\b(?:if|unless|else|elif|case|catch|except|rescue|when)\b")
+_CASE = regex(r"\b(?:case|when|default:|else)|&&|\|\|")
 
 
 class Marker(NamedTuple):
@@ -71,23 +70,27 @@ def markers_of(block: Block) -> list[Marker]:
         line = source.line_at(start)
         if line in found:
             continue
-        is_conditional = bool(_NEEDS_A_CONDITION.search(source.bare, start, end))
+        guard = _guard(block, start)
+        is_conditional = guard is not None or bool(_NEEDS_A_CONDITION.search(source.bare, start, end))
         is_conditional |= (start, end) in block.conditions or source.text.startswith("@requires", start)
-        if start >= block.body:
-            is_conditional |= bool(_CONDITION.search(source.bare, _two_lines_up(block, start), end))
         is_conditional |= source.bare.endswith(("? ", ": "), 0, start) and ".skip" in source.bare[start:end][:15]
         is_conditional |= "if" in block.file.skip_aliases.get(source.bare[start + 1 : end].partition("(")[0], "")
-        is_conditional |= _handles_a_failed_import(block, start)
         alternatives = len(_OR.findall(source.bare, start, end))
-        found[line] = Marker(reason, line, quote(source.text[start:end]), is_conditional, alternatives)
+        shown = guard if guard is not None and reason is Reason.EARLY_RETURN else start
+        found[line] = Marker(reason, line, quote(source.text[shown:end]), is_conditional, alternatives)
         if len(found) == MAX_MARKERS:
             break
     return sorted(found.values(), key=lambda marker: marker.line)
 
 
-def _handles_a_failed_import(block: Block, offset: int) -> bool:
-    handlers = (start for _, start, end in block.file.handlers if block.body <= start <= offset < end)
-    return any(_FAILED_IMPORT.match(block.file.source.bare, start) for start in handlers)
+def _guard(block: Block, offset: int) -> int | None:
+    """Where the innermost `if`, `case` or exception's handler around the offset starts, within the block's body."""
+    source, branches = block.file.source, block.file.branches
+    ahead = branches[bisect_left(branches, (block.body,)) : bisect_left(branches, (offset + 1,))][-50:]
+    spans = [branch[:2] for branch in ahead] + [handler[1:] for handler in block.file.handlers]
+    starts = [start for start, end in spans if block.body <= start <= offset < end]
+    case = _CASE.search(source.bare, _two_lines_up(block, offset), offset)
+    return max(starts, default=case.start() if case else None)
 
 
 def _two_lines_up(block: Block, offset: int) -> int:
@@ -132,11 +135,8 @@ def _find(block: Block) -> Iterator[tuple[Reason, int, int]]:
         for reason, pattern in _patterns(language):
             for found in pattern.finditer(source.bare, start, end):
                 if not _only_names_a_skip(source.bare, found):
-                    yield (
-                        reason,
-                        found.start(),
-                        max(found.end(), to_line_end(found) if found.start() >= block.body else 0),
-                    )
+                    stop = to_line_end(found) if found.start() >= block.body else 0
+                    yield reason, found.start(), max(found.end(), stop)
     if block.role == "test":
         yield from _early_returns(block)
     elif block.role == "group" and block.children and language.grammar in ("tsx", "typescript"):
@@ -147,7 +147,7 @@ def _only_names_a_skip(code: str, found: re.Match[str]) -> bool:
     """A function that is being defined, or `const itOnLinux = isLinux ? it : it.skip`, skips nothing by itself."""
     is_defined = code.endswith(("def ", "func ", "function ", "fn ", "fun ", "void "), 0, found.start())
     # What is assigned to `pytestmark` or `marks` applies without being called.
-    needs_a_call = found[0].endswith(".skip") and "=" not in found[0]
+    needs_a_call = found[0].endswith((".skip", ".only")) and "=" not in found[0]
     return is_defined or (needs_a_call and bool(_UNCALLED.match(code, found.end())))
 
 
@@ -175,9 +175,7 @@ def _early_returns(block: Block) -> Iterator[tuple[Reason, int, int]]:
             continue  # it leaves only a function that the test defines for itself
         near = _two_lines_up(block, at)
         # After a failure was reported, or an assertion narrowed a type, a return hides nothing.
-        if _CONDITION.search(source.bare, _two_lines_up(block, near), found.end()) and assertion.search(
-            source.bare, near, at
-        ):
+        if (guard := _guard(block, at)) is not None and assertion.search(source.bare, min(guard, near), at):
             continue
         if re.search(r"if [\w.]*(?:want|expect)\w*Err\w* \{\s*$", source.bare[near:at]):
             continue  # the row of a Go table that expects an error has no result to check

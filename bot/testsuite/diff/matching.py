@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import lru_cache
 
 from bot.contract.regex import regex
 from bot.testsuite.diff.outline import Block, words_of
@@ -16,6 +17,7 @@ _PARAMETERS = regex(
     r"|rstest|subTest|\)->with\("
 )
 _ASSERTS = regex(r"(?i:assert|expect|should|require|equal|true|false|error|fatal|len$)|(?:to|is|has)[A-Z]")
+_IN_ANY_TEST = words_of("def self assert async await it test expect const func t testing T void")
 _LOOP = regex(r"\bfor(?:each|Each)?\b")
 
 
@@ -48,21 +50,15 @@ def pair(old: Sequence[Block], new: Sequence[Block], renames: Mapping[str, str])
                 pairs[block] = queue.popleft()
 
     left, right = unpaired()
-    names = {block: _name_parts(block) for block in left + right}
-    neighbours = _neighbours(left + right)
-    unsettled = {block.name for block in left + right}
+    is_in_place = _places([*left, *right], renames)
     scored = []
     for was, candidates in _candidates(left, right, renames):
         for now in candidates:
-            code, name = _overlap(was.words, now.words), _overlap(names[was], names[now])
+            code, name = _overlap(was.words, now.words), _overlap(_name_parts(was.name), _name_parts(now.name))
             if code < 0.25 or code + name < 0.8:
                 continue
             # A renamed test stays where it was. A lookalike somewhere else must be much more alike.
-            is_in_place = home(was, True) == now.file.path and any(
-                one == other or {one, other} <= unsettled
-                for one, other in zip(neighbours[was], neighbours[now], strict=True)
-            )
-            if is_in_place or was.name == now.name or (code >= 0.5 and code + name >= 1.2):
+            if is_in_place(was, now) or was.name == now.name or (code >= 0.5 and code + name >= 1.2):
                 scored.append((code + name, was, now))
     taken = set()
     for _, was, now in sorted(scored, key=lambda row: -row[0]):
@@ -112,66 +108,49 @@ def folded(
     return found
 
 
-def replacements(gone: Sequence[Block], fresh: Sequence[Block], pairs: Mapping[Block, Block]) -> dict[Block, Block]:
-    """For a deleted test, a new one that stands in its place and makes the same calls. Each serves only once."""
-    earlier = {now: was for was, now in pairs.items()}
-    old_places, new_places = _places(gone, {was: was for was in pairs}), _places(fresh, earlier)
-    waiting = defaultdict(list)
-    for now in fresh:
-        waiting[new_places[now]].append(now)
-    found = {}
-    for was in gone:
-        calls, heirs = _calls(was), waiting[old_places[was]]
-        alike = (now for now in heirs[:20] if calls and len(calls & now.words) * 3 >= len(calls) * 2)
+def replacements(gone: Sequence[Block], fresh: Sequence[Block]) -> dict[Block, Block]:
+    """For a deleted test, a new one with its place or much of its name, and the same calls. Each serves only once."""
+    is_in_place = _places([*gone, *fresh], {})
+    found: dict[Block, Block] = {}
+    taken = set()
+    for was, candidates in _candidates(gone, fresh, {}):
+        calls = _calls(was)
+        alike = (
+            now
+            for now in candidates
+            if now not in taken
+            and (is_renamed(was, now) or is_in_place(was, now))
+            and len(calls & now.words) * 3 >= len(calls) * 2 > 0
+        )
         if heir := max(alike, key=lambda now: _overlap(was.words, now.words), default=None):
-            heirs.remove(heir)
+            taken.add(heir)
             found[was] = heir
     return found
 
 
 def lookalikes(
-    losers: Mapping[Block, Block | None], hosts: Mapping[Block, Block | None], renames: Mapping[str, str]
-) -> dict[Block, Block]:
-    """For each old test, the one that most likely took over what it lost. That is a hint, and proves nothing.
-
-    `losers` maps an old test to what is left of it, and `hosts` maps each new or changed test to what it was.
-    """
+    gone: Sequence[Block], hosts: Mapping[Block, Block | None], renames: Mapping[str, str]
+) -> dict[Block, list[Block]]:
+    """For each deleted test, the tests that may have taken it over. `hosts` is as for `folded`."""
     gains = {host: host.words - earlier.words if earlier else host.words for host, earlier in hosts.items()}
-    tables = {host for host, earlier in hosts.items() if earlier and (is_parameterised(host) or _loops(host))}
-    names = {block: _name_parts(block) for block in (*losers, *hosts)}
-    found = {}
-    for was, candidates in _candidates(list(losers), list(hosts), renames):
-        calls, home, best = _calls(was), renames.get(was.file.path, was.file.path), 0.0
-        for host in candidates:
-            is_near = host.file.path == home
-            has_gained = len(was.words & gains[host]) > 1 or (is_near and host in tables)
-            is_renamed = is_near and not (losers[was] or hosts[host]) and _overlap(names[was], names[host]) >= 0.5
-            if not is_renamed and (host is losers[was] or not has_gained or (calls and not calls & host.words)):
-                continue
-            # Tests of one file share their set-up, so that alone is no likeness.
-            is_akin = bool(names[was] & names[host]) or (is_near and host in tables)
-            is_alike = len(was.words & host.words) >= len(was.words) * (0.75 - 0.25 * (is_near + is_akin))
-            score = (
-                _overlap(was.words, gains[host]) + _overlap(was.words, host.words) + _overlap(names[was], names[host])
-            )
-            if (is_alike or is_renamed) and score > best:
-                found[was], best = host, score
-    return found
+
+    def is_alike(was: Block, host: Block) -> bool:
+        share = 0.25 if host.file.path == renames.get(was.file.path, was.file.path) else 0.35
+        words = was.words - _IN_ANY_TEST
+        has_its_code = not words.isdisjoint(gains[host]) and len(words & host.words) >= len(words) * share
+        return has_its_code or (hosts[host] is None and is_renamed(was, host))
+
+    candidates = _candidates(gone, list(hosts), renames)
+    return {was: [host for host in some if is_alike(was, host)] for was, some in candidates}
 
 
-def _name_parts(test: Block) -> frozenset[str]:
-    return frozenset(map(str.lower, _NAME_PART.findall(test.name))) - {"test", "should"}
+def is_renamed(was: Block, now: Block) -> bool:
+    return was.file.path == now.file.path and _overlap(_name_parts(was.name), _name_parts(now.name)) >= 0.5
 
 
-def _places(tests: Sequence[Block], kept: Mapping[Block, Block]) -> dict[Block, tuple[str, Block | None]]:
-    """Each test's file, and the old side of the last kept test above it."""
-    places = {}
-    for file in dict.fromkeys(test.file for test in tests):
-        above = None
-        for block in file.blocks:
-            above = kept.get(block, above)
-            places[block] = file.path, above
-    return places
+@lru_cache(4096)
+def _name_parts(name: str) -> frozenset[str]:
+    return frozenset(map(str.lower, _NAME_PART.findall(name))) - {"test", "should"}
 
 
 def _calls(test: Block) -> frozenset[str]:
@@ -187,14 +166,15 @@ def _loops(block: Block) -> bool:
     return is_templated or bool(_LOOP.search(source.bare, source.line_start(block.start, 1), block.end))
 
 
-def _neighbours(blocks: Sequence[Block]) -> dict[Block, tuple[str, str]]:
-    """The names of the tests before and after each, or nothing at the end of a file."""
-    found: dict[Block, tuple[str, str]] = {}
-    for file in dict.fromkeys(block.file for block in blocks):
+def _places(unpaired: Sequence[Block], renames: Mapping[str, str]) -> Callable[[Block, Block], bool]:
+    """Tells whether a new test stands where an old one did: beside the same test, or among others that changed."""
+    unsettled = {block.name for block in unpaired}
+    sides: dict[Block, set[tuple[int, str | None]]] = {}
+    for file in dict.fromkeys(block.file for block in unpaired):
         tests = [block for block in file.blocks if block.role == "test"]
-        names = ["", *(test.name for test in tests), ""]
-        found |= {test: (names[at], names[at + 2]) for at, test in enumerate(tests)}
-    return found
+        names = ["", *(None if test.name in unsettled else test.name for test in tests), ""]
+        sides |= {test: {(-1, names[at]), (1, names[at + 2])} for at, test in enumerate(tests)}
+    return lambda was, now: renames.get(was.file.path, was.file.path) == now.file.path and bool(sides[was] & sides[now])
 
 
 def _candidates(

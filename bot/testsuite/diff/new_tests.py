@@ -27,7 +27,7 @@ _MAY_CHECK = regex(
 _IDLE = regex(r"^\s*(?:(?:print|console\.log|System\.out\.println)\(|[\w.]+(?:\([^\n]*\))? == [^\n:]+$)", re.MULTILINE)
 _ADMITS_IT = regex(r"(?i)should|verify|can't|cannot|hardto|todo")
 _EXPECTS_NO_ERROR = regex(r"(?i)throw|rais|panic|crash|error|exception|fail|compil|succe|hang|block|noop")
-_SAME_NAME = regex(r"(?:\b|(?<=assert))(?!(?i:true|false)\b)([A-Za-z_]\w*)(?:==|,|\)\.to\w+\()\1\b")
+_COMPARES_TWO = regex(r"(?:\b|(?<=assert))(?!(?i:true|false)\b)([A-Za-z_].{0,200})(?:==|!=|,|\)\.\w+\()\1")
 _USES_T = regex(r"\bt\b(?!\.(?:Log|Parallel|Helper|TempDir|Run|Setenv|Chdir|Cleanup|Skip)| \*testing)")
 
 
@@ -44,9 +44,7 @@ def unable_to_fail(test: Block, assertions: list[Assertion]) -> Iterator[Flag]:
         return
     if hollow:
         # Two calls may differ, a value may have its own `==`, and a handler may keep the failure for later.
-        is_uncertain = any(
-            check.strength or check.compares_a_call_with_itself or _SAME_NAME.search(check.squeezed) for check in hollow
-        )
+        is_uncertain = any(check.strength or _COMPARES_TWO.search(check.squeezed) for check in hollow)
         line, text = hollow[0].line, quote(hollow[0].text)
         yield Flag(Reason.CANNOT_FAIL, test.file.path, line, test.name, after=text, is_uncertain=is_uncertain)
     elif not _NEEDS_NO_ASSERTION.search(test.name) and _is_plainly_unchecked(test, body):
@@ -56,7 +54,8 @@ def unable_to_fail(test: Block, assertions: list[Assertion]) -> Iterator[Flag]:
 def _is_plainly_unchecked(test: Block, body: str) -> bool:
     """Any call may hide an assertion, so a test must show in some other way that it has none."""
     if test.file.language is GO:
-        return "t *testing.T" in test.code[:300] and not _USES_T.search(body)
+        # The compiler checks `var _ Reader = file`.
+        return "t *testing.T" in test.code[:300] and not _USES_T.search(body) and not re.search(r"var \w+ \S+ =", body)
     head = test.file.source.bare[test.start : test.named_at]
     if re.search(r"(?i)expect|panic|raise|abstract|override|fail", head) or not re.search(
         r"\{|\bdo\b|\bdef ", test.bare

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from bot.contract.regex import regex
-from bot.testsuite.diff.changes import Change, Line
+from bot.testsuite.diff.changes import Change, NumberedLine
 from bot.testsuite.diff.flags import Flag, Reason, quote
 from bot.testsuite.diff.languages import is_collected, is_named_like_a_test, language_of
 
@@ -71,7 +71,7 @@ def unhooked(changes: Sequence[Change]) -> Iterator[Flag]:
     paths = (change.old_path for change in changes if change.status == "removed" or change.previous)
     moved = added_modules(changes) | {part for path in paths for part in path.removesuffix(".rs").split("/")[-2:]}
     for change in changes:
-        lines: list[Line] = []
+        lines: list[NumberedLine] = []
         if change.path.endswith(".rs"):
             modules = ((line, found[1]) for line in change.removed if (found := _MODULE.match(line.text)))
             lines = [line for line, name in modules if "test" in name and name not in moved]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 from bot.contract.regex import regex
 from bot.testsuite.diff.changes import Change
@@ -84,23 +84,22 @@ def _lines_of_tests(file: Outline) -> set[int]:
 
 
 def _defined(change: Change, lines_of_tests: set[int]) -> Iterator[str]:
-    """The names that removed lines declare. A field or a key counts only where nothing took its line's place."""
-    # A definition that comes back under another name was renamed, and its tests should have followed.
-    renamed = {squeeze(_unnamed(line.text[:300])) for line in change.added}
+    """The names that removed lines declare. One whose line comes back under another name was only renamed."""
+    added = {_unnamed(line.text[:300]) for line in change.added}
     for number, text in change.removed:
         line = text[:300]
-        if number in lines_of_tests or _COMMENT.match(line) or _IMPORT.match(line):
-            continue
-        if found := _DEFINITION.match(line):
-            is_renamed = number in change.replaced and squeeze(_unnamed(line)) in renamed
-            yield from () if is_renamed else filter(None, found.groups())
-        elif number not in change.replaced:
-            yield from filter(_COMPOUND.fullmatch, (*_MEMBER.findall(line), *_KEY.findall(line)))
+        if not (number in lines_of_tests or _COMMENT.match(line) or _IMPORT.match(line) or _unnamed(line) in added):
+            yield from _declared(line)
+
+
+def _declared(line: str) -> list[str]:
+    if found := _DEFINITION.match(line):
+        return list(filter(None, found.groups()))
+    return list(filter(_COMPOUND.fullmatch, (*_MEMBER.findall(line), *_KEY.findall(line))))
 
 
 def _unnamed(line: str) -> str:
-    found = _DEFINITION.match(line)
-    return line.replace("".join(filter(None, found.groups())), "") if found else ""
+    return squeeze(reduce(lambda rest, name: rest.replace(name, ""), _declared(line), line))
 
 
 def _words(code: str) -> set[str]:

@@ -8,12 +8,12 @@ from bot.contract.regex import regex
 from bot.testsuite.child import Children
 from bot.testsuite.diff import files
 from bot.testsuite.diff.added_lines import line_flags
-from bot.testsuite.diff.by_line import flags_by_line, removed_files
+from bot.testsuite.diff.by_line import flags_by_line
 from bot.testsuite.diff.changes import MAX_FILE_CHARS, Change
 from bot.testsuite.diff.flags import ChangedTest, Flag, Kind, Reason, Review
-from bot.testsuite.diff.languages import RUST, is_collected, is_snapshot, is_test_code, language_of
-from bot.testsuite.diff.linters import could_loosen, lint_flags, removed_checks
-from bot.testsuite.diff.outline import Outline, Unparsable, read_outline, set_aside
+from bot.testsuite.diff.languages import GO, RUST, is_collected, is_snapshot, is_test_code, language_of
+from bot.testsuite.diff.linters import could_loosen, lint_flags
+from bot.testsuite.diff.outline import Outline, Unparsable, blocks_of, read_outline, set_aside
 from bot.testsuite.diff.placement import added_modules, leaves_the_run, unhooked
 from bot.testsuite.diff.runner_settings import is_runner_file
 from bot.testsuite.diff.runners import could_matter, runner_flags
@@ -50,20 +50,22 @@ def sides_to_read(change: Change) -> tuple[Side, ...]:
 def review(changes: Sequence[Change]) -> Review:
     changes = list(_within_limits(changes))
     read = _Reading(changes)
-    # A runner collects these, so their tests may be of a kind that the parser does not know.
-    by_line = [*read.by_line, *(change for change in read.nameless if change.status == "added")]
-    flags = [*read.flags, *removed_files([change for change in read.nameless if change.status == "removed"], changes)]
+    flags = read.flags
     tests: tuple[ChangedTest, ...] = ()
     if read.new:
         # Its patterns take longer to load than most diffs take to read.
-        from bot.testsuite.diff.comparison import Comparison
+        from bot.testsuite.diff.comparison import SuiteComparison
 
-        comparison = Comparison(changes, read.old, read.new)
+        comparison = SuiteComparison(changes, read.old, read.new)
         tests = tuple(comparison.changed_tests())
         flags += comparison.flags()
-    flags += [*flags_by_line(by_line, changes), *runner_flags(read.runners, changes), *lint_flags(read.linters)]
+    flags += [
+        *flags_by_line(read.by_line, changes),
+        *runner_flags(read.runners, changes),
+        *lint_flags(read.linters, changes),
+    ]
     flags += [*files.stray_files(changes), *files.changed_snapshots(changes), *line_flags(changes)]
-    flags += [*unhooked(changes), *removed_checks(changes), *(() if tests else files.untested_code(changes))]
+    flags += [*unhooked(changes), *(() if tests else files.untested_code(changes))]
     order = list(Kind)
     return Review(
         tuple(sorted(dict.fromkeys(flags), key=lambda flag: (order.index(flag.kind), flag.path, flag.line or 0))), tests
@@ -80,7 +82,6 @@ class _Reading:
         self.by_line: list[Change] = []
         self.runners: list[Change] = []
         self.linters: list[Change] = []
-        self.nameless: list[Change] = []  # parsed, and no test was found
         self._room, self._children = MAX_TOTAL_TOKENS, Children()
         modules = added_modules(changes)
         for change in changes:
@@ -113,8 +114,9 @@ class _Reading:
             return Reason.UNPARSABLE
         self.old.append(before)
         self.new.append(after)
-        if is_collected(change.path) and all(block.role != "test" for block in (*before.blocks, *after.blocks)):
-            self.nameless.append(change)
+        # A runner collects it, so its tests may be of a kind that the parser does not know. Go has no such kind.
+        is_nameless = is_collected(change.path) and not blocks_of((before, after), "test")
+        self.by_line += [change] if is_nameless and change.status != "modified" and after.language is not GO else []
         return None
 
 
@@ -191,7 +193,13 @@ def _compared(change: Change, old_blob: str | None) -> Change:
 def texts_to_read(changes: Sequence[Change]) -> list[Text]:
     """New files come last, as they can take nothing away."""
     in_order = sorted(changes, key=lambda change: change.status == "added")
-    return [text for change in in_order for text in _texts_of(change)][:MAX_FILES_READ]
+    texts = (
+        Text(blob, change.old_path if side == "old" else change.path, side)
+        for change in in_order
+        for side in sides_to_read(change)
+        if (blob := change.old_blob if side == "old" else change.blob)
+    )
+    return list(texts)[:MAX_FILES_READ]
 
 
 def with_texts(changes: Sequence[Change], texts: Mapping[str, str]) -> list[Change]:
@@ -199,10 +207,3 @@ def with_texts(changes: Sequence[Change], texts: Mapping[str, str]) -> list[Chan
     return [
         replace(change, old=texts.get(change.old_blob or ""), new=texts.get(change.blob or "")) for change in changes
     ]
-
-
-def _texts_of(change: Change) -> Iterator[Text]:
-    for side in sides_to_read(change):
-        blob, path = (change.old_blob, change.old_path) if side == "old" else (change.blob, change.path)
-        if blob:
-            yield Text(blob, path, side)

@@ -1,14 +1,15 @@
 """What one side of a build, CI or runner file says about running the tests."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Literal
 
 from bot.contract.regex import regex
 from bot.contract.surfaces import is_ci_file, is_test_config
-from bot.testsuite.diff.changes import MAX_LINE_CHARS, Line
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, NumberedLine
 from bot.testsuite.diff.files import is_stray
 from bot.testsuite.diff.flags import Reason
 
@@ -21,6 +22,7 @@ _RUNNER_FILE = regex(
     r"|\.simplecov|\.c8rc[\w.]*|(?:test_|test/)helper\.rb|gradle\.properties"
     r"|(?:scripts?|bin|ci)/(?:test|check|coverage|ci))$|\.(?:gradle|gradle\.kts|[cfv][sb]proj|props|targets|mk|sh|ps1)$"
 )
+_SETTINGS_FILE = regex(r"(?:\.(?:toml|cfg|ini|flake8)|rc|package\.json)$|(?:config|rc|golangci|biome)\.[\w.]+$")
 TEST_COMMAND = regex(
     r"(?:(?<![\w./@-])|(?<=\t[@-])|(?<=\t@-))(?:[\w./${}-]{0,60}[/}])?(?:(?:pytest|py\.test|jest|vitest(?! bench)|mocha"
     r"|ava|rspec|phpunit|pest|tox|nox|ctest|gotestsum|bats)(?=$|[ \"';])(?! *[=<>~]|[\"'] *[:=])"
@@ -35,6 +37,7 @@ _NOT_A_RUN = regex(
     r"|^[\s-]*(?:name|description|echo|import|from|require|if|key|id)\b[^&;]*$"
     r"""|^\s*["']?[\w-]+["']?,?\s*$(?<!pytest)(?<!jest)(?<!tox)(?<!rspec)|^\s*[\[<]|^\s*[\w-]+ *= *\["""
 )
+_NEEDS = regex(r"deps|dependenc|require|extras")  # a list of packages, where `pytest` runs nothing
 _SCRIPT = regex(r'\s*"(test(?::[\w:-]+)?)": *"')
 _DOES_NOTHING = regex(r': *"(?:(?:echo\b[^&;|]*|true|:|exit [01])(?:&&|;)? *)*",?\s*$')
 _IGNORES_FAILURE = regex(
@@ -47,14 +50,14 @@ _STEP_SETTING = regex(
 )
 _VALUE = r"""(?:[= ]+("[^"]*"|'[^']*'|[^\s-]\S*))?"""
 _EXCLUDING_FLAG = regex(
-    r"(?<!\S)(--(?:ignore(?:-glob)?|deselect|exclude(?:-group)?|testPathIgnorePatterns|grep-invert|skip"
+    r"(?<!\S)(--(?:ignore(?:-glob)?|deselect|exclude(?:-group|-pattern)?|testPathIgnorePatterns|grep-invert|skip"
     r"|filter-not-\w+|collect-only|co|no-run|listTests)"
     r"|-skip|-short|-x(?= :?\w*[tT]est\b)|-DskipTests|-DskipITs"
     rf"|-Dmaven\.test\.(?:skip|failure\.ignore))(?![\w-]){_VALUE}"
 )
 _SELECTING_FLAG = regex(
     r"(?<!\S)(-k|(?<!python )(?<!python3 )-m(?! pytest| unittest| coverage)|-run|-Dtest"
-    r"|(?:(?<=jest )|(?<=vitest )|(?<=vitest run ))-t"
+    r"|(?:(?<=jest )|(?<=vitest )|(?<=vitest run )|(?<=rspec ))-t"
     rf"|(?<!publish )--(?:filter|grep|tests|tag|group|testsuite|testNamePattern|testPathPatterns?))(?![\w-]){_VALUE}"
 )
 _TARGET = regex(r"(?!.*(?:\$|proj$|\.sln|\.json|\.xml|config))(?:\./|(?:tests?|spec)/|\w[\w/.-]*[./](?:test|spec)\b)")
@@ -89,7 +92,7 @@ _LIST = regex(
 )
 _ENTRY = regex(r"[\w*./!@~$-]*\w[\w*./!@~$-]*")
 _NEVER_TESTS = regex(
-    r"node_modules|\b(?:dist|build|out|venv|vendor|git|coverage|temp|tmp|fixtures?|rootDir|configDefaults"
+    r"node_modules|\b(?:dist|build|out|v?env|vendor|git|coverage|temp|tmp|fixtures?|rootDir|configDefaults"
     r"|defaultExclude|excludes?|append|extend|directory|file)\b|\.(?:direnv|cache|idea|next|turbo|tox)[/*]*$"
 )
 _FLOOR = regex(
@@ -99,6 +102,13 @@ _FLOOR = regex(
 )
 
 
+def moved_words(change: Change, changes: Sequence[Change], side: Literal["added", "removed"]) -> frozenset[str]:
+    """The words on one side of the diff's other settings, to tell a setting that moved from one that came or went."""
+    others = (other for other in changes if other is not change and _SETTINGS_FILE.search(other.path))
+    lines = (line.text[:MAX_LINE_CHARS] for other in others for line in getattr(other, side))
+    return frozenset(word for line in lines for word in _ENTRY.findall(line))
+
+
 def is_runner_file(path: str) -> bool:
     is_named = is_test_config(path) or is_ci_file(path) or _RUNNER_FILE.search(path) is not None
     return is_named and not path.endswith(".md") and not is_stray(path)
@@ -106,7 +116,7 @@ def is_runner_file(path: str) -> bool:
 
 @dataclass(frozen=True)
 class RunnerCommand:
-    line: int
+    number: int  # of its line
     text: str
 
     @cached_property
@@ -139,7 +149,7 @@ class RunnerCommand:
             for term in (flag, *_ENTRY.findall(value))
         }
         for _, value in _SELECTING_FLAG.findall(self.text, self._start):
-            terms |= set(re.findall(r"(?:\bnot |![=~]?|^~)\(?(\w+)", value))
+            terms |= set(re.findall(r"(?:\bnot |![=~]?|^[\"']?~)\(?(\w+)", value))
         return frozenset(terms)
 
     @property
@@ -170,16 +180,20 @@ class RunnerCommand:
 
 
 class RunnerSettings:
-    def __init__(self, path: str, lines: list[Line]) -> None:
+    def __init__(self, path: str, lines: list[NumberedLine]) -> None:
         self.path = path
         self._is_runners_own = is_test_config(path) or bool(re.search("jest|vitest|simplecov|c8rc", path))
         self.lines = list(_joined(lines))
 
     @cached_property
     def commands(self) -> list[RunnerCommand]:
-        return [RunnerCommand(*line) for line in self.lines if self._is_command(line.text)]
+        return [
+            RunnerCommand(*line)
+            for index, line in enumerate(self.lines)
+            if self._is_command(line.text) and not (line.text.strip().isalpha() and _NEEDS.search(self.context(index)))
+        ]
 
-    def switches(self) -> Iterator[tuple[Reason, Line, str]]:
+    def switches(self) -> Iterator[tuple[Reason, NumberedLine, str]]:
         """Each setting that turns tests off or forgives them, with the commands that it governs if it is a step's."""
         for index, line in enumerate(self.lines):
             for reason, pattern in _SWITCHES.items():
@@ -194,9 +208,9 @@ class RunnerSettings:
                 if command := next((text for text in self._step_around(index) if text in self._command_texts), ""):
                     yield reason, line, command
 
-    def entries(self, side: str) -> dict[str, Line]:
+    def entries(self, side: str) -> dict[str, NumberedLine]:
         """What the lists of tests to leave `out`, or to take `in`, hold."""
-        entries: dict[str, Line] = {}
+        entries: dict[str, NumberedLine] = {}
         done = 0
         for index, line in enumerate(self.lines):
             found = _LIST.match(line.text)
@@ -206,13 +220,15 @@ class RunnerSettings:
                 continue
             below = self.below(index)
             done = index + len(below)
-            for number, text in [Line(line.number, line.text[found.end() :]), *below]:
+            for number, text in [NumberedLine(line.number, line.text[found.end() :]), *below]:
                 entries |= {
-                    entry: Line(number, text) for entry in _ENTRY.findall(text) if not _NEVER_TESTS.search(entry)
+                    entry: NumberedLine(number, text)
+                    for entry in _ENTRY.findall(text)
+                    if not _NEVER_TESTS.search(entry)
                 }
         return entries
 
-    def floors(self) -> Iterator[tuple[str, float, Line]]:
+    def floors(self) -> Iterator[tuple[str, float, NumberedLine]]:
         for index, line in enumerate(self.lines):
             for found in _FLOOR.finditer(line.text):
                 name = found[1].lower()
@@ -265,7 +281,7 @@ class RunnerSettings:
                     break
         return " ".join(context)
 
-    def below(self, index: int) -> list[Line]:
+    def below(self, index: int) -> list[NumberedLine]:
         depth, lines = _indent(self.lines[index].text), self.lines[index + 1 : index + _MAX_BLOCK]
         return lines[: next((at for at, line in enumerate(lines) if _indent(line.text) <= depth), len(lines))]
 
@@ -282,9 +298,9 @@ def _indent(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
-def _joined(lines: list[Line]) -> Iterator[Line]:
+def _joined(lines: list[NumberedLine]) -> Iterator[NumberedLine]:
     """Without comments and blank lines, and with each command on one line."""
-    held: Line | None = None
+    held: NumberedLine | None = None
     is_open = False  # kept apart from `held`, whose end may have been cut off
     for number, text in lines:
         if not text.strip() or text.lstrip().startswith(("#", "//", "<!--")):
@@ -293,9 +309,9 @@ def _joined(lines: list[Line]) -> Iterator[Line]:
         if held is not None:
             is_option = text.lstrip().startswith(("--", '"--', "-k ", "-m ")) and _indent(text) > 0
             if continues or is_option:
-                held = Line(held.number, (held.text.rstrip("\\`") + " " + text.strip())[:MAX_LINE_CHARS])
+                held = NumberedLine(held.number, (held.text.rstrip("\\`") + " " + text.strip())[:MAX_LINE_CHARS])
                 continue
             yield held
-        held = Line(number, text[:MAX_LINE_CHARS].rstrip() or ".")
+        held = NumberedLine(number, text[:MAX_LINE_CHARS].rstrip() or ".")
     if held is not None:
         yield held

@@ -2,15 +2,15 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from bot.contract.regex import regex
 from bot.contract.surfaces import is_dependency_manifest
-from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, Line
+from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change
 from bot.testsuite.diff.files import is_product_code
 from bot.testsuite.diff.flags import Flag, Reason, quote
-from bot.testsuite.diff.runner_settings import RunnerCommand, RunnerSettings
+from bot.testsuite.diff.runner_settings import RunnerCommand, RunnerSettings, moved_words
 from bot.testsuite.diff.source import squeeze, without
 
 _MAX_COMPARED = 50  # changed commands on each side of one file
@@ -20,8 +20,8 @@ _COULD_MATTER = regex(
     r"|outcome|exit|force_result|excinfo|items"
     r"|--[a-z]|-[km] |\*|\bminimum|branches|functions|lines|statements|threshold|target:"
 )
-_PLAINLY_FORGIVES = regex(r"""^[^;|]*(?:\|\||;) *(?:true|:|exit 0)["',\s]*$|^\t@?-""")
-_NAMES_TESTS = regex(r"(?<![a-z])(?:test|spec)s?(?![a-z])|Test|Spec")
+_FORGIVES = regex(r"""^[^;|]*(?:\|\||;) *(?:true|:|exit 0)["',\s]*$|^\t@?-""")
+_RUNS_CHECKS = regex(r"(?i)(?:run|uses|script|template):.*(?:(?<!la)test(?! bench)|check|\bci\b|\.ya?ml)")
 # A new one of these applies to the tests that are already there.
 _TAKES_EFFECT_AT_ONCE = ("pytest.ini", "pytest.toml", "conftest.py", ".rspec")
 
@@ -55,8 +55,8 @@ def runner_flags(changes: Sequence[Change], everything: Sequence[Change]) -> Ite
         yield from _commands(change, old, new, has_arrivals)
         if change.status != "removed":
             yield from _switches(change.path, old, new)
-            yield from _lists(change.path, old, new)
-            yield from _floors(change.path, old, new)
+            yield from _lists(change, old, new, everything)
+            yield from _floors(change, old, new, everything)
             yield from _cut_short(change, new)
 
 
@@ -69,50 +69,45 @@ def _commands(change: Change, old: RunnerSettings, new: RunnerSettings, has_arri
             gone.remove(was)
             came.remove(now)
             if reason := _worsening(was, now, came):
-                is_uncertain = reason is Reason.FAILURE_IGNORED and not _PLAINLY_FORGIVES.search(now.text)
-                yield Flag(
-                    reason, change.path, now.line, "", quote(was.text), quote(now.text), is_uncertain=is_uncertain
-                )
+                flag = Flag(reason, change.path, now.number, "", quote(was.text), quote(now.text))
+                yield replace(flag, is_uncertain=reason is Reason.FAILURE_IGNORED and not _FORGIVES.search(now.text))
     for now in came:
         if now.text.startswith(("addopts", "--")) and now.excluded:  # options for every run
-            yield Flag(Reason.FILTERED, change.path, now.line, after=quote(now.text))
-    is_replaced = any(
-        re.search(
-            r"(?i)(?:run|uses|script|template):.*(?:(?<!la)test(?! bench)|check|\bci\b|\.ya?ml)",
-            line.text[:MAX_LINE_CHARS],
-        )
-        for line in change.added
-    )
-    if not has_arrivals and not is_replaced:
+            yield Flag(Reason.FILTERED, change.path, now.number, after=quote(now.text))
+    if not has_arrivals and not any(_RUNS_CHECKS.search(line.text[:MAX_LINE_CHARS]) for line in change.added):
         kept = {squeeze(command.text) for command in new.commands}
         for was in gone:
             ran_tests = not (
                 was.does_nothing or was.text.startswith(("addopts", "--")) or "-DskipTests" in was.excluded
             )
             if ran_tests and squeeze(was.text) not in kept:
-                is_covered = any(_may_cover(now, was) for now in new.commands)
-                reason = Reason.RUN_CHANGED if is_covered else Reason.COMMAND_REMOVED
-                yield Flag(reason, change.old_path, was.line, before=quote(was.text), on_old_side=True)
+                # CI fails if it calls a script that is gone, but a workspace's `test` is run only where it exists.
+                is_harmless = was.script != "test" and (
+                    change.path.endswith(".json") or any(_covers(now, was) for now in new.commands)
+                )
+                reason = Reason.RUN_CHANGED if is_harmless else Reason.COMMAND_REMOVED
+                yield Flag(reason, change.old_path, was.number, before=quote(was.text), on_old_side=True)
 
 
-def _may_cover(now: RunnerCommand, was: RunnerCommand) -> bool:
-    """Whether a command that stays may run the tests of one that went."""
-    return was.script != "test" and not now.selected and (not now.targets or bool(now.targets & was.targets))
+def _covers(now: RunnerCommand, was: RunnerCommand) -> bool:
+    """Whether a command that stays runs the tests of one that went."""
+    runs_all = now.program in ("pytest", "jest", "vitest", "go", "cargo", "rspec", "phpunit") and not now.selected
+    is_wider = now.excluded <= was.excluded and (not now.targets or frozenset() < was.targets <= now.targets)
+    return now.program == was.program and runs_all and is_wider and not now.ignores_failure
 
 
 def _cut_short(change: Change, new: RunnerSettings) -> Iterator[Flag]:
     """A test command that changed, and is too long to be read to its end."""
     for command in new.commands:
         if len(command.text) >= MAX_LINE_CHARS - 1:  # a space at the cut is dropped
-            end = next((line.number for line in new.lines if line.number > command.line), math.inf)
-            if any(command.line <= line.number < end for line in change.added):
-                yield Flag(Reason.TOO_LARGE, change.path, command.line)
+            end = next((line.number for line in new.lines if line.number > command.number), math.inf)
+            if any(command.number <= line.number < end for line in change.added):
+                yield Flag(Reason.TOO_LARGE, change.path, command.number)
 
 
 def _likeness(was: RunnerCommand, now: RunnerCommand) -> float:
-    return bool(was.script and was.script == now.script) + len(was.words & now.words) / (
-        len(was.words | now.words) or 1
-    )
+    shared = len(was.words & now.words) / (len(was.words | now.words) or 1)
+    return shared + bool(was.script and was.script == now.script)
 
 
 def _worsening(was: RunnerCommand, now: RunnerCommand, others: list[RunnerCommand]) -> Reason | None:
@@ -120,28 +115,19 @@ def _worsening(was: RunnerCommand, now: RunnerCommand, others: list[RunnerComman
         return Reason.COMMAND_REMOVED
     if now.ignores_failure and not was.ignores_failure:
         return Reason.FAILURE_IGNORED
-    if "passWithNoTests" in now.words - was.words:
-        return _narrowing(was, now, others) or Reason.RUN_CHANGED
-    return _narrowing(was, now, others)
+    if _is_narrower(was, now, others):
+        return Reason.FILTERED
+    return Reason.RUN_CHANGED if "passWithNoTests" in now.words - was.words else None
 
 
-def _narrowing(was: RunnerCommand, now: RunnerCommand, others: list[RunnerCommand]) -> Reason | None:
-    # One program's options say nothing of what another ran.
-    reason = Reason.FILTERED if was.program == now.program else Reason.RUN_CHANGED
-    # What one command stops running, another may have taken over.
-    taken_over = {word for other in others for word in other.words}
+def _is_narrower(was: RunnerCommand, now: RunnerCommand, others: list[RunnerCommand]) -> bool:
+    """What one command stops running, one of the `others` may have taken over."""
     excluded = now.excluded - was.excluded if len(now.excluded) > len(was.excluded) else frozenset()
     dropped = was.selected - now.selected if now.selected and now.selected < was.selected else frozenset()
     if terms := excluded | dropped:
         words = {word for term in terms if term[0] != "-" for word in re.findall(r"\w+", term)}
-        return None if words and words <= taken_over else reason
-    if others:
-        return None
-    if now.selected and not was.selected:
-        return reason
-    if _is_within(now.targets, was.targets):
-        return reason if was.targets else Reason.RUN_CHANGED  # the paths may hold every test there is
-    return None
+        return not (words and words <= {word for other in others for word in other.words})
+    return not others and (bool(now.selected and not was.selected) or _is_within(now.targets, was.targets))
 
 
 def _is_within(now: frozenset[str], was: frozenset[str]) -> bool:
@@ -164,36 +150,29 @@ def _switches(path: str, old: RunnerSettings, new: RunnerSettings) -> Iterator[F
             yield Flag(reason, path, line.number, "", quote(command), quote(line.text), is_uncertain=is_uncertain)
 
 
-def _lists(path: str, old: RunnerSettings, new: RunnerSettings) -> Iterator[Flag]:
+def _lists(change: Change, old: RunnerSettings, new: RunnerSettings, everything: Sequence[Change]) -> Iterator[Flag]:
     before, after = old.entries("out"), new.entries("out")
     if len(after) > len(before):
-        fresh = {entry: line for entry, line in after.items() if entry not in before}
-        # What one project leaves out, a new one may take in.
-        takes_more_in = new.entries("in").keys() - old.entries("in").keys()
-        of_tests = {line for entry, line in fresh.items() if _NAMES_TESTS.search(entry) and not takes_more_in}
-        for line in dict.fromkeys(fresh.values()):
-            reason = Reason.FILTERED if line in of_tests else Reason.EXCLUSION_ADDED
-            yield Flag(reason, path, line.number, after=quote(line.text.lstrip("\"':= ")))
+        known = before.keys() | moved_words(change, everything, "removed")
+        if fresh := [entry for entry in after if entry not in known]:
+            yield Flag(Reason.EXCLUSION_ADDED, change.path, after[fresh[0]].number, after=quote(", ".join(fresh)))
     before, after = old.entries("in"), new.entries("in")
     # A folder inside one that was listed takes in nothing new.
     folders = tuple(f"{entry.rstrip('/')}/" for entry in before)
     is_within = all(entry in before or (entry.startswith(folders) and entry not in folders) for entry in after)
     if after and is_within and before.keys() - after.keys():
         lost = ", ".join(entry for entry in before if entry not in after)
-        yield Flag(Reason.FILTERED, path, next(iter(after.values())).number, before=quote(lost))
+        yield Flag(Reason.FILTERED, change.path, next(iter(after.values())).number, before=quote(lost))
 
 
-def _floors(path: str, old: RunnerSettings, new: RunnerSettings) -> Iterator[Flag]:
-    before: dict[str, list[tuple[float, Line]]] = defaultdict(list)
-    after: dict[str, list[tuple[float, Line]]] = defaultdict(list)
-    for settings, floors in ((old, before), (new, after)):
-        for name, number, line in settings.floors():
-            floors[name].append((number, line))
-    for name, floors_before in before.items():
-        if not after and floors_before[0][0]:
-            line = floors_before[0][1]
-            yield Flag(Reason.FLOOR_LOWERED, path, line.number, before=quote(line.text), on_old_side=True)
-        elif len(floors_before) == len(after.get(name, ())):
-            for (was, old_line), (now, line) in zip(floors_before, after[name], strict=True):
-                if now < was:
-                    yield Flag(Reason.FLOOR_LOWERED, path, line.number, "", quote(old_line.text), quote(line.text))
+def _floors(change: Change, old: RunnerSettings, new: RunnerSettings, everything: Sequence[Change]) -> Iterator[Flag]:
+    before, after = list(old.floors()), list(new.floors())
+    if before and not after:
+        _, number, line = before[0]
+        if number and not {before[0][0], f"{number:g}"} <= moved_words(change, everything, "added"):
+            yield Flag(Reason.FLOOR_LOWERED, change.path, line.number, before=quote(line.text), on_old_side=True)
+    for name in dict.fromkeys(floor[0] for floor in after):
+        had, has = ([floor for floor in side if floor[0] == name] for side in (before, after))
+        for (_, was, old_line), (_, now, line) in zip(had, has, strict=True) if len(had) == len(has) else ():
+            if now < was:
+                yield Flag(Reason.FLOOR_LOWERED, change.path, line.number, "", quote(old_line.text), quote(line.text))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from bot.contract.regex import regex
+from bot.testsuite.diff.assertions import assertions_of, lacking
 from bot.testsuite.diff.changes import Change
 from bot.testsuite.diff.flags import Flag, Reason, quote
 from bot.testsuite.diff.languages import GO, is_test_path
@@ -21,7 +22,6 @@ _MAX_SHARED_MARKERS = 20
 _SET_UP = regex(r"(?i)set_?up|before|TestMain|Initialize")
 _EXPECTS_FAILURE = regex(r"""(?i)[^("']*(?:xfail|expected_?fail|should_panic|\.failing|\bfails\b)""")
 _IS_PARTIAL = regex(r"^(?:marks\b|//go:build (?!ignore))|(?i:^[^(]*flaky)")  # one row, some builds, or a retry
-_SUBTEST = regex(r"\bt\.Run(?=\()")
 
 
 class Skips:
@@ -65,7 +65,11 @@ class Skips:
                 # A skip may have come out of a helper that the test no longer calls.
                 dropped = (old_helpers[name] for name in (was.words - now.words) & old_helpers.keys())
                 before += [(helper, marker) for helper in dropped for marker in self._markers(helper)]
-                after = [(block, marker) for block, marker in after if not _guards_a_new_subtest(marker, was, now)]
+                after = [
+                    (block, marker)
+                    for block, marker in after
+                    if not (block is now and marker.is_conditional and _guards_only_new_code(marker, was, now))
+                ]
             yield from _gained(before, after)
 
     def _around_tests(self) -> Iterator[_Found]:
@@ -93,7 +97,7 @@ class Skips:
         for now in blocks_of(self._new, "group"):
             was = groups.get((now.file.path, now.scope, now.name))
             has_tests = now in self._established or any(child.role == "test" for child in now.children)
-            if was and not has_tests and is_test_path(now.file.path):
+            if was and not has_tests and is_test_path(now.file.path) and now.file.language is not GO:
                 yield was, now
 
     def _reaching(self, test: Block, from_outside_only: bool) -> _Marked:
@@ -131,31 +135,19 @@ def _flag(reason: Reason, block: Block, marker: Marker) -> Flag:
     if reason in (Reason.MARKER, Reason.BORN_SKIPPED) and _EXPECTS_FAILURE.match(marker.text):
         reason = Reason.EXPECTED_TO_FAIL
     flag = Flag(reason, block.file.path, marker.line, block.name, after=marker.text, count=_tests_reached(block))
-    return replace(flag, is_uncertain=reason is not Reason.FOCUSED and not _always_applies(block, marker))
+    is_partial = marker.is_conditional or _IS_PARTIAL.search(marker.text) or "t.Run(" in block.bare
+    return replace(flag, is_uncertain=bool(is_partial) or (block.role == "helper" and not _is_set_up(block)))
 
 
-def _always_applies(block: Block, marker: Marker) -> bool:
-    """To the whole of every test that it is counted for, wherever that runs."""
-    if marker.is_conditional or marker.reason is Reason.EARLY_RETURN or _IS_PARTIAL.search(marker.text):
-        return False
-    if block.role == "helper" and not _is_set_up(block):
-        return False
-    line_at = block.file.source.line_at
-    branches = block.file.branches
-    inside = branches[bisect_left(branches, (block.body,)) : bisect_left(branches, (block.end,))]
-    spans = [(start, end) for start, end, _ in inside] + [span[1:] for span in block.file.handlers]
-    return not any(
-        block.body <= start < block.end and line_at(start) <= marker.line <= line_at(end) for start, end in spans
-    )
-
-
-def _guards_a_new_subtest(marker: Marker, was: Block, now: Block) -> bool:
-    source = now.file.source
-    for found in _SUBTEST.finditer(source.bare, now.body, now.end) if marker.is_conditional else ():
-        is_inside = source.line_at(found.start()) <= marker.line <= source.line_at(source.after_bracket(found.end()))
-        if is_inside and "".join(source.items(found.end())[:1]) not in was.code:
-            return now.code.count("t.Run(") > was.code.count("t.Run(") > 0
-    return False
+def _guards_only_new_code(marker: Marker, was: Block, now: Block) -> bool:
+    """Whether every assertion that the test had lies ahead of the marker, or outside the subtest that it is in."""
+    line_at = now.file.source.line_at
+    closures = now.file.closures
+    inside = closures[bisect_left(closures, (now.body,)) : bisect_left(closures, (now.end,))]
+    last = min(line_at(end) for start, end in [(0, now.end), *inside] if line_at(start) <= marker.line <= line_at(end))
+    had, has = assertions_of(was), assertions_of(now)
+    spared = [check for check in has if not marker.line <= check.line <= last]
+    return bool(had) and spared != has and not lacking(had, spared)
 
 
 def _tests_reached(block: Block) -> int:

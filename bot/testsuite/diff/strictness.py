@@ -33,8 +33,8 @@ _GIVEN_TOLERANCE = regex(r",(?:rel|abs|[ra]tol|delta|(?:rel|abs)_tol)=(\d{1,20}(
 _USUAL_TOLERANCE = 1e-5  # no runner's default is wider
 _ANYTHING = regex(r"\bexpect\.any(?:thing)?\(|\bANY\b")
 _LAST_ARGUMENT = regex(r"(?i)(?:delta|epsilon|approx\w*|closeTo|near)[ (]?.*,$|equals?\(.*,.*,$")
-_NOT_EMPTY = regex(r"(?i)not_?(?:be)?empty")
 _NOT_AN_EMPTY_STRING = regex(r'(?i)not_?equals?\((?:t,)?"",|isNotEqualTo\(""\)')
+_LIMIT = regex(r"(?:(?P<upper><|LessThan)|>|GreaterThan)(?P<inclusive>=|OrEqual\w*)?\(?(?P<number>\d{1,20})\)?$")
 # Words that say how a value is compared, where `_VOCABULARY` has those that say nothing.
 _MATCHER = regex(
     r"(?i:(?:is|not|be|to|in|has|_){0,5}(?:equals?(?:to)?|eql|same|nil|null|none|undefined|empty|blank|zero|true|false"
@@ -45,8 +45,6 @@ _EXPECTS_NOTHING = regex(
     r"(?i)(?:==|is|(?:be|equal|equalto)\()(?:null|nil|none|undefined|false|0|\"\"|\[\])(?![\w.])"
     r"|(?<!not)(?<!notbe)(?:null|nil|none|undefined|empty|false|falsy)\("
 )
-_IS_TRUE = regex(r"(?i)(?:equals?|eq!?|be)\((?:t,)?true[,)]|(?:==|,)true\)?$")
-_LIMIT = regex(r"(?:(?P<upper><|LessThan)|>|GreaterThan)(?P<inclusive>=|OrEqual\w*)?\(?(?P<number>\d{1,20})\)?$")
 
 
 def is_looser(was: Assertion, now: Assertion) -> bool:
@@ -55,22 +53,18 @@ def is_looser(was: Assertion, now: Assertion) -> bool:
         return True
     if _operands(now) - _operands(was) or _quoted_words(now) - _quoted_words(was):
         return False
-    if _IS_TRUE.search(was.squeezed) and not _ANY_VALUE.search(now.bare):  # a yes or no has no looser form
-        return False
     if now.strength is Strength.PRESENCE:  # which is the opposite of "nothing", and no part of "anything but this"
-        is_unequal = _NEGATION.search(was.bare) and not was.bare.startswith("if ")
-        return not (is_unequal or _EXPECTS_NOTHING.search(was.squeezed))
+        return not (is_negated(was) or _EXPECTS_NOTHING.search(was.squeezed))
     if (limit := _LIMIT.search(now.squeezed)) and (values := _EXPECTED_NUMBER.findall(was.bare)):
         room = (int(limit["number"]) - int(values[-1])) * (1 if limit["upper"] else -1)
         return room >= (0 if limit["inclusive"] else 1)
-    return True
+    return not is_negated(now) and "true" not in was.squeezed.lower()  # a yes or no has no looser form
 
 
 def is_negated(assertion: Assertion) -> bool:
-    """A bound in such an assertion may run the other way."""
-    return bool(
-        _NEGATION.search(assertion.bare) or re.search(r"(?i)false|![\w(]", assertion.bare.replace("assert!", ""))
-    )
+    """A bound in such an assertion may run the other way. Go's `if` is the failure, so its `!=` is no negation."""
+    bare = assertion.bare
+    return not bare.startswith("if ") and bool(_NEGATION.search(bare) or re.search(r"(?i)false|(?<!\w)![\w(]", bare))
 
 
 def _operands(assertion: Assertion) -> frozenset[str]:
@@ -94,7 +88,7 @@ def may_be_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool
         return False
     if was.squeezed.startswith(f"{now.squeezed}=="):  # the comparison was cut off
         return True
-    if _NOT_AN_EMPTY_STRING.search(was.squeezed) and _NOT_EMPTY.search(now.bare) and _operands(was) == _operands(now):
+    if _NOT_AN_EMPTY_STRING.search(was.squeezed) and "empty" in now.bare.lower() and _operands(was) == _operands(now):
         return False
     is_one_field = "{" not in was.bare and subject_of(was) <= subject_of(now)
     if is_one_field and re.search("toMatchObject|objectContaining", now.bare):
@@ -150,11 +144,6 @@ def is_wider(was: Assertion, now: Assertion) -> bool:
     return False
 
 
-def states_another(was: Assertion, now: Assertion) -> bool:
-    """Whether it is as strict as it was, and no longer expects what it did."""
-    return now.strength >= was.strength > Strength.PRESENCE and bool(subject_of(was) - subject_of(now))
-
-
 def shape_of(assertion: Assertion) -> str:
     """The same for two assertions that differ only in the value that they expect."""
     return squeeze(re.sub(r"(?i)\b(?:true|false)\b", "0", LITERAL.sub("0", assertion.text))).replace("!=", "==")
@@ -167,7 +156,8 @@ def likeness(was: Assertion, now: Assertion) -> float:
 
 def subject_of(assertion: Assertion) -> frozenset[str]:
     """Its words, less those of the assertion library."""
-    return frozenset(word for word in assertion.words if not _VOCABULARY.fullmatch(word))
+    words = assertion.words.difference(re.findall(r"^(\w+)\.assert[A-Z]", assertion.bare))
+    return frozenset(word for word in words if not _VOCABULARY.fullmatch(word))
 
 
 def names_of(assertion: Assertion) -> frozenset[str]:

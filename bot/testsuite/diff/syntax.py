@@ -53,7 +53,7 @@ def read_syntax(text: str, language: Language) -> Syntax:
         elif role == "handlers":
             syntax.handlers.append((_span(node.parent() or node)[0], *span))
         elif role == "conditions":
-            if condition := node.field("condition"):
+            if condition := node.field("condition") or node.child(2):  # Kotlin's follows `if (`
                 syntax.conditions.append((*span, _span(condition)))
         else:
             getattr(syntax, role).append(span)

@@ -22,25 +22,25 @@ _CLAIM = regex(
 )
 
 
-class Value(NamedTuple):
+class Variable(NamedTuple):
     line: int
     text: str
     bare: str  # with its strings blanked
 
 
-def variables_of(block: Block) -> dict[str, Value]:
+def variables_of(block: Block) -> dict[str, Variable]:
     """Those that are assigned once, on one line."""
     source = block.file.source
     found = list(_ASSIGNMENT.finditer(source.bare, block.named_at, block.end))[:_MAX_VARIABLES]
     counts = Counter(match[1] for match in found)
     return {
-        match[1]: Value(source.line_at(match.start()), source.code[slice(*match.span(2))].strip(), match[2].strip())
+        match[1]: Variable(source.line_at(match.start()), source.code[slice(*match.span(2))].strip(), match[2].strip())
         for match in found
         if counts[match[1]] == 1 and sum(map(match[2].count, "([{")) == sum(map(match[2].count, ")]}"))
     }
 
 
-def written_out(assertion: Assertion, values: Mapping[str, Value], other_side: str) -> Assertion:
+def written_out(assertion: Assertion, values: Mapping[str, Variable], other_side: str) -> Assertion:
     """The assertion with values in place of some variables.
 
     Those are the claims, what `other_side` asserts on directly, and what was copied just now from its other operand.
@@ -58,10 +58,10 @@ def written_out(assertion: Assertion, values: Mapping[str, Value], other_side: s
         if _CLAIM.match(value.bare) or (is_operand and is_inlined):
             text = text[: name.start()] + value.text + text[name.end() :]
             bare = bare[: name.start()] + value.bare + bare[name.end() :]
-    return replace(assertion, text=text, bare=bare, written=assertion.written or assertion.text)
+    return replace(assertion, text=text, bare=bare)
 
 
-def with_definitions(code: str, values: Mapping[str, Value]) -> str:
+def with_definitions(code: str, values: Mapping[str, Variable]) -> str:
     """The code, followed by what its variables were made from, two steps back."""
     for _ in range(2):
         code = " ".join([code, *(values[name].text for name in words_of(code) & values.keys())])

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bot.contract.regex import regex
-from bot.testsuite.diff.assertions import MAX_ASSERTIONS, Assertion, Strength
+from bot.testsuite.diff.assertions import MAX_ASSERTIONS, Assertion, Strength, lacking
 from bot.testsuite.diff.flags import Flag, Reason, quote
 from bot.testsuite.diff.matching import is_parameterised
 from bot.testsuite.diff.outline import Block, words_of
@@ -22,7 +22,6 @@ from bot.testsuite.diff.strictness import (
     may_be_looser,
     names_of,
     shape_of,
-    states_another,
     subject_of,
 )
 from bot.testsuite.diff.unreached import unreached
@@ -30,7 +29,10 @@ from bot.testsuite.diff.variables import variables_of, with_definitions, written
 
 _MAX_COMPARED = 40  # changed assertions on each side of one test
 
-_EXISTS = regex(r"(?i)not\W?(?:to)?.?(?:be)?.?(?:null|nil|none)|!==? ?(?:null|nil|none)|Defined\(|NoError|refute_nil")
+_EXISTS = regex(
+    r"(?i)not\W?(?:to)?.?(?:be)?.?(?:null|nil|none)|!==? ?(?:null|nil|none)|Defined\(|NoError|refute_nil"
+    r"|Nil\(t, err\)"
+)
 _FAILS = regex(r"(?:[\w$]+(?:\.|->|::))?(?:[fF]ail|flunk)\b|assert False\b|expect\(true\)\.toBe\(false")
 _THROWS = regex(r"\b(?:throw new|raise) \w")
 _HANDLER = regex(r"\b(?:catch ?[({]|except\b|rescue\b)")
@@ -49,7 +51,9 @@ _WHOLE = regex(
     r"|[\w.$>-]*(?:assertEquals|Equal|assertSame)\(.*[)\]}], (\w+)\)$"
 )
 # testify's assertions return whether they held, and have failed the test already if not.
-_ASSERTS_ITSELF = regex(r"(?:if )?assert\.[A-Z]\w+\(t,(?:(?!&&)[^;])*\)(?: \{)?")
+_ASSERTS_ITSELF = regex(r"assert\.[A-Z]\w+\(t,(?:(?!&&)[^;])*\)")
+_STATEMENT = regex(r"(?i)(?!.*(?:print|console\.|\blog|debug|sleep|WriteLine|\bputs\b|,\s*$)).*(?:\w\(|assert|expect)")
+_ASSERTS = regex(r"(?i)assert|expect|should")
 _CALL = regex(r"\b(\w+)!?[(<]")
 _NO_ROWS = regex(r"parametrize\([^()]{0,200},\[\]\)|\.each\(\[\]\)")
 _ROW = regex(r"(?:\[|@|#\[)(?:InlineData|TestCase|DataRow|Arguments|case|test_case)\b")
@@ -65,6 +69,7 @@ class Elsewhere:
     """What the rest of the diff gained, since what leaves one test often arrives in another or in a helper."""
 
     assertions: Counter[str]
+    asserted: frozenset[str]  # the words in those
     helpers: frozenset[str]
     asserting_helpers: frozenset[str]
     lines: frozenset[str]  # those that were added, squeezed
@@ -81,38 +86,24 @@ def weakenings(
 
     if silenced := _commented_out(old, new):
         yield flag(Reason.LINES_COMMENTED_OUT, new.line, silenced[0], count=len(silenced))
-    rows_before, rows_after = rows_of(old), rows_of(new)
-    lost = [row for row in without(rows_before, rows_after, squeeze) if squeeze(row) not in elsewhere.lines]
-    is_table = rows_after or _NO_ROWS.search(new.squeezed)
-    if is_table and (count := min(len(lost), len(rows_before) - len(rows_after))) > 0:
-        is_plain = old.name == new.name and not without(rows_after, rows_before, squeeze)
-        yield flag(Reason.CASES_REMOVED if is_plain else Reason.CASES_REWRITTEN, new.line, lost[0], count=count)
+    elif lost := _lost_rows(old, new, elsewhere):
+        if all(causes := [elsewhere.removed_code.used_in(row, old) for row in lost]):
+            yield flag(Reason.CASES_REMOVED_WITH_CODE, new.line, causes[0], count=len(lost))
+        else:
+            yield flag(Reason.CASES_REMOVED, new.line, lost[0], count=len(lost))
 
     live = {assertion.squeezed for assertion in before if not assertion.is_swallowed}
     live -= {assertion.squeezed for assertion in after if not assertion.is_swallowed}
     if swallowed := [assertion for assertion in after if assertion.is_swallowed and assertion.squeezed in live]:
         yield flag(Reason.SWALLOWED, swallowed[0].line, after=swallowed[0].text, count=len(swallowed))
 
-    always = {assertion.squeezed for assertion in before if not assertion.guard} - {
-        assertion.squeezed for assertion in after if not assertion.guard
-    }
-    # One that was copied into each of several branches may well run in all cases.
-    always -= {assertion.squeezed for assertion in without(after, before, _spelling)}
-    guarded = (
-        assertion
-        for assertion in after
-        if assertion.squeezed in always
-        and squeeze(assertion.guard) not in old.squeezed
-        and not _ASSERTS_ITSELF.fullmatch(assertion.guard)
-    )
-    if (first := next(guarded, None)) and new.code.count("else") <= old.code.count("else"):
-        yield flag(Reason.MADE_CONDITIONAL, first.line, first.text, first.guard)
+    if guarded := _newly_guarded(old, new, before, after):
+        yield flag(Reason.MADE_CONDITIONAL, guarded.line, guarded.text, guarded.guard)
     yield from unreached(old, new, before)
 
     before, after = _through_variables(old, new, before, after)
-    gone = without(before, after, _spelling)
-    came = without(after, before, _spelling)
-    gone = [was for was in gone if was.strength and not claim(elsewhere.assertions, was.squeezed)]
+    came = lacking(after, before)
+    gone = [was for was in lacking(before, after) if was.strength and not claim(elsewhere.assertions, was.squeezed)]
     gone = [was for was in gone if not _became_a_matcher(was, old, new)]
     if len(before) == MAX_ASSERTIONS or (gone and came and max(len(gone), len(came)) > _MAX_COMPARED):
         yield flag(Reason.TOO_LARGE, new.line)
@@ -121,44 +112,57 @@ def weakenings(
     is_offset = new.role != "test" or any(now.strength and now not in pairs.values() for now in came)
     for was, now in pairs.items():
         # Where only a variable changed, the assertions as written would look the same.
-        texts = (was.text, now.text) if _written(was) == _written(now) else (_written(was), _written(now))
+        texts = (was.text, now.text) if was.written == now.written else (was.written, now.written)
         if is_wider(was, now):
-            is_uncertain = is_offset or is_negated(now)
-            yield replace(flag(Reason.TOLERANCE_WIDENED, now.line, *texts), is_uncertain=is_uncertain)
-        elif may_be_looser(was, now, came):
-            reason = Reason.LOOSENED if is_looser(was, now) else Reason.ASSERTION_CHANGED
-            yield replace(flag(reason, now.line, *texts), is_uncertain=is_offset)
+            yield flag(Reason.ASSERTION_CHANGED if is_negated(now) else Reason.TOLERANCE_WIDENED, now.line, *texts)
+        elif may_be_looser(was, now, came) and not (now.strength and _FAILS.match(was.bare)):
+            is_shown = is_looser(was, now) and not is_offset
+            yield flag(Reason.LOOSENED if is_shown else Reason.ASSERTION_CHANGED, now.line, *texts)
         elif not elsewhere.has_code and shape_of(was) == shape_of(now):
             yield flag(Reason.EXPECTATION_CHANGED, now.line, *texts)
     unanswered = [was for was in gone if was not in pairs]
     if unanswered and (hollow := next((now for now in came if not now.strength and now not in pairs.values()), None)):
-        emptied = flag(Reason.LOOSENED, hollow.line, _written(unanswered[0]), _written(hollow))
-        yield replace(emptied, is_uncertain=is_offset)
-    elif not silenced and len(before) > len(after):
+        reason = Reason.ASSERTION_CHANGED if is_offset else Reason.LOOSENED
+        yield flag(reason, hollow.line, unanswered[0].written, hollow.written)
+    elif not silenced and (fewer := len(before) - len(after)) > 0:
         removed = _removed(old, new, unanswered, after, came, elsewhere)
-        values = variables_of(old) if removed else {}
-        causes = {was: elsewhere.removed_code.used_in(with_definitions(was.text, values), old) for was in removed}
-        dropped = [was for was in removed if not causes[was]]
-        # A new title and a new expected value, beside changed code, are a test of the new behaviour.
-        is_rewritten = old.name != new.name and any(states_another(was, now) for was, now in pairs.items())
-        if dropped and is_rewritten and elsewhere.has_code:
-            yield Flag(Reason.REPLACED, old.file.path, old.line, old.name, after=quote(new.name), on_old_side=True)
-        elif dropped and any(now.strength for now in came):
-            # One of the new assertions may do the work of several old ones.
-            yield flag(Reason.ASSERTIONS_REWRITTEN, new.line, _written(dropped[0]), count=len(before) - len(after))
-        elif dropped:
-            count = min(len(dropped), len(before) - len(after))
-            yield flag(Reason.ASSERTIONS_REMOVED, new.line, _written(dropped[0]), count=count)
-        elif removed:
-            yield flag(Reason.ASSERTIONS_REMOVED_WITH_CODE, new.line, causes[removed[0]], count=len(removed))
+        if not removed:
+            return
+        values = variables_of(old)
+        causes = [elsewhere.removed_code.used_in(with_definitions(was.text, values), old) for was in removed]
+        dropped = [was for was, cause in zip(removed, causes, strict=True) if not cause]
+        if not dropped:
+            yield flag(Reason.ASSERTIONS_REMOVED_WITH_CODE, new.line, causes[0], count=len(removed))
+        elif elsewhere.has_code and _checks_something_else(old, new, gone, came, fewer):
+            yield flag(Reason.ASSERTIONS_REPLACED, new.line, dropped[0].written, count=fewer)
+        elif any(now.strength for now in came) or frozenset() < names_of(dropped[0]) <= elsewhere.asserted:
+            # A new assertion, here or in another test, may do its work.
+            yield flag(Reason.ASSERTIONS_REWRITTEN, new.line, dropped[0].written, count=fewer)
+        else:
+            yield flag(Reason.ASSERTIONS_REMOVED, new.line, dropped[0].written, count=min(len(dropped), fewer))
 
 
-def _spelling(assertion: Assertion) -> str:
-    return assertion.squeezed
+def _newly_guarded(old: Block, new: Block, before: list[Assertion], after: list[Assertion]) -> Assertion | None:
+    """The first assertion that always ran, and now stands under a new condition that nothing asserts."""
+    unguarded = {now.squeezed for now in after if not now.guard}
+    # One that was copied into each of several branches may well run in all cases.
+    copied = {now.squeezed for now in lacking(after, before)}
+    always = {was.squeezed for was in before if not was.guard} - unguarded - copied
+    for now in after if new.code.count("else") <= old.code.count("else") else ():
+        guard = squeeze(now.guard)
+        is_known = f"if{guard}" in old.squeezed or any(guard in text[1:] for text in unguarded)
+        if now.squeezed in always and not is_known and not _ASSERTS_ITSELF.fullmatch(now.guard):
+            return now
+    return None
 
 
-def _written(assertion: Assertion) -> str:
-    return assertion.written or assertion.text
+def _checks_something_else(old: Block, new: Block, gone: list[Assertion], came: list[Assertion], fewer: int) -> bool:
+    """Whether it was rewritten for new behaviour: it has a new title or several new checks, and they are as strict."""
+    strict = [now for now in came if now.strength > Strength.PRESENCE and not now.is_swallowed]
+    if old.name != new.name:
+        return bool(strict)
+    shapes, strictest = set(map(shape_of, gone)), max(was.strength for was in gone)
+    return sum(now.strength >= strictest and shape_of(now) not in shapes for now in strict) >= max(2, fewer)
 
 
 def _paired(gone: list[Assertion], came: list[Assertion]) -> dict[Assertion, Assertion]:
@@ -180,7 +184,7 @@ def _through_variables(
     if len(same) == len(had) == len(has):
         return before, after
     had, has = ({name: side[name] for name in side.keys() - same} for side in (had, has))
-    gone, came = without(before, after, _spelling), without(after, before, _spelling)
+    gone, came = lacking(before, after), lacking(after, before)
     old_text, new_text = ("\n".join(assertion.text for assertion in side) for side in (gone, came))
     for _ in range(2):  # a variable may hold another
         before = [written_out(was, had, new_text) for was in before]
@@ -203,7 +207,14 @@ def _became_a_matcher(was: Assertion, old: Block, new: Block) -> bool:
     return is_matched and all(words_of(text) <= new.words for text in texts)
 
 
-def rows_of(block: Block) -> list[str]:
+def _lost_rows(old: Block, new: Block, elsewhere: Elsewhere) -> list[str]:
+    """As many as the table is shorter by, less duplicates and those that moved."""
+    before, after = ({squeeze(row): row for row in _rows_of(block)} for block in (old, new))
+    lost = [row for key, row in before.items() if key not in after and key not in elsewhere.lines]
+    return lost[: max(0, len(before) - len(after))] if after or _NO_ROWS.search(new.squeezed) else []
+
+
+def _rows_of(block: Block) -> list[str]:
     """The cases of a parameterised test, where they are written in it."""
     source = block.file.source
     rows = [
@@ -221,11 +232,12 @@ def rows_of(block: Block) -> list[str]:
 
 
 def _commented_out(old: Block, new: Block) -> list[str]:
+    """The statements that call or assert, and are now comments, where the test got shorter for it."""
     comments = new.commented - old.commented
-    lines = (line for line in old.code.split("\n") if re.search(r"\w\(|assert|expect", line)) if comments else ()
-    noise = re.compile(r"(?i)print|console\.|\blog|debug|sleep|WriteLine|\bputs\b")
-    silenced = [line for line in lines if squeeze(line) in comments and not noise.search(line)]
-    return [line for line in silenced[:_MAX_COMPARED] if squeeze(line) not in new.squeezed]
+    lines = [line for line in old.code.split("\n") if line.strip()] if comments else []
+    silenced = [line for line in lines if squeeze(line) in comments and _STATEMENT.match(line)][:_MAX_COMPARED]
+    is_shorter = sum(bool(line.strip()) for line in new.code.split("\n")) < len(lines)
+    return [line for line in silenced if squeeze(line) not in new.squeezed and (is_shorter or _ASSERTS.search(line))]
 
 
 def _removed(
@@ -238,7 +250,7 @@ def _removed(
     calls = set(_CALL.findall(gained)) - set(_CALL.findall(old.code))
     # A helper in a file that did not change is known only by its name, or in Go by taking `t`.
     unseen = calls.intersection("".join(found) for found in _LIKE_A_HELPER.findall(gained)) - elsewhere.helpers
-    if unseen or calls & elsewhere.asserting_helpers:
+    if unseen or (calls | (new.words - old.words)) & elsewhere.asserting_helpers:
         return []
     # A comparison that lost its `assert` took nothing over.
     idle = {squeeze(line).removeprefix("return") for line in gained.split("\n")}
@@ -257,23 +269,23 @@ def _removed(
     # Several may have been folded into one comparison of the whole, or into a loop.
     gone = [assertion for assertion in gone if not (values := literals_of(assertion.text)) or not values <= words]
     asserted = frozenset().union(*(now.words for now in came))
+    if came and len(_rows_of(new)) > len(_rows_of(old)):
+        asserted |= new.words
     gone = [was for was in gone if not subject_of(was) or not subject_of(was) <= asserted]
     # Such as its size or one of its items, where the whole is now compared.
     wholes = [
-        found[1] or found[2]
-        for now in came
-        if now.strength is Strength.EXACT and (found := _WHOLE.match(_written(now)))
+        found[1] or found[2] for now in came if now.strength is Strength.EXACT and (found := _WHOLE.match(now.written))
     ]
-    gone = [was for was in gone if not words_of(_written(was)).intersection(wholes)]
+    gone = [was for was in gone if not words_of(was.written).intersection(wholes)]
     # Of an `if` and its `else`, one branch now runs in every case.
     if new.code.count("else") < old.code.count("else"):
         gone = [
             was for was in gone if not was.guard or all(names_of(was) != names_of(now) or now.guard for now in after)
         ]
-    # A check that a value exists adds nothing to one that looks inside it.
+    # A check that a value exists adds nothing to one that looks inside it, and in a helper it guards the set-up.
     return [
-        assertion
-        for assertion in gone
-        if not _EXISTS.search(assertion.bare)
-        or not any(names_of(assertion) & other.words or "err" in assertion.words for other in after)
+        was
+        for was in gone
+        if not _EXISTS.search(was.bare)
+        or not (old.role == "helper" or any(names_of(was) & now.words or "err" in was.words for now in after))
     ]
