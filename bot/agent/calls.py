@@ -1,6 +1,6 @@
 """One hook call, as `forward.describe` sends it."""
 
-from dataclasses import dataclass
+from bot.contract.frozen import Frozen
 
 _EDITORS = {"create", "edit", "write", "multiedit", "notebookedit", "apply_patch", "str_replace", "insert"}
 # These take a `command` that says whether they read or write.
@@ -8,14 +8,12 @@ _MIXED = {"str_replace_editor", "str_replace_based_edit_tool"}
 _SHELLS = {"bash", "powershell", "shell"}
 
 
-@dataclass(frozen=True)
-class TaskLocator:
+class TaskLocator(Frozen):
     numbers: tuple[int, ...] = ()  # a pull request's or an issue's, the most exact first
     branch: str | None = None
     head: str | None = None
 
 
-@dataclass(frozen=True)
 class HookCall(TaskLocator):
     event: str | None = None
     session: str = ""
@@ -36,6 +34,5 @@ class HookCall(TaskLocator):
         return self.command if self.tool.lower() in _SHELLS else None
 
 
-@dataclass(frozen=True)
 class Submission(TaskLocator):
     record: str = ""

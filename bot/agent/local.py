@@ -8,12 +8,13 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from bot.agent import answers, forward
 from bot.agent.calls import HookCall
+from bot.contract.frozen import Frozen
 from bot.contract.model import Evidence
 from bot.contract.policy import read_policy
 from bot.contract.policy.fallback import MOST_VERSIONS, fall_back
@@ -32,8 +33,7 @@ from bot.git.repository import LocalRepository
 from bot.report.agent import Messages
 
 
-@dataclass(frozen=True)
-class LocalHook:
+class LocalHook(Frozen):
     root: Path
     contract_file: Path
     contract: str

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from bot.contract.frozen import Frozen
 from bot.contract.regex import regex
 
 LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")  # the first that exists counts
@@ -19,8 +19,7 @@ _UNSUPPORTED = regex(r"^!|^\\#|(?<!\\)\[")
 _WILDCARD = regex(r"[*?\[\]]")
 
 
-@dataclass(frozen=True)
-class _Line:
+class _Line(Frozen):
     segments: tuple[str, ...]  # from the root
     needle: str  # text that every matching path holds
     owners: tuple[str, ...]

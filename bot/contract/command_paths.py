@@ -2,8 +2,8 @@
 
 import json
 import re
-from dataclasses import dataclass
 
+from bot.contract.frozen import Frozen
 from bot.contract.patterns import MAX_PATTERNS, count_patterns, pattern_problem
 from bot.contract.regex import regex
 from bot.contract.text import excerpt
@@ -26,8 +26,7 @@ class UnreadablePathError(ValueError):
     """The message gives the cause and the fix."""
 
 
-@dataclass(frozen=True)
-class PathList:
+class PathList(Frozen):
     patterns: tuple[str, ...]
     files: tuple[str, ...]
     rest: str  # what follows `--`

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 from typing import Literal
 
 from bot.contract.command_paths import UnreadablePathError, read_path_list
+from bot.contract.frozen import Frozen
 from bot.contract.markup.markdown import plain_lines
 from bot.contract.regex import regex
 from bot.contract.text import closest, excerpt
@@ -75,8 +76,7 @@ _AGENT_MENTION = regex(
 )
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Frozen):
     verb: Verb
     sha: str | None = None  # 7 to 40 lower-case hex digits; the digest for `approve contract`
     paths: tuple[str, ...] = ()  # patterns
@@ -85,8 +85,7 @@ class Command:
     reason: str = ""
 
 
-@dataclass(frozen=True)
-class Mistake:
+class Mistake(Frozen):
     """A line that was meant as a command. `detail` repeats the writer's words, so it is text and never markup."""
 
     verb: Verb | None

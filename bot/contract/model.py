@@ -1,9 +1,11 @@
 """The values that a contract or an evidence record is read into, whatever its notation."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import Literal
+
+from bot.contract.frozen import Frozen
 
 BaseMoved = Literal["block", "overlap", "warn", "ignore"]
 Direction = Literal["within", "out"]
@@ -17,8 +19,7 @@ TaskClass = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Frozen):
     """A mistake in someone's text. The message gives the cause and the fix, as plain text."""
 
     line: int
@@ -26,16 +27,14 @@ class Problem:
     message: str
 
 
-@dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(Frozen):
     name: str
     before: str
     required_evidence: tuple[str, ...] = ()
     continue_if: str | None = None
 
 
-@dataclass(frozen=True)
-class NamedCheck:
+class NamedCheck(Frozen):
     """A CI check that must pass, optionally pinned to a workflow file or to an App's slug or id."""
 
     name: str
@@ -43,8 +42,7 @@ class NamedCheck:
     app: str | None = None
 
 
-@dataclass(frozen=True)
-class Budget:
+class Budget(Frozen):
     attempts: int | None = None
     minutes: int | None = None
     ci_runs: int | None = None
@@ -52,8 +50,7 @@ class Budget:
     tokens: int | None = None
 
 
-@dataclass(frozen=True)
-class Contract:
+class Contract(Frozen):
     """The terms of a task. With every field unset, this is the default contract."""
 
     task_id: str | None = None
@@ -92,8 +89,7 @@ class Contract:
         return self.is_plan and not any(terms) and self.proof != "required"
 
 
-@dataclass(frozen=True)
-class Hint:
+class Hint(Frozen):
     """Words that seem to keep the work within some files, or out of them. They bind nobody."""
 
     text: str
@@ -103,16 +99,14 @@ class Hint:
     line: int = field(default=1, compare=False)
 
 
-@dataclass(frozen=True)
-class AskedCommand:
+class AskedCommand(Frozen):
     """A command that a body seems to ask for, and does not declare as validation."""
 
     text: str
     line: int = field(default=1, compare=False)
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Frozen):
     """What a body says. `found` is true for a broken contract too, which then holds the part that could be read."""
 
     found: bool = False
@@ -130,8 +124,7 @@ class Reading:
         return tuple(problem for problem in self.problems if problem.severity == "error")
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Frozen):
     """Someone's report of running a command. `sha` is the run's own, else its record's."""
 
     command: str
@@ -141,8 +134,7 @@ class Run:
     environment: str | None = None
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Frozen):
     """One evidence record. `fields` is keyed by canonical name; a list value has one item to a line."""
 
     candidate: str | None = None  # 7 to 40 lower-case hex digits
@@ -153,7 +145,6 @@ class Evidence:
     abort: str | None = None
 
 
-@dataclass(frozen=True)
-class EvidenceReading:
+class EvidenceReading(Frozen):
     records: tuple[Evidence, ...] = ()
     problems: tuple[Problem, ...] = ()

@@ -9,9 +9,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
+
+from bot.contract.frozen import Frozen
 
 MAX_PATTERNS = 1000
 MAX_PATTERN_LENGTH = 512
@@ -112,8 +113,7 @@ class PatternSet:
                 yield glob
 
 
-@dataclass(frozen=True)
-class _Glob:
+class _Glob(Frozen):
     """One choice of a pattern. A `**` segment stands for any number of segments, or none."""
 
     pattern: str

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from bot.contract.frozen import Frozen
 from bot.contract.markup.copilot_quote import (
     ISSUE_TAG,
     PROMPT_SUMMARY,
@@ -35,15 +35,13 @@ _ENDS_A_SENTENCE = regex(r"(?<=[a-z]{2} )[A-Za-z]+[.!?]$")
 _GREETING = regex(r"\s*Thanks for (?:asking me to work on|assigning) this")
 
 
-@dataclass(frozen=True)
-class IssueReference:
+class IssueReference(Frozen):
     repository: str  # owner/name
     number: int
     quoted: bool = False
 
 
-@dataclass(frozen=True)
-class Prompt:
+class Prompt(Frozen):
     text: str
     is_cut_short: bool = False  # it may go on past what is quoted
 

@@ -1,9 +1,9 @@
 """How a path fares under a task's contracts and the repository's policy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.contract.model import Contract
 from bot.contract.patterns import PatternSet
 from bot.contract.policy.model import Policy
@@ -14,8 +14,7 @@ from bot.contract.values.path_shapes import is_bare_file_name
 Fate = Literal["allowed", "outside", "forbidden", "protected"]
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(Frozen):
     fate: Fate
     surface: str | None = None  # the guarded surface responsible
     pattern: str | None = None  # the pattern that decided, if one did

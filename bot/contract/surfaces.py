@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
+from bot.contract.frozen import Frozen
 from bot.contract.patterns import PatternSet
 from bot.contract.regex import regex
 
@@ -21,8 +21,7 @@ _TEST_DATA = PatternSet(
 )
 
 
-@dataclass(frozen=True)
-class Surface:
+class Surface(Frozen):
     """A set of paths, matched as forbidden patterns are."""
 
     patterns: tuple[str, ...]

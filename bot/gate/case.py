@@ -1,11 +1,12 @@
 """Everything that the rules may look at, with the readings that several of them share."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Self
 
+from bot.contract.frozen import Frozen
 from bot.contract.model import Checkpoint, Reading
 from bot.contract.ordered import union
 from bot.contract.policy import PolicyReading
@@ -33,8 +34,7 @@ def names_repository(name: str, repository: str) -> bool:
     return name.lower() in (repository.lower(), repository.lower().rpartition("/")[2])
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Frozen):
     pull: Pull
     diff: Diff
     target: Target  # the state of the branch that `pull.target` names

@@ -1,11 +1,11 @@
 """The ledger's entries. They are stored data: add kinds and defaulted fields, and never rename one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import Literal, dataclass_transform
 
-from bot.contract.frozen import Frozen, freeze
+from bot.contract.frozen import Frozen
 from bot.contract.model import Evidence, Reading
 from bot.gate.facts import ChangedFile, Reports
 from bot.gate.people import Actor, Permission
@@ -20,11 +20,8 @@ REFUSALS: tuple[DecisionVerb, ...] = ("reject", "rework", "expire")
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
-class Stored(Frozen):
+class Stored(Frozen, kw_only=True):
     """A value that the database keeps. Each subclass is a frozen dataclass whose fields are given by name."""
-
-    def __init_subclass__(cls) -> None:
-        freeze(cls, kw_only=True)
 
 
 class Stamped(Stored):
@@ -128,8 +125,7 @@ class Candidate(Stamped):
     is_cut_short: bool = False  # the record was full, so only the first files are listed
 
 
-@dataclass(frozen=True)
-class FailedCheck:
+class FailedCheck(Frozen):
     name: str
     source: str  # the check's workflow, or its App
     sha: str
@@ -247,8 +243,7 @@ class Decided(Stamped):
     review: int | None = None
 
 
-@dataclass(frozen=True)
-class SentFinding:
+class SentFinding(Frozen):
     code: str
     names: tuple[str, ...]  # the tests, checks or files that it was about
 
@@ -289,8 +284,7 @@ class Refused(Stamped):
     right: str | None = None  # the command that would have worked
 
 
-@dataclass(frozen=True)
-class RecordedFinding:
+class RecordedFinding(Frozen):
     rule: str
     status: str
     message: str = ""  # what people saw, for receipts and pages; nothing is decided by it

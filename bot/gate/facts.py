@@ -3,11 +3,12 @@
 import hashlib
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.contract.model import NamedCheck
 from bot.contract.patterns import SubmodulePath
 from bot.contract.regex import regex
@@ -33,8 +34,7 @@ def is_coding_path(path: str) -> bool:
     return path.startswith(_AGENTS_RUNS) and not path.startswith(_BYSTANDERS_RUNS)
 
 
-@dataclass(frozen=True)
-class Repository:
+class Repository(Frozen):
     id: int
     name: str
     installation: int
@@ -43,8 +43,7 @@ class Repository:
     url: str
 
 
-@dataclass(frozen=True)
-class Issue:
+class Issue(Frozen):
     repository: Repository
     number: int
     title: str
@@ -56,8 +55,7 @@ class Issue:
     has_comments: bool = True
 
 
-@dataclass(frozen=True)
-class Pull:
+class Pull(Frozen):
     repository: Repository
     number: int
     title: str
@@ -86,8 +84,7 @@ class Pull:
         return self.stack_base or self.target
 
 
-@dataclass(frozen=True)
-class ChangedFile:
+class ChangedFile(Frozen):
     path: str
     blob: str | None  # None once deleted
     previous: str | None = None  # the path it was renamed from
@@ -104,8 +101,7 @@ class ChangedFile:
         return [line for line in (self.patch or "").split("\n") if line.startswith(("+", "-"))]
 
 
-@dataclass(frozen=True)
-class Diff:
+class Diff(Frozen):
     """The changes between a merge base and a commit."""
 
     base: str
@@ -131,8 +127,7 @@ class Diff:
         return digest({file.path: (file.previous, file.changed_lines() or file.blob) for file in self.files})
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(Frozen):
     sha: str
     parents: tuple[str, ...]
     author: Actor
@@ -141,15 +136,13 @@ class Commit:
     authored_at: str = ""  # as GitHub writes it. A rebase keeps it
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Frozen):
     diff: Diff
     behind: bool
     commits: tuple[Commit, ...] = ()  # at most 250
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Frozen):
     """The live state of the branch that the pull request merges into."""
 
     behind: bool = False
@@ -158,8 +151,7 @@ class Target:
     required: tuple[NamedCheck, ...] = ()
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Frozen):
     name: str
     result: CheckResult
     url: str
@@ -178,8 +170,7 @@ class Job:
         return self.result == "failure" and bool(self.steps)
 
 
-@dataclass(frozen=True)
-class WorkflowRun:
+class WorkflowRun(Frozen):
     id: int
     path: str
     event: str
@@ -216,8 +207,7 @@ class WorkflowRun:
         return self.is_an_agents and is_coding_path(self.path)
 
 
-@dataclass(frozen=True)
-class Artifact:
+class Artifact(Frozen):
     id: int
     name: str
     size: int
@@ -225,16 +215,14 @@ class Artifact:
     digest: str | None = None
 
 
-@dataclass(frozen=True)
-class Unreadable:
+class Unreadable(Frozen):
     """Why an artifact gave nothing."""
 
     fault: ErrorKind | Literal["expired", "gone", "unreachable"]
     detail: str = ""  # it may quote the artifact
 
 
-@dataclass(frozen=True)
-class UploadedReport:
+class UploadedReport(Frozen):
     """What was read from one artifact of test reports."""
 
     workflow: str
@@ -247,8 +235,7 @@ class UploadedReport:
     failing: Named
 
 
-@dataclass(frozen=True)
-class Reports:
+class Reports(Frozen):
     """What the artifacts that the policy names say of the candidate. The ledger keeps it, as artifacts do not last."""
 
     uploads: tuple[UploadedReport, ...] = ()
@@ -259,8 +246,7 @@ class Reports:
     missing: Named = field(default_factory=Named)
 
 
-@dataclass(frozen=True)
-class Posted:
+class Posted(Frozen):
     """A check run that is no workflow's job, or a commit status."""
 
     id: int
@@ -274,8 +260,7 @@ class Posted:
     asks_for_action: bool = False
 
 
-@dataclass(frozen=True)
-class Ci:
+class Ci(Frozen):
     runs: tuple[WorkflowRun, ...] = ()
     posted: tuple[Posted, ...] = ()
     actions_app_id: int | None = None  # differs on Enterprise Server

@@ -1,16 +1,16 @@
 """What a rule concludes. The words for each code are in `bot/report/wording`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
+from bot.contract.frozen import Frozen
 from bot.gate.entries import ProofLevel
 
 Status = Literal["met", "waiting", "blocked", "note"]
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Frozen):
     code: str  # `rule.situation`
     status: Status
     data: Mapping[str, Any] = field(default_factory=dict)

@@ -1,9 +1,9 @@
 """What a delivery tells us that cannot be read back later. These wait in the inbox, so their shape is stored data."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.gate.entries import Stored
 from bot.gate.facts import CheckResult, Repository
 from bot.gate.people import Actor
@@ -186,16 +186,14 @@ Observation = (
 )
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(Frozen):
     """The comments on an issue or pull request."""
 
     others: tuple[Commented, ...] = ()
     own: tuple[Commented, ...] = ()
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(Frozen):
     """A delivery, boiled down. With no observations, it is only a reason to reconcile the subject again."""
 
     subject: Subject

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.contract.policy.model import Policy
 from bot.contract.regex import regex
 
@@ -47,8 +48,7 @@ _TOOL_ADDRESSES = {
 }
 
 
-@dataclass(frozen=True)
-class Actor:
+class Actor(Frozen):
     id: int
     login: str
     is_bot: bool = False
@@ -109,8 +109,7 @@ def could_be_person(actor: Actor, policy: Policy) -> bool:
     return not actor.is_bot and not is_agent(actor, policy)
 
 
-@dataclass(frozen=True)
-class Permission:
+class Permission(Frozen):
     """What an account was entitled to when it acted."""
 
     login: str
@@ -123,8 +122,7 @@ class Permission:
         return not wanted or self.role == "admin" or any(name.lower() in wanted for name in (self.login, *self.teams))
 
 
-@dataclass(frozen=True)
-class People:
+class People(Frozen):
     """The permission of each account that has just acted."""
 
     policy: Policy

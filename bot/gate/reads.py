@@ -1,11 +1,11 @@
 """The things that the gate can ask to have read. Each is a value, typed by its answer, which a snapshot holds."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast, dataclass_transform
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast
 
-from bot.contract.frozen import Frozen, freeze
+from bot.contract.frozen import Frozen
 from bot.contract.model import NamedCheck
 from bot.contract.policy import PolicyReading
 from bot.contract.policy.model import Policy
@@ -26,13 +26,8 @@ T = TypeVar("T", covariant=True)
 NOT_TEXT = "(not a text file of under 1 MB)"  # what such a `File` reads as
 
 
-@dataclass_transform(frozen_default=True)
 class Read(Frozen, Generic[T]):
     """One question, about the repository in hand unless it names another. Each subclass is a frozen dataclass."""
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        freeze(cls)
 
 
 class Compare(Read[Comparison]):
@@ -239,8 +234,7 @@ class StoredOpenPulls(Read[list[Subject]]):
     issue: Subject | None = None
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(Frozen):
     """What must be read before the answer can be given. The reads may be made at the same time."""
 
     reads: tuple[Read[Any], ...]
@@ -251,8 +245,7 @@ class _UnreadError(Exception):
         self.need = need
 
 
-@dataclass(frozen=True)
-class Snapshot(Generic[S]):
+class Snapshot(Frozen, Generic[S]):
     """A pull request, an issue or a repository as it stands, its policy, and the answer to each `Need` so far."""
 
     subject: S

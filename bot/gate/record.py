@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Self, TypeVar, cast
 
+from bot.contract.frozen import Frozen
 from bot.gate.entries import (
     Candidate,
     Closed,
@@ -33,8 +34,7 @@ SubjectKind = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(Frozen):
     """One thing to reconcile. It holds the repository's id, so it follows a rename."""
 
     kind: SubjectKind
@@ -72,8 +72,7 @@ class Subject:
         return cls(cast(SubjectKind, kind), int(repository), name)
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Frozen):
     subject: Subject
     entries: tuple[Entry, ...] = ()
     saved: int = 0  # how many of the entries the ledger holds
@@ -181,8 +180,7 @@ class Record:
         return groups
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Frozen):
     """A task as one of its records sees it. Before any pull request exists, `own` is the issue's."""
 
     own: Record

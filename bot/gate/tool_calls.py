@@ -1,8 +1,8 @@
 """The gate's rules, applied to what an agent is about to do. They work from the record alone."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from bot.contract.frozen import Frozen
 from bot.contract.irreversible import irreversible_kind
 from bot.contract.model import Checkpoint
 from bot.gate.case import Case
@@ -80,8 +80,7 @@ def _is_approved(case: Case, checkpoint: Checkpoint) -> bool:
     )
 
 
-@dataclass(frozen=True)
-class Resumption:
+class Resumption(Frozen):
     snapshot: Progressed | None
     side_effects: dict[str, str]  # from every snapshot, in case a later one left some out
     was_damaged: bool  # a newer snapshot may have been lost

@@ -1,11 +1,12 @@
 """The one function that turns a case into a verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.gate import rules
 from bot.gate.case import Case
 from bot.gate.entries import REFUSALS, Decided, Recovered
@@ -21,8 +22,7 @@ _MODULES = (import_module(f"{rules.__name__}.{module.name}") for module in iter_
 RULES: tuple[Rule, ...] = tuple(sorted((module.RULE for module in _MODULES), key=lambda rule: rule.order))
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Frozen):
     findings: tuple[Finding, ...]
     override: Decided | None = None
     is_observed: bool = False  # the outcome is recorded and shown, and holds nothing

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 
+from bot.contract.frozen import Frozen
 from bot.gate.facts import Diff
 from bot.git.diffs import changed_files, touched_files
 from bot.git.process import Git, GitError, decode, failure
@@ -16,8 +16,7 @@ from bot.git.scratch import borrow, temporary_folder
 _TOO_SHALLOW = "This clone is too shallow to tell {}. Run: git fetch --unshallow"
 
 
-@dataclass(frozen=True)
-class History:
+class History(Frozen):
     """Every commit is given as a full SHA, unless a method says otherwise."""
 
     git: Git

@@ -4,8 +4,9 @@ import os
 import re
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+
+from bot.contract.frozen import Frozen
 
 OLDEST_VERSION = (2, 32)  # the first that can be told to skip the user's configuration
 # What `git rev-parse --local-env-vars` lists, less the configuration.
@@ -34,8 +35,7 @@ class NotFoundError(GitError):
     """The call names a repository or a revision that is not there."""
 
 
-@dataclass(frozen=True)
-class Git:
+class Git(Frozen):
     folder: Path
     environment: Mapping[str, str]
     settings: tuple[str, ...] = ()

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from bot.contract.frozen import Frozen
 from bot.git.process import Git, GitError, NotFoundError, complaint
 
 # Left alone, `git status` refreshes the index, a partial clone fetches, and a file monitor starts a daemon.
@@ -24,15 +24,13 @@ _PULL_HEAD = re.compile(r"^refs/(?:remotes/\S+/)?(?:pull|pr)/([0-9]{1,9})(?:/hea
 _HOSTED = re.compile(r"(?:(?!file:)[a-z][a-z0-9+.-]*://[^/]+/|[^/:]{2,}:(?!//))(?P<path>[^?#]+)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(Frozen):
     given: str
     sha: str
     branch: str | None  # without its remote's name; None for a commit or a tag
 
 
-@dataclass(frozen=True)
-class LocalRepository:
+class LocalRepository(Frozen):
     git: Git
 
     @classmethod

@@ -1,8 +1,9 @@
 """What an agent is told in mid-run: its task's record, why it may not do something, and what it still owes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from bot.contract.frozen import Frozen
 from bot.gate.case import Case
 from bot.gate.entries import EvidenceSeen
 from bot.gate.facts import SHA_DIGITS
@@ -16,8 +17,7 @@ from bot.report.text import Markdown
 SUBMIT_COMMAND = "python3 .github/hooks/checkpoint.py submit"
 
 
-@dataclass(frozen=True)
-class Messages:
+class Messages(Frozen):
     case: Case
     submit: str = SUBMIT_COMMAND
     is_local: bool = False

@@ -1,9 +1,10 @@
 """A verdict in words: the one value that the check, the comment, the command line and the pages all show."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from bot.contract.frozen import Frozen
 from bot.contract.ordered import union
 from bot.contract.redact import redact
 from bot.gate.case import Case
@@ -27,8 +28,7 @@ _ABOUT_A_CHECKPOINT = (
 )
 
 
-@dataclass(frozen=True)
-class OfferedStep:
+class OfferedStep(Frozen):
     """One way forward. In the wording it has a `command` with `arguments`, an `ask` of the agent, or a `paste`."""
 
     do: str
@@ -40,8 +40,7 @@ class OfferedStep:
     ask_last: str | None = None  # the same, worded to follow requests that will make a new commit
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Frozen):
     """One finding. `title`, `message` and each step's `do` are Markdown, with other people's text made safe."""
 
     code: str
@@ -76,8 +75,7 @@ class Line:
         return f"{self.title}\n{self.message}" if self.title.endswith(":") else self.title
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Frozen):
     outcome: Outcome
     headline: str
     lines: tuple[Line, ...]

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
+from bot.contract.frozen import Frozen
 from bot.contract.patterns import PatternSet
 from bot.contract.regex import regex
 from bot.contract.surfaces import is_test_config, is_test_file
@@ -79,8 +79,7 @@ def differs_only_in_tests(candidate: str, base: str) -> bool:
     return _BLOCK.sub("", candidate).strip() == _BLOCK.sub("", base).strip()
 
 
-@dataclass(frozen=True)
-class SourceTests:
+class SourceTests(Frozen):
     """Finds tests that stayed behind in changed source files. Their expectations may be all that changed."""
 
     files: Mapping[str, tuple[str, str]]  # by path, the candidate's text and the base's

@@ -1,10 +1,10 @@
 """The names under which GitHub reports a job. A guess would name a check that never reports, so none is made."""
 
 import re
-from dataclasses import dataclass
 from itertools import product
 from math import prod
 
+from bot.contract.frozen import Frozen
 from bot.contract.regex import regex
 from bot.workflows.document import Node, as_text, items, mapping
 
@@ -17,8 +17,7 @@ _MATRIX_TEST = regex(
 )
 
 
-@dataclass(frozen=True)
-class Leg:
+class Leg(Frozen):
     """One run of a job: the whole job, or one combination of its matrix."""
 
     name: str

@@ -3,10 +3,10 @@
 import posixpath
 import re
 import shlex
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, Self
 
+from bot.contract.frozen import Frozen
 from bot.contract.regex import regex
 from bot.workflows.scripts import Call
 from bot.workflows.spelling import respell
@@ -15,8 +15,7 @@ from bot.workflows.spelling import respell
 Selects = Literal["path", "filter", "package", "goal"]
 
 
-@dataclass(frozen=True)
-class _Tool:
+class _Tool(Frozen):
     """Patterns for a tool's name and options. One letter differs by tool: `-n` is a dry run in Go and in make."""
 
     name: str
@@ -70,8 +69,7 @@ _KEPT_APART = regex(
 )
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Frozen):
     """Tests that a command names, and that a broader command runs only if they exist."""
 
     tool: str
@@ -81,8 +79,7 @@ class Selection:
     within: str  # the broader command's own target, or nothing
 
 
-@dataclass(frozen=True)
-class _Invocation:
+class _Invocation(Frozen):
     tool: str
     selects: Selects | None
     options: frozenset[tuple[str, ...]]  # each with its values, and led by `--` if it comes after one

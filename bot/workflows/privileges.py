@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.contract.regex import regex
 from bot.workflows.conditions import TRUE_OF_PULLS, Clause, clauses_of
 from bot.workflows.document import Node, as_text, load_workflow, local_path, mapping, scalars, texts
@@ -27,8 +28,7 @@ _DEFAULT = "the repository's default"
 _LEVELS = {"none": 0, "read": 1, "write": 2}
 
 
-@dataclass(frozen=True)
-class Gain:
+class Gain(Frozen):
     kind: Literal["trigger", "secret", "permission", "environment"]
     name: str
     loosened_in: str = ""  # where the workflow had it before: the job that now runs with it in more cases
@@ -38,8 +38,7 @@ class Gain:
 _Holdings = dict[tuple[Gain, str], set[Clause]]
 
 
-@dataclass(frozen=True)
-class WorkflowEdit:
+class WorkflowEdit(Frozen):
     is_readable: bool = True
     is_new: bool = False
     gains: tuple[Gain, ...] = ()

@@ -19,7 +19,7 @@ _CAMEL_HUMP = regex(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 def whole_words(pattern: str) -> re.Pattern[str]:
     """Matches in any case, and takes a space for any separator."""
-    return re.compile(rf"(?<![a-z])(?:{pattern})(?![a-z])".replace(" ", "[ _-]?"), re.IGNORECASE)
+    return regex(rf"(?<![a-z])(?:{pattern})(?![a-z])".replace(" ", "[ _-]?"), re.IGNORECASE)
 
 
 def spaced(name: str) -> str:

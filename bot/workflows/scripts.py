@@ -4,8 +4,8 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from bot.contract.frozen import Frozen
 from bot.contract.regex import regex
 from bot.contract.text import words
 
@@ -25,8 +25,7 @@ _EXPANDS = regex(r"[|<>*?~]")
 _ASSIGNMENT = regex(r"\w+=\S*")
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Frozen):
     """One program with its arguments."""
 
     words: tuple[str, ...]

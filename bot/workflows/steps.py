@@ -4,10 +4,11 @@ import glob
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from bot.contract.frozen import Frozen
 from bot.contract.regex import regex
 from bot.workflows.document import Node, as_text, load_workflow, local_path, mapping
 from bot.workflows.job_names import EXPRESSION, Leg, fill_in, is_false, legs_of
@@ -32,8 +33,7 @@ _SHELLS = ("bash", "sh", "pwsh", "powershell", "cmd")
 _load = lru_cache(maxsize=64)(load_workflow)
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Frozen):
     """A step as its workflow file has it."""
 
     name: str  # as a wildcard pattern
@@ -54,8 +54,7 @@ class Step:
         return len(self.calls) == len(lines_of(self.script)) == 1
 
 
-@dataclass(frozen=True)
-class PlannedJob:
+class PlannedJob(Frozen):
     name: str  # as a wildcard pattern
     steps: tuple[Step, ...]
 

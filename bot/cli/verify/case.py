@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bot.cli.verify.names import name_branch, name_repository
 from bot.contract.evidence import read_evidence
+from bot.contract.frozen import Frozen
 from bot.contract.model import Evidence, EvidenceReading, Reading
 from bot.contract.policy import read_policy
 from bot.contract.surfaces import POLICY_PATH
@@ -22,8 +23,7 @@ from bot.git.repository import LocalRepository
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Frozen):
     contract: str  # the file's text
     target: str
     candidate: str

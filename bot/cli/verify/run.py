@@ -1,7 +1,6 @@
 """Runs a contract's validation commands on the candidate's own files. All that it prints goes to standard error."""
 
 import os
-import platform
 from pathlib import Path
 
 from bot.cli.shell import relay, say
@@ -23,7 +22,7 @@ def run_validation(case: Case, repository: LocalRepository) -> tuple[tuple[Run, 
     # Half of a contract may hold half of a command.
     if case.terms.contracts.reading.errors or not contract.validation:
         return (), [note("evidence.nothing_run", is_broken=bool(case.terms.contracts.reading.errors))]
-    environment = f"{platform.system()}-{platform.machine()}".lower()
+    environment = f"{os.uname().sysname}-{os.uname().machine}".lower()
     runs = []
     with worktree_of(repository, sha) as (root, empty):
         folder = _inside(root, contract.directory or ".")

@@ -1,13 +1,13 @@
 """Reads `.github/checkpoint.yml` into a `Policy`, or into errors that name the line and the fix."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from bot.contract.frozen import Frozen
 from bot.contract.model import Problem
 from bot.contract.policy.model import Policy
 
 
-@dataclass(frozen=True)
-class PolicyReading:
+class PolicyReading(Frozen):
     """With any error, `policy` is the default or a fallback, as half a policy could be laxer than was meant."""
 
     policy: Policy = field(default_factory=Policy)

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.contract.model import NamedCheck
 from bot.contract.policy.model import Policy
 from bot.gate.ci.jobs import expands_to, with_corrected_jobs
@@ -23,8 +24,7 @@ CheckState = CheckResult | Literal["stale", "absent", "owed", "unbacked"]
 UNPROVEN: tuple[CheckState, ...] = ("absent", "skipped", "stale", "owed", "unbacked")  # what `approve ci` stands in for
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Frozen):
     name: str
     state: CheckState
     url: str = ""
@@ -105,8 +105,7 @@ class Check:
         return expands_to(self.job.listed_as or self.name, named.name) and self.could_be(named)
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(Frozen):
     """`deciding` checks hold the gate. `others` were reported, and hold nothing."""
 
     deciding: tuple[Check, ...]

@@ -3,9 +3,10 @@ tests were skipped or allowed to fail."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
+from bot.contract.frozen import Frozen
 from bot.contract.regex import regex
 from bot.gate.ci.checks import Check
 from bot.gate.facts import CheckResult
@@ -21,8 +22,7 @@ _OWN_ACTION = regex(r"/checkpoint[\w-]*@|^[.$]/.*checkpoint", re.IGNORECASE)
 _MAY_ONLY_LINT = regex(r"\b[tn]ox\b")
 
 
-@dataclass(frozen=True)
-class _ListedStep:
+class _ListedStep(Frozen):
     """A step that GitHub lists, with what its workflow says of it."""
 
     written: Step

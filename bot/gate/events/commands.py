@@ -1,11 +1,11 @@
 """The commands that people gave, in comments, reviews and button presses, and that are not yet recorded."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
 from bot.contract.commands import Command, Mistake, read_commands
+from bot.contract.frozen import Frozen
 from bot.gate.entries import REFUSALS, Withdrawn
 from bot.gate.observations import Clicked, Commented, Observation, Reviewed
 from bot.gate.people import Actor
@@ -15,8 +15,7 @@ MAX_COMMANDS = 20
 _TOO_MANY = f"That goes for the commands after the first {MAX_COMMANDS}, which belong in another comment."
 
 
-@dataclass(frozen=True)
-class GivenCommand:
+class GivenCommand(Frozen):
     command: Command | Mistake
     by: Actor
     at: datetime

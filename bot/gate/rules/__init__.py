@@ -5,17 +5,16 @@ docs/design.md says how to add one, and tests/gate/test_every_rule.py fails unti
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.gate.case import Case
 from bot.gate.findings import Finding
 
 Stage = Literal["Contract", "Work", "Scope", "CI", "Validation", "Acceptance"]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Frozen):
     name: str  # the first word of its findings' codes, and its file in `bot/report/wording`
     check: Callable[[Case], Iterator[Finding]]
     # Any unused number; findings show in this order. Identity comes first, so that nobody mends the evidence for a

@@ -1,9 +1,10 @@
 """How each path stands, once people's `allow` commands are counted."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
+from bot.contract.frozen import Frozen
 from bot.contract.patterns import PatternSet
 from bot.contract.scope import Ruling
 from bot.gate.entries import Decided
@@ -11,8 +12,7 @@ from bot.gate.record import Task
 from bot.gate.state.terms import Terms
 
 
-@dataclass(frozen=True)
-class PathStatus:
+class PathStatus(Frozen):
     path: str
     ruling: Ruling
     allowed_by: Decided | None = None
@@ -24,8 +24,7 @@ class PathStatus:
         return self.ruling.fate != "allowed" and self.allowed_by is None
 
 
-@dataclass(frozen=True)
-class Grants:
+class Grants(Frozen):
     task: Task
     terms: Terms
     changed: Collection[str] = ()  # the candidate's paths

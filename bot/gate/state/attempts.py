@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from bot.contract.frozen import Frozen
 from bot.contract.policy.model import DEFAULT_DEADLINE_MINUTES
 from bot.gate.entries import CiSeen, Decided, Transition
 from bot.gate.record import Record
@@ -49,8 +50,7 @@ _COMMANDS = ("accept", "expire", "reject", "retry")
 LONGEST_RUN = timedelta(minutes=DEFAULT_DEADLINE_MINUTES)
 
 
-@dataclass(frozen=True)
-class StateChange:
+class StateChange(Frozen):
     signal: str
     at: datetime
     reason: str = ""

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
+from bot.contract.frozen import Frozen
 from bot.contract.model import AskedCommand, Contract, Hint, Problem, Reading
 from bot.contract.ordered import union
 from bot.contract.policy.model import Policy
@@ -20,8 +21,7 @@ TEXT = "text"
 _DROPPABLE = ("base", "target", "repositories")  # no other command gets past these
 
 
-@dataclass(frozen=True)
-class ContractVersion:
+class ContractVersion(Frozen):
     reading: Reading
     at: datetime
     by: str | None

@@ -1,7 +1,6 @@
 """Where a task came from: what GitHub shows, and what is only claimed."""
 
-from dataclasses import dataclass
-
+from bot.contract.frozen import Frozen
 from bot.gate.entries import LinkedBack, Opted, ProofLevel
 from bot.gate.record import Task
 from bot.gate.state.terms import Terms
@@ -13,8 +12,7 @@ SUBJECT = "source"  # of `/checkpoint approve`
 _RUNS_AUTOMATIONS = "copilot-swe-agent"  # other agents' Apps open every pull request in a person's name
 
 
-@dataclass(frozen=True)
-class TaskSource:
+class TaskSource(Frozen):
     name: str
     proof: ProofLevel
     linkback: LinkedBack | None = None

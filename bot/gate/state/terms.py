@@ -1,11 +1,12 @@
 """The terms in force: the confirmed contract, the unconfirmed ones and the policy, added up. The stricter wins."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
+from bot.contract.frozen import Frozen
 from bot.contract.model import BaseMoved, Contract, NamedCheck, Reading
 from bot.contract.ordered import union
 from bot.contract.policy.model import DEFAULT_DEADLINE_MINUTES, Policy, adapter
@@ -35,8 +36,7 @@ def recorded_policy(record: Record) -> Policy:
     return _policy_from(seen.policy) if seen else Policy()
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(Frozen):
     contracts: Contracts
     policy: Policy
     is_borrowed: bool = False  # the pull request named an issue from long before, and so gets none of its grants

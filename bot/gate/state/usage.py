@@ -1,15 +1,14 @@
 """What the attempts on a task have used up, since a person last said `retry`."""
 
-from dataclasses import dataclass
 from datetime import datetime
 
+from bot.contract.frozen import Frozen
 from bot.gate.entries import CiSeen, EvidenceSeen, HeadSeen
 from bot.gate.record import Record, Task
 from bot.gate.state.attempts import Attempt, fold_lifecycle
 
 
-@dataclass(frozen=True)
-class Spent:
+class Spent(Frozen):
     strikes: int = 0
     last_setback: datetime | None = None  # when the latest strike or failed run ended
     attempts: int = 0

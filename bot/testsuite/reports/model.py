@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.contract.text import storable
 
 MIB = 1 << 20
@@ -45,15 +46,13 @@ class CaseResult:
     retried: bool = False  # the report also records an attempt that failed
 
 
-@dataclass(frozen=True)
-class Totals:
+class Totals(Frozen):
     passed: int = 0
     failed: int = 0
     skipped: int = 0
 
 
-@dataclass(frozen=True)
-class TestReport:
+class TestReport(Frozen):
     format: Format
     cases: tuple[CaseResult, ...]
     passed_on_retry: frozenset[int] = frozenset()  # the positions of the failed cases that a later attempt made good

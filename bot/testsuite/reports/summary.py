@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+from bot.contract.frozen import Frozen
 from bot.contract.redact import redact
 from bot.testsuite.diff.flags import ChangedTest
 from bot.testsuite.reports.matching import Fate, KeptCase, Search
@@ -13,8 +13,7 @@ MAX_NAMED = 10
 MAX_COMPARED = 500_000
 
 
-@dataclass(frozen=True)
-class Named:
+class Named(Frozen):
     """How many tests, and the first few."""
 
     count: int = 0
@@ -26,8 +25,7 @@ class Named:
         return cls(len(ordered), tuple(map(redact, ordered[:MAX_NAMED])))
 
 
-@dataclass(frozen=True)
-class NotPassed:
+class NotPassed(Frozen):
     """A new or changed test that passed in no report."""
 
     path: str
@@ -35,8 +33,7 @@ class NotPassed:
     fate: Fate
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Frozen):
     totals: tuple[Totals, ...]  # for each artifact
     failing: tuple[Named, ...]  # for each artifact, less those that passed on a retry
     not_passed: tuple[NotPassed, ...]

@@ -1,10 +1,10 @@
 """Which of the written notes and reported runs count for this candidate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from bot.contract.frozen import Frozen
 from bot.contract.model import Run
 from bot.gate.case import Case
 from bot.gate.entries import EvidenceSeen, ProofLevel
@@ -16,8 +16,7 @@ _COUNTING: tuple[Binding, ...] = ("bound", "carried")
 _MOST_PLACES = 20  # in which one command's failures are followed
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(Frozen):
     text: str
     proof: ProofLevel
     at: datetime
@@ -29,8 +28,7 @@ class Note:
         return self.binding in _COUNTING
 
 
-@dataclass(frozen=True)
-class ReportedRun:
+class ReportedRun(Frozen):
     run: Run
     proof: ProofLevel
     at: datetime

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from bot.contract.frozen import Frozen
 from bot.contract.ordered import union
 from bot.contract.surfaces import PROTECTED
 from bot.gate.case import Case
@@ -16,8 +16,7 @@ from bot.gate.state.allowances import PathStatus
 from bot.workflows.privileges import WorkflowEdit
 
 
-@dataclass(frozen=True)
-class ProtectedChange:
+class ProtectedChange(Frozen):
     path: str
     edit: WorkflowEdit | None  # None unless it is a workflow that is still there
 
