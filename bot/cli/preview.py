@@ -107,7 +107,7 @@ def _advice(error: GitHubError) -> str:
     if error.status == HTTPStatus.UNAUTHORIZED:
         return "The token is wrong or has expired."
     if error.is_denial:
-        return f"If the name and number are a pull request's, the token lacks access. It must read {_PERMISSIONS}."
+        return f"If the name and number are a pull request's, the token is too weak. It needs to read {_PERMISSIONS}."
     return _REPORT_IT
 
 
