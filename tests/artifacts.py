@@ -1,5 +1,7 @@
 """What CI uploads: test reports, and proofs written by hand."""
 
+import io
+import zipfile
 from xml.sax.saxutils import quoteattr
 
 from bot.testsuite.proof import Proof
@@ -18,6 +20,13 @@ def junit(**outcomes):
         for name, outcome in outcomes.items()
     )
     return {"junit.xml": f"<testsuite name='pytest'>{''.join(cases)}</testsuite>"}
+
+
+def zipped(files):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return data.getvalue()
 
 
 def proof_of(candidate, base, reason="proven", tests=("tests.checkout.test_total::test_rounds",), **more):

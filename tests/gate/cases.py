@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
+from bot.contract.model import NamedCheck
 from bot.contract.policy import PolicyReading, read_policy
 from bot.gate import reads
 from bot.gate.entries import Opened
@@ -42,8 +43,9 @@ def added(files):
 
 def ci(result="success", *, step="Run make", **others):
     """One workflow run, with a job `test` and any others."""
-    jobs = tuple(Job(name, each, "", 1, ((step, each),)) for name, each in {"test": result, **others}.items())
-    whole = next((each for each in (result, *others.values()) if each != "success"), "success")
+    results = {"test": result, **others}
+    jobs = tuple(Job(name, ending, "", 1, ((step, ending),)) for name, ending in results.items())
+    whole = next((ending for ending in results.values() if ending != "success"), "success")
     run = WorkflowRun(1, WORKFLOW, "pull_request", whole, "", 1, at(5), at(5), at(6), () if whole == "held" else jobs)
     return Ci((run,))
 
@@ -63,6 +65,7 @@ class Scene:
     policy: str | PolicyReading = ""
     files: dict | tuple = field(default_factory=lambda: FIX)  # paths and their new text, or `ChangedFile`s
     summary: str = ""
+    required: tuple[str, ...] = ()  # the target's other required checks
     target_files: dict = field(default_factory=dict)  # what a rule finds if it reads a file on the target
     ci: Ci = field(default_factory=ci)
     ending: str | None = "copilot_work_finished"
@@ -74,7 +77,7 @@ class Scene:
     answers: dict = field(default_factory=dict)  # by kind of read, in place of the usual one
 
     @property
-    def _policy_file(self):
+    def policy_file(self):
         return read_policy(self.policy) if isinstance(self.policy, str) else self.policy
 
     def reconciled(self):
@@ -84,11 +87,11 @@ class Scene:
         pull = Pull(
             SHOP, 3, "Round it", f"Fixes #1\n\n{self.summary}", COPILOT, HEAD, "copilot/fix", "main", at(1), at(8)
         )
-        snapshot, needs = Snapshot(replace(pull, **{"draft": True, **self.pull}), self._policy_file, TIP), []
+        snapshot, needs = Snapshot(replace(pull, **{"draft": True, **self.pull}), self.policy_file, TIP), []
         push = Pushed(at=at(4), by=COPILOT, head=HEAD)
         while isinstance(result := reconcile(History(record), snapshot, [push], at(self.minute)), Need):
             needs.append(result)
-            snapshot = snapshot.plus(result, map(self._answer, result.reads))
+            snapshot = snapshot.plus(result, map(self.answer, result.reads))
         return result, needs
 
     @property
@@ -101,12 +104,12 @@ class Scene:
         lines = report_on(result.case, result.verdict).lines
         assert all(line.steps for line in lines if line.status == "blocked")
         return [
-            f"{each.code.partition('.')[2]}: {'review' if each.is_review_item else each.status}"
-            for each in result.verdict.findings
-            if each.rule == rule
+            f"{finding.code.partition('.')[2]}: {'review' if finding.is_review_item else finding.status}"
+            for finding in result.verdict.findings
+            if finding.rule == rule
         ]
 
-    def _answer(self, read):
+    def answer(self, read):
         if type(read) in self.answers:
             return self.answers[type(read)]
         issue = Issue(SHOP, 1, "Round it", self.contract, MAYA, START, (COPILOT,))
@@ -114,7 +117,7 @@ class Scene:
             case reads.IssueNamed() | reads.IssueOf():
                 return issue
             case reads.StoredTask():
-                people = People(self._policy_file.policy, {"maya": Permission("maya", "write")})
+                people = People(self.policy_file.policy, {"maya": Permission("maya", "write")})
                 assigned = Assigned(at=START, by=MAYA, assignee=COPILOT, body=self.contract)
                 return Task(note_issue(Record(ISSUE), issue, [assigned], people, START), None, self.siblings)
             case reads.Compare():
@@ -125,7 +128,7 @@ class Scene:
             case reads.ReviewOfTests(_, changes):
                 return review(changes)
             case reads.BranchRules():
-                return False, ()
+                return False, tuple(map(NamedCheck, self.required))
             case reads.CiResults():
                 return self.ci
             case reads.Comments():

@@ -1,147 +1,62 @@
 """Plays a `Scene` step by step. People, the agent and CI act, and the pure `reconcile` runs after each act.
 
 The verbs are the sandbox's, so a story reads the same here and through the server. Write one here if it tests what the
-gate decides, and there if it tests deliveries, publishing, or how GitHub's answers are read.
+gate decides. Write it there if it tests deliveries, whom they wake, publishing, storage, or how GitHub's answers are
+read: here every act is heard at once, by every pull request.
 """
 
-from dataclasses import dataclass, replace
-from datetime import timedelta
-from difflib import unified_diff
+from dataclasses import replace
 
-from bot.gate import reads
-from bot.gate.events.bodies import note_issue
-from bot.gate.facts import ChangedFile, Ci, Comparison, Diff, Issue, Job, Posted, Pull, WorkflowRun, digest
-from bot.gate.observations import (
-    Assigned,
-    CiReported,
-    Commented,
-    Conversation,
-    PostAnswered,
-    Pushed,
-    Reviewed,
-    TimelineEvent,
-    Wrote,
-)
-from bot.gate.people import Actor, People, Permission
-from bot.gate.plan import History
-from bot.gate.reads import Need, Snapshot
-from bot.gate.reconcile import reconcile
-from bot.gate.record import Record, Task
-from bot.report import comments
-from bot.report.check import check_for
-from bot.report.records import with_words
-from bot.report.report import report_on
-from bot.report.rounds import message_to_agent
-from tests.gate.cases import COPILOT, ISSUE, MAYA, PULL, SHOP, START, WORKFLOW
-from tests.world import FILES, SENDER
+from bot.gate.facts import Posted, Pull
+from bot.gate.observations import OPT_IN_LABEL, CiReported, Commented, Labelled, Pushed, Reviewed, TimelineEvent, Wrote
+from bot.sandbox.driver.copilot_text import GREETING, final_body
+from bot.sandbox.driver.pull import AGENT_RUN_PATH
+from tests.artifacts import PROOF_PATH, proof_of
+from tests.gate.cases import COPILOT, MAYA, SHOP
+from tests.gate.runs import Run
+from tests.gate.shop import ACTORS, Shop
+from tests.gate.stepping import SteppedPull
 
-ROLES = {"maya": "write", "lee": "write", "adam": "admin", "rita": "none", "otto": "none", SENDER: "none"}
-ACTORS = {"Copilot": COPILOT} | {login: Actor(id, login) for id, login in enumerate(ROLES, MAYA.id)}
 AGENT_APP = "copilot-swe-agent"
 
 
-@dataclass(frozen=True)
-class Commit:
-    files: dict
-    base: str | None = None  # where it left the target
+class Play(SteppedPull):
+    """A pull request that has just been opened. `fields` are those of its `Pull`."""
 
-    @property
-    def sha(self):
-        return digest([self.files, self.base])[:40]
+    def __init__(self, shop, files, issue=None, **fields):
+        head, now = shop.commit(shop.commits[shop.tip].files, files, shop.tip), shop.tick()
+        pull = Pull(SHOP, shop.next_number(), "Round it", "", MAYA, head, "fix", "main", now, now)
+        super().__init__(shop, pull := replace(pull, **fields))
+        self.issue, self._agent_run = issue, None
+        by = pull.author
+        self.act(Wrote(at=now, by=by, body=pull.body, draft=pull.draft), Pushed(at=now, by=by, head=head))
 
+    # The agent. No webhook tells of its start or its end, but one tells of its workflow run.
 
-def changes(old, new):
-    """The changed files between two trees."""
+    def agent_starts(self, by="maya", *, run=True):
+        self._note("copilot_work_started", by, app=AGENT_APP)
+        if run:
+            self._agent_run = self.start_workflow("copilot", event="dynamic", path=AGENT_RUN_PATH)
 
-    def changed(path):
-        before, after = old.get(path, "").splitlines(), new.get(path, "").splitlines()
-        patch = list(unified_diff(before, after, lineterm=""))[2:]
-        added, removed = (sum(line.startswith(sign) for line in patch) for sign in "+-")
-        return ChangedFile(
-            path, digest(new[path])[:40] if path in new else None, None, added, removed, "\n".join(patch)
-        )
-
-    return tuple(changed(path) for path in sorted(old.keys() | new.keys()) if old.get(path) != new.get(path))
-
-
-class Play:
-    """Maya has assigned Copilot to the scene's contract, and it has opened an empty draft and begun work."""
-
-    def __init__(self, scene, issue_in=SHOP):
-        self.scene, self.now = scene, START
-        self._commits, self._runs, self._posted = {}, {}, {}
-        self._comments, self._reviews, self._timeline = [], [], []
-        self._own_comments, self._calls = [], {}
-        self.posting = "answered"  # what becomes of a message to the agent; or `refused`, `answer lost`, `down`
-        self._history, self._result, self._were_green = History(Record(PULL)), None, set()
-        self._issue = Issue(issue_in, 1, "Round it", scene.contract, MAYA, START, (COPILOT,))
-        self._issue_record = Record(replace(ISSUE, repository=issue_in.id))
-        self._note_issue(Assigned(at=self._tick(), by=MAYA, assignee=COPILOT, body=scene.contract))
-        self.tip = self._commit(FILES | scene.target_files, {})
-        link = "Fixes #1" if issue_in == SHOP else f"Fixes {issue_in.name}#1"
-        head, now = self._commit(self._commits[self.tip].files, {}, self.tip), self._tick()
-        self.pull = Pull(SHOP, 3, "Round it", link, COPILOT, head, "copilot/fix", "main", now, now, draft=True)
-        self.pull = replace(self.pull, **scene.pull)
-        by = self.pull.author
-        self._step(Wrote(at=now, by=by, body=self.pull.body, draft=self.pull.draft), Pushed(at=now, by=by, head=head))
-        if by == COPILOT:
-            self.agent_starts()
-
-    # What the gate shows.
-
-    @property
-    def head(self):
-        return self.pull.head
-
-    @property
-    def record(self):
-        return self._history.record
-
-    def can_merge(self):
-        return self.check.conclusion == "success"
-
-    def was_ever_green(self, sha=None):
-        return (sha or self.head) in self._were_green
-
-    @property
-    def check(self):
-        return check_for(self._result.case, self._result.verdict, self._report, None)
-
-    @property
-    def bot_comment(self):
-        return comments.verdict_comment(self._result.case, self._result.verdict, self._report, SHOP.url).body
-
-    @property
-    def replies(self):
-        """The bot's answers to commands that it refused."""
-        return [reply.body for reply in comments.replies(self.record)]
-
-    @property
-    def sent(self):
-        """The messages that were posted to the agent."""
-        return [comment.body for comment in self._own_comments]
-
-    @property
-    def calls(self):
-        """The code of each finding for which a person was notified."""
-        return list(self._calls.values())
-
-    # The agent.
-
-    def agent_starts(self, by="maya"):
-        self._happens("copilot_work_started", by, app=AGENT_APP)
-
-    def agent_pushes(self, files):
-        return self.push(files, self.pull.author.login)
-
-    def agent_finishes(self, body=None):
-        """`body` is the final description, or a function from the head's SHA to it."""
+    def agent_pushes(self, files, body=None):
+        sha = self.push(files, self.pull.author.login)
         if body is not None:
-            self.edit(body(self.head) if callable(body) else body, "Copilot")
-        self._happens("copilot_work_finished", "maya", app=AGENT_APP)
+            self.edit(body, self.pull.author.login)
+        return sha
+
+    def agent_finishes(self, body=None, *, sign=True, request_review=True):
+        """`body` is the final description, or a function from the head's SHA to it."""
+        agent, text = self.pull.author.login, body(self.head) if callable(body) else body
+        events = [self._edit(final_body(_link_to(self.issue)) if text is None else text, agent)]
+        if sign:
+            self._note("copilot_work_finished", "maya", app=AGENT_APP)
+        if request_review:
+            events.append(self._request_review("maya", agent))
+        self._end_agent_run("success", *events)
 
     def agent_fails(self):
-        self._happens("copilot_work_finished_failure", "maya", app=AGENT_APP)
+        self._note("copilot_work_finished_failure", "maya", app=AGENT_APP)
+        self._end_agent_run("failure")
 
     def another_run(self, files, summary=None):
         self.comment("@copilot Please try again.")
@@ -149,181 +64,199 @@ class Play:
         self.agent_pushes(files)
         self.agent_finishes(summary)
 
+    def add_timeline_event(self, name, via_app=None):
+        """No webhook tells of it, so it waits for the next step."""
+        self._note(name, "maya", app=via_app)
+
     # People.
 
     def push(self, files, by="maya"):
         """A file given as None is deleted."""
-        last = self._commits[self.head]
-        return self._move_head(self._commit(last.files, files, last.base), by)
+        last = self.shop.commits[self.head]
+        return self._move_head(self.shop.commit(last.files, files, last.base), by)
 
     def update_branch(self, by="maya"):
-        last = self._commits[self.head]
-        own = {file.path: last.files.get(file.path) for file in changes(self._commits[last.base].files, last.files)}
-        return self._move_head(self._commit(self._commits[self.tip].files, own, self.tip), by)
+        """Where both sides changed a file, this side's text stands."""
+        shop, last = self.shop, self.shop.commits[self.head]
+        own = {file.path: last.files.get(file.path) for file in shop.changes(last.base, self.head)}
+        return self._move_head(shop.commit(shop.commits[shop.tip].files, own, shop.tip), by)
 
     def target_moves(self, files):
-        self.tip = self._commit(self._commits[self.tip].files, files)
-        self._step()
+        self.shop.tip = self.shop.commit(self.shop.commits[self.shop.tip].files, files)
+        self.shop.step_pulls()
 
     def set_policy(self, text):
-        self.scene = replace(self.scene, policy=text)
+        self.shop.scene = replace(self.shop.scene, policy=text)
         self.target_moves({".github/checkpoint.yml": text})
 
-    def comment(self, text, by="maya"):
-        self._comments.append(Commented(at=self._tick(), by=self._actor(by), id=len(self._comments) + 1, body=text))
-        self._step(self._comments[-1])
+    def comment(self, text, by="maya", via_app=None):
+        number, author = len(self._comments) + 1, replace(self._actor(by), via_app=via_app)
+        self._comments.append(Commented(at=self.shop.tick(), by=author, id=number, body=text))
+        self.act(self._comments[-1])
+
+    def request_review(self, reviewer="lee", by="maya"):
+        self.act(self._request_review(reviewer, by))
 
     def review(self, state="approved", by="maya", body=""):
-        number, author = len(self._reviews) + 1, self._actor(by)
-        self._reviews.append(Reviewed(at=self._tick(), by=author, id=number, state=state, commit=self.head, body=body))
-        self._step(self._reviews[-1])
+        number, author, now = len(self._reviews) + 1, self._actor(by), self.shop.tick()
+        self._reviews.append(Reviewed(at=now, by=author, id=number, state=state, commit=self.head, body=body))
+        self._change(reviewers=tuple(login for login in self.pull.reviewers if login != by))
+        self.act(self._reviews[-1])
         return self._reviews[-1]
 
     def dismiss(self, review, *, is_delivered=True):
-        self._tick()
+        self.shop.tick()
         self._reviews[review.id - 1] = dismissed = replace(review, state="dismissed", body="")
-        self._step(*[dismissed] * is_delivered)
+        self.act(*[dismissed] * is_delivered)
 
     def edit(self, body, by="maya"):
-        before, self.pull = self.pull.body, replace(self.pull, body=body, updated_at=self._tick())
-        self._step(Wrote(at=self.now, by=self._actor(by), body=body, before=before))
+        self.act(self._edit(body, by))
 
     def edit_issue(self, body, by="maya"):
-        before, self._issue = self._issue.body, replace(self._issue, body=body)
-        self._note_issue(Wrote(at=self._tick(), by=self._actor(by), body=body, before=before))
-        self._step()
+        self.issue.edit(body, by)
+
+    def label(self, name, by="maya"):
+        self._set_labels((*self.pull.labels, name), name, by)
+
+    def unlabel(self, name, by="maya"):
+        self._set_labels(tuple(label for label in self.pull.labels if label != name), name, by)
 
     def mark_ready(self, by="maya"):
-        self.pull = replace(self.pull, draft=False)
-        self._happens("ready_for_review", by)
+        self._change(draft=False)
+        self.act(self._note("ready_for_review", by))
+
+    def convert_to_draft(self):
+        self._change(draft=True)
+        self.act()
+
+    def close(self):
+        self._change(closed_at=self.shop.tick())
+        self.act()
+
+    def reopen(self):
+        self._change(closed_at=None)
+        self.act()
+
+    def merge(self, by="maya", *, bypass=False):
+        assert bypass or self.can_merge()
+        shop, files = self.shop, self.shop.commits[self.head].files
+        assert shop.commits[self.head].base == shop.tip, "Update the branch first."
+        self._change(closed_at=shop.tick(), merged_by=ACTORS[by], merge_commit=shop.commit(files, {}))
+        self.step()
+        shop.tip = self.pull.merge_commit
+        shop.step_pulls()
+        return shop.tip
 
     def wait(self, **duration):
-        """Only the steps that the gate asked for are taken meanwhile."""
-        end = self.now + timedelta(**duration)
-        while self._result.next_at and self._result.next_at <= end:
-            self.now = self._result.next_at
-            self._step(cause="timer")
-        self.now = end
+        self.shop.wait(**duration)
 
     # CI.
 
     def ci_passes(self, *names, **run):
-        self.ci(dict.fromkeys(names or ["test"], "success"), **run)
+        return self.ci(dict.fromkeys(names or ["test"], "success"), **run)
 
     def ci_fails(self, *names, **run):
-        self.ci(dict.fromkeys(names or ["test"], "failure"), **run)
+        return self.ci(dict.fromkeys(names or ["test"], "failure"), **run)
 
-    def ci(self, results, *, steps=None, path=WORKFLOW, event="pull_request"):
+    def ci(self, results, *, artifacts=None, run_result=None, **options):
         """A new run on the head, whose jobs end as given."""
-        now, number = self._tick(), sum(map(len, self._runs.values())) + 1
-        url = f"{SHOP.url}/actions/runs/{number}"
-        jobs = tuple(
-            Job(name, result, url, 1, tuple((step, result) for step in steps or [f"Run ./ci {name}"]), now, now)
-            for name, result in results.items()
-        )
-        whole = min(results.values(), key=("running", "failure", "cancelled", "success", "skipped").index)
-        self._runs.setdefault(self.head, []).append(
-            WorkflowRun(number, path, event, whole, url, 1, now, now, now, jobs)
-        )
-        self._step(CiReported(name=path, result=whole))
+        run = Run(self, list(results), **options)
+        for name, files in (artifacts or {}).items():
+            run.upload(name, files)
+        run.start()
+        run.finish(results, run_result=run_result)
+        return run
+
+    def start_workflow(self, jobs="test", *, held=False, **options):
+        run = Run(self, jobs, **options)
+        if not held:
+            run.start()
+        run.report()
+        return run
+
+    def proof_runs(self, **proof):
+        """The proof's workflow, up to the moment before it finishes."""
+        run, base = self.start_workflow("proof", path=PROOF_PATH), self.shop.commits[self.head].base
+        run.upload("checkpoint-proof", {"proof.json": proof_of(self.head, base, **proof).to_json()})
+        return run
 
     def post_check(self, name, conclusion="success", app="other-ci"):
         """Another App's check. A conclusion of None leaves it in progress."""
-        posted = self._posted.setdefault(self.head, [])
-        posted.append(Posted(len(posted) + 1, name, conclusion or "running", "", app, 2, started_at=self._tick()))
-        self._step(CiReported(name=name, result=posted[-1].result))
+        self._post(name, conclusion or "running", app=app, app_id=2)
 
-    def _tick(self):
-        self.now += timedelta(seconds=1)
-        return self.now
+    def post_status(self, name, state="success", by="lee"):
+        self._post(name, "running" if state == "pending" else state, creator=ACTORS[by])
+
+    def _post(self, name, result, **poster):
+        posted = self._posted.setdefault(self.head, [])
+        posted.append(Posted(len(posted) + 1, name, result, "", started_at=self.shop.tick(), **poster))
+        self.act(CiReported(name=name, result=result))
 
     def _actor(self, login):
         return self.pull.author if login == self.pull.author.login else ACTORS[login]
 
-    def _commit(self, files, edits, base=None):
-        commit = Commit({path: text for path, text in (files | edits).items() if text is not None}, base)
-        self._commits[commit.sha] = commit
-        return commit.sha
+    def _change(self, **fields):
+        self.pull = replace(self.pull, updated_at=self.shop.tick(), **fields)
+
+    def _edit(self, body, by):
+        before = self.pull.body
+        self._change(body=body)
+        return Wrote(at=self.shop.now, by=self._actor(by), body=body, before=before)
 
     def _move_head(self, sha, by):
-        before, self.pull = self.head, replace(self.pull, head=sha, updated_at=self._tick())
-        self._step(Pushed(at=self.now, by=self._actor(by), head=sha, before=before))
+        before = self.head
+        self._change(head=sha)
+        self.act(Pushed(at=self.shop.now, by=self._actor(by), head=sha, before=before))
         return sha
 
-    def _happens(self, what, by, **more):
-        self._timeline.append(TimelineEvent(at=self._tick(), by=self._actor(by), what=what, **more))
-        self._step(self._timeline[-1])
+    def _set_labels(self, labels, name, by):
+        self._change(labels=labels)
+        event = Labelled(at=self.shop.now, by=ACTORS[by], added=name in labels)
+        self.act(*[event] * (name == OPT_IN_LABEL))
 
-    def _note_issue(self, event):
-        people = People(self.scene._policy_file.policy, {login: Permission(login, ROLES[login]) for login in ROLES})
-        self._issue_record = _saved(note_issue(self._issue_record, self._issue, [event], people, self.now))
+    def _note(self, what, by, **more):
+        self._timeline.append(TimelineEvent(at=self.shop.tick(), by=self._actor(by), what=what, **more))
+        return self._timeline[-1]
 
-    def _step(self, *events, cause="delivery"):
-        history, snapshot = replace(self._history, cause=cause), Snapshot(self.pull, self.scene._policy_file, self.tip)
-        while isinstance(result := reconcile(history, snapshot, events, self.now), Need):
-            snapshot = snapshot.plus(result, map(self._answer, result.reads))
-        self._result, self._report = result, report_on(result.case, result.verdict)
-        self._history = History(_saved(with_words(result.record, self._report)), result.status)
-        self._were_green |= {self.head} if result.verdict.is_green else set()
-        self._issue_record = _saved(result.issue or self._issue_record)
-        for key, line in comments.calls_for_a_person(result.case, result.verdict, self._report).items():
-            self._calls.setdefault(key, line.code)
-        if result.writes.to_agent:
-            self._send(result.writes.to_agent)
+    def _request_review(self, reviewer, by):
+        self._change(reviewers=tuple({*self.pull.reviewers, reviewer}))
+        return self._note("review_requested", by, reviewer=ACTORS[reviewer])
 
-    def _send(self, message):
-        key, now = message.round.key, self._tick()
-        if self.posting in ("answered", "answer lost"):
-            body = comments.Comment((key,), message_to_agent(self._result.case, message.findings)).body
-            self._own_comments.append(Commented(at=now, by=ACTORS[SENDER], id=1000 + len(self.sent), body=body))
-        if self.posting in ("answered", "refused"):
-            self._step(PostAnswered(at=now, key=key, is_refused=self.posting == "refused"))
-
-    def _answer(self, read):
-        if type(read) in self.scene.answers:
-            return self.scene.answers[type(read)]
-        head = self._commits[self.head]
-        match read:
-            case reads.IssueNamed() | reads.IssueOf():
-                return self._issue
-            case reads.StoredTask():
-                return Task(self._issue_record, None, self.scene.siblings)
-            case reads.Compare():
-                diff = Diff(head.base, changes(self._commits[head.base].files, head.files))
-                return Comparison(diff, behind=head.base != self.tip)
-            case reads.TargetChanges(since):
-                return Diff(since, changes(self._commits[since].files, self._commits[self.tip].files))
-            case reads.File(path, sha):
-                return self._commits[sha].files.get(path)
-            case reads.FilesIn(sha):
-                return self._commits[sha].files.keys()
-            case reads.IsFolder(path, sha):
-                return any(name.startswith(f"{path}/") for name in self._commits[sha].files)
-            case reads.CiResults(sha):
-                return Ci(tuple(self._runs.get(sha, ())), tuple(self._posted.get(sha, ())))
-            case reads.Comments():
-                return Conversation(tuple(self._comments), tuple(self._own_comments))
-            case reads.Reviews():
-                return list(self._reviews)
-            case reads.Timeline():
-                return list(self._timeline)
-            case reads.PermissionOf(login):
-                return Permission(login, ROLES[login])
-        return self.scene._answer(read)
+    def _end_agent_run(self, result, *events):
+        if self._agent_run:
+            self._agent_run.end({"copilot": result})
+            events, self._agent_run = (*events, CiReported(name=AGENT_RUN_PATH, result=result)), None
+        self.act(*events)
 
 
-def _saved(record):
-    return replace(record, saved=len(record.entries), sequence=len(record.entries))
+def _link_to(issue):
+    return issue and f"{issue.state.repository.name}#{issue.number}".removeprefix(SHOP.name)
 
 
-def started(scene, **where):
-    """The scene's agent at work, with nothing pushed."""
-    return Play(scene, **where)
+def open_pull(shop, files, by="maya", body=""):
+    """Ready for review, with its work already in it."""
+    return Play(shop, files, author=ACTORS[by], body=body)
+
+
+def agent_opens(shop, issue=None, body=None):
+    """The agent's empty draft, on which Copilot has begun work. `body` replaces its link to the issue."""
+    body = body or (f"Fixes {_link_to(issue)}" if issue else GREETING)
+    fields = {"author": COPILOT, "branch": "copilot/fix", "draft": True, "body": body, "assignees": (COPILOT, MAYA)}
+    play = Play(shop, {}, issue, **fields | shop.scene.pull)
+    if play.pull.author == COPILOT:
+        play.agent_starts()
+    return play
+
+
+def started(scene, issue_in=SHOP):
+    """Maya has assigned Copilot to the scene's contract, and it is at work, with nothing pushed."""
+    shop = Shop(scene)
+    return agent_opens(shop, shop.dispatch(scene.contract, repository=issue_in))
 
 
 def finished(scene, **where):
     """The scene once its agent has pushed its files and finished, before CI."""
-    play = Play(scene, **where)
+    play = started(scene, **where)
     play.agent_pushes(scene.files)
     play.agent_finishes(scene.summary or None)
     return play

@@ -8,6 +8,7 @@ from bot.gate import reads
 from bot.gate.people import Actor
 from tests.gate import play
 from tests.gate.cases import Scene
+from tests.gate.shop import ACTORS
 
 OWNED = Scene(policy="code_owners: true", files={"AGENTS.md": "Be brief.\n"}, answers={reads.Admins: ("adam",)})
 
@@ -34,7 +35,7 @@ def test_an_owner_whom_the_agent_has_asked_for_a_review_is_not_called_again():
 
 @pytest.mark.parametrize("bot", [Actor(90, "lee", is_bot=True), Actor(90, "lee", via_app="cursor")])
 def test_a_bots_approval_does_not_count_even_as_an_owners(bot, monkeypatch):
-    monkeypatch.setitem(play.ACTORS, "lee", bot)
+    monkeypatch.setitem(ACTORS, "lee", bot)
     pr = owned_by("lee")
     pr.review(by="lee")
     assert not pr.can_merge()
