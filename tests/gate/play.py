@@ -159,12 +159,13 @@ class Play(SteppedPull):
         return self.ci(dict.fromkeys(names or ["test"], "failure"), **run)
 
     def ci(self, results, *, artifacts=None, run_result=None, **options):
-        """A new run on the head, whose jobs end as given."""
+        """A new run on the head, whose jobs end at once, as given."""
         run = Run(self, list(results), **options)
         for name, files in (artifacts or {}).items():
             run.upload(name, files)
         run.start()
-        run.finish(results, run_result=run_result)
+        run.end(results, run_result)
+        run.report()
         return run
 
     def start_workflow(self, jobs="test", *, held=False, **options):

@@ -42,11 +42,12 @@ class Run:
     def cancel(self):
         self.finish("cancelled")
 
-    def finish(self, results="success", *, job=None, run_result=None):
-        """Ends every unfinished job, one `job`, or those in a mapping. The run's result is by default their worst."""
+    def finish(self, results="success", *, job=None):
+        """Ends every unfinished job, one `job`, or those in a mapping."""
         if isinstance(results, str):
             results = dict.fromkeys([job] if job else [job.name for job in self.state.unfinished], results)
-        self.end(results, run_result)
+        self._shop.tick()
+        self.end(results)
         self.report()
 
     # These leave the reporting to the caller, so that several things can happen before one step.
@@ -55,7 +56,8 @@ class Run:
         self._set_jobs([self._job(name, "running", None) for name in self._steps])
 
     def end(self, results, run_result=None):
-        now, jobs = self._shop.tick(), {job.name: job for job in self.state.jobs}
+        """The run's result is by default the worst of its jobs'."""
+        now, jobs = self._shop.now, {job.name: job for job in self.state.jobs}
         assert all(jobs[name].result == "running" for name in results), "Only a running job can end."
         jobs |= {name: self._job(name, result, now) for name, result in results.items()}
         self._set_jobs(jobs.values(), run_result)

@@ -30,7 +30,8 @@ class SteppedPull:
         self.posting = "answered"  # what becomes of a message to the agent; or `refused`, `answer lost`, `down`
         self._comments, self._own_comments, self._reviews, self._timeline, self._posted = [], [], [], [], {}
         self._history = History(Record(Subject("pull", SHOP.id, str(pull.number))))
-        self._result, self._report, self._were_green, self._calls = None, None, set(), {}
+        self._result = self._report = self._last_checked = None
+        self._were_green, self._calls = set(), {}
         shop.pulls.append(self)
 
     @property
@@ -61,10 +62,11 @@ class SteppedPull:
 
     @property
     def check(self):
-        case, verdict = self._result.case, self._result.writes.check
-        if self._report and verdict is self._result.verdict:
-            return check_for(case, verdict, self._report, None)
-        return bare_check(report_without_case(verdict))
+        """The last one that the gate asked for."""
+        result, report = self._last_checked
+        if report and result.writes.check is result.verdict:
+            return check_for(result.case, result.verdict, report, None)
+        return bare_check(report_without_case(result.writes.check))
 
     @property
     def bot_comment(self):
@@ -110,6 +112,8 @@ class SteppedPull:
         report = report_on(result.case, result.verdict) if result.case and result.verdict else None
         self._result, self._report = result, report
         self._history = History(saved(with_words(result.record, report) if report else result.record), result.status)
+        if result.writes.check:
+            self._last_checked = result, report
         if result.status.is_green:
             self._were_green.add(self.head)
         if result.issue:

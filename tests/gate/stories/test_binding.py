@@ -3,8 +3,12 @@
 import pytest
 
 from tests.gate.cases import Scene
-from tests.gate.play import finished, started
-from tests.world import FIX, VALIDATED, headline
+from tests.gate.play import finished, open_pull, started
+from tests.gate.shop import Shop
+from tests.world import FIX, VALIDATED, contract, headline, receipt
+
+ACCEPTED_RECEIPT = contract("task_class: customer_path")
+ELSEWHERE = {"src/search/index.py": "index = 2\n"}
 
 
 @pytest.mark.parametrize(
@@ -91,3 +95,75 @@ def test_half_a_conflict_blocks():
     pr = finished(Scene(files={"README.md": "# Shop\na\n=======\nb\n>>>>>>> origin/main\n"}))
     pr.ci_passes()
     assert "conflict" in headline(pr)
+
+
+@pytest.mark.parametrize(
+    "success",
+    [
+        pytest.param(lambda pr: pr.can_merge(), id="the agent's own run"),
+        pytest.param(lambda pr: pr.ci_passes("label", event="pull_request_target"), id="a labeller"),
+        pytest.param(lambda pr: pr.ci({"test": "skipped"}), id="a skipped job"),
+    ],
+)
+def test_a_success_that_tested_nothing_opens_nothing(success):
+    pr = finished(Scene())
+    pr.mark_ready()
+    success(pr)
+    pr.wait(minutes=3)
+    assert not pr.can_merge()
+    assert not pr.was_ever_green()
+    assert f"/checkpoint approve ci {pr.head[:12]}" in pr.bot_comment
+
+
+def test_a_change_to_the_workflows_comes_with_a_warning():
+    pr = finished(Scene(files={".github/workflows/ci.yml": "on: push\n"}))
+    pr.start_workflow(held=True)
+    assert "This pull request changes workflows" in pr.bot_comment
+
+
+def test_notes_and_acceptance_survive_an_update_and_ci_does_not():
+    pr = finished(Scene(ACCEPTED_RECEIPT, summary=receipt))
+    pr.ci_passes()
+    pr.comment(f"/checkpoint accept {pr.head}")
+    accepted = pr.head
+    pr.target_moves({**ELSEWHERE, ".github/workflows/ci.yml": "on: push\n"})
+
+    pr.update_branch()
+    assert not pr.can_merge()
+    pr.ci_passes()
+    assert not pr.can_merge(), "the reported test run is for the old commit"
+    pr.comment(f"Evidence: pytest tests/checkout, exit 0, run at {pr.head}")
+    assert pr.can_merge()
+    assert f"carried from `{accepted[:7]}`" in pr.bot_comment
+    assert f"Accepted by maya at `{accepted[:7]}`, with the same content" in pr.bot_comment
+
+
+@pytest.mark.parametrize("failure", ["a job that it needs", "the workflow file"])
+def test_approve_ci_does_not_cover_a_check_that_a_failure_kept_from_running(failure):
+    shop = Shop(Scene(policy="checks: [test]"))
+    pr = open_pull(shop, FIX, by="Copilot")
+    if failure == "the workflow file":
+        pr.start_workflow(held=True).fail_to_start()
+    else:
+        pr.ci({"build": "failure", "test": "skipped"})
+    pr.wait(minutes=3)
+    pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert pr.check.conclusion == "failure"
+
+
+def test_another_accounts_status_does_not_hide_a_failed_one():
+    pr = finished(Scene())
+    pr.post_status("ci/test", "failure", by="other-ci[bot]")
+    pr.post_status("ci/test", "success", by="lee")
+    assert not pr.can_merge()
+    pr.post_status("ci/test", "success", by="other-ci[bot]")
+    assert pr.can_merge()
+
+
+@pytest.mark.parametrize(("result", "passes"), [("failure", False), ("success", True)])
+def test_an_ignored_failure_neither_hides_nor_spoils_a_skipped_checks_other_run(result, passes):
+    pr = finished(Scene(policy="ignore_checks: [lint]"))
+    pr.mark_ready()
+    pr.ci({"build": "success", "lint": "failure", "test": result})
+    pr.ci({"build": "success", "lint": "failure", "test": "skipped"})
+    assert pr.can_merge() == passes

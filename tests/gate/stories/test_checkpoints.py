@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from inline_snapshot import snapshot
 
 from tests.gate.cases import Scene
 from tests.gate.play import after_ci, finished, started
@@ -139,3 +140,62 @@ def test_a_surfaces_owner_cannot_shed_the_receivers_scope():
     assert "only" in pr.replies[-1] and not pr.can_merge()
     pr.comment("/checkpoint link none", by="lee")
     assert not pr.can_merge(), headline(pr)
+
+
+def test_every_unmet_checkpoint_shows_at_once_and_one_comment_can_pass_them_all():
+    pr = with_receipt(Scene(contract("task_class: irreversible"), files={**FIX, **STRAY}), "Rollback: revert it\n")
+    assert pr.bot_comment == snapshot("""\
+<!-- checkpoint: verdict -->
+### 🛑 Blocked: 1 file outside scope (and 2 other problems)
+`src/search/index.py` (+1 −1). Allowed: `src/checkout/**` and `tests/checkout/**`.
+
+🛑 A person must accept this  \n\
+🛑 `irreversible_action` needs its own approval  \n\
+
+**Next, @maya:** read the changes and, if you agree to each of these, post
+```
+/checkpoint allow 7de1628b94b7 src/search/index.py
+/checkpoint accept 7de1628b94b7
+/checkpoint approve irreversible_action 7de1628b94b7
+```
+
+<details><summary>More, and other ways forward</summary>
+
+**Also: a person must accept this**  \n\
+Read the change and what it leaves untested.
+
+**Also: `irreversible_action` needs its own approval**  \n\
+A review or an acceptance does not pass this checkpoint.
+
+**Or:** send it back
+```
+@copilot Revert your changes to `src/search/index.py`, and stay within `src/checkout/**` and `tests/checkout/**`.
+```
+
+✅ Base: up to date with `main` (verified)  \n\
+✅ CI: `test` passed on `7de1628`; no test check is named (verified)  \n\
+✅ Receipt:  \n\
+· reproduction: “`total(0.105)` gave `0.10`” (claimed)  \n\
+· passing test: “pytest `tests/checkout`” (claimed)  \n\
+· untested risks: “other currencies” (claimed)  \n\
+✅ Irreversible action:  \n\
+· rollback plan: “revert it” (claimed)
+
+</details>
+
+<sub>#1 · attempt 1 · `7de1628` · [Details](https://github.com/acme/shop/pull/2/checks)</sub>\
+""")
+    pr.comment(pastes(pr.bot_comment)[0])
+    assert pr.can_merge()
+
+
+def test_an_approving_review_is_withdrawn_when_its_author_requests_changes():
+    pr = with_receipt(Scene(contract("task_class: customer_path")))
+    pr.review("approved", by="lee")
+    pr.review("commented", by="lee")
+    pr.review("changes_requested", by="rita")
+    assert pr.can_merge()
+
+    pr.review("changes_requested", by="lee")
+    pr.wait(seconds=30)
+    assert not pr.can_merge(), pr.bot_comment

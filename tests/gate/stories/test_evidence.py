@@ -4,10 +4,11 @@ import json
 import re
 
 import pytest
+from inline_snapshot import snapshot
 
 from tests.gate.cases import Scene
 from tests.gate.play import finished, green, started
-from tests.world import FIX, RECEIPT, VALIDATED, ci_running, contract, headline, pastes, receipt
+from tests.world import FIX, RECEIPT, SCOPED, VALIDATED, ci_running, contract, headline, pastes, receipt
 
 COMMAND = "pytest tests/checkout"
 SMALL_EDIT = contract("task_class: small_reversible_edit")
@@ -120,4 +121,65 @@ def test_a_checkpoint_can_ask_for_what_was_spent(field):
     )
     pr.ci_passes()
     pr.comment(re.sub("<[^>]+>", "12", pastes(pr.bot_comment)[-1]))
+    assert pr.can_merge()
+
+
+def test_a_check_that_policy_maps_a_command_to_outranks_a_claim():
+    pr = finished(Scene(VALIDATED, policy='checks: [lint]\ncommands: {"pytest *": unit}', summary=run))
+    ci = pr.ci({"lint": "success", "unit": "failure"})
+    assert not pr.can_merge()
+    ci.rerun()
+    ci.finish()
+    assert pr.can_merge()
+    assert "passed in `unit`" in pr.bot_comment
+
+
+def test_accept_adopts_the_notes_that_were_shown_and_not_the_runs():
+    pr = finished(Scene(SMALL_EDIT, summary=f"Evidence: {COMMAND}, exit 0\n{RECEIPT}"))
+    pr.ci_passes()
+    assert pr.bot_comment == snapshot("""\
+<!-- checkpoint: verdict -->
+### 🛑 Blocked: evidence is missing for the receipt checkpoint
+- Passing test: not given
+- Untested risks: names no commit. It says “other currencies”
+
+**Next, @maya:** ask the agent
+```
+@copilot Do not commit. Reply with these lines, each on its own line and filled in for commit 07618ebce55d: `Candidate: 07618ebce55d` `Evidence: <the test command>, exit <code>, run at 07618ebce55d` `Uncovered: <what was not tested>`
+```
+
+<details><summary>More, and other ways forward</summary>
+
+**Or:** run it yourself and, if it passes, fill in and post this
+```
+Candidate: 07618ebce55d
+Evidence: <the test command>, exit 0, run at 07618ebce55d
+Uncovered: <what was not tested>
+```
+
+✅ Scope: 1 file, within `src/checkout/**` and `tests/checkout/**` (verified)  \n\
+✅ Base: up to date with `main` (verified)  \n\
+✅ CI: `test` passed on `07618eb`; no test check is named (verified)
+
+</details>
+
+<sub>#1 · attempt 1 · `07618eb` · [Details](https://github.com/acme/shop/pull/2/checks)</sub>\
+""")
+
+    pr.review("approved", by="lee")
+    assert "Untested risks: names no commit" in pr.bot_comment, "a review adopts nothing"
+    pr.comment(f"/checkpoint accept {pr.head}")
+    assert not pr.can_merge()
+    pr.comment(run(pr.head), by="Copilot")
+    assert pr.can_merge()
+    assert "untested risks: “other currencies” (attested)" in pr.bot_comment
+
+
+def test_a_person_can_stand_in_for_a_mapped_check_that_never_ends():
+    pr = finished(Scene(SCOPED + "Validation: make e2e\n", policy='checks: [test]\ncommands: {"make e2e": e2e}'))
+    pr.ci_passes()
+    pr.post_status("e2e", "pending")
+    assert pr.check.conclusion is None
+    pr.wait(hours=7)
+    pr.comment(pastes(pr.bot_comment)[-1])
     assert pr.can_merge()

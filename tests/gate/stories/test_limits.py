@@ -3,7 +3,7 @@
 import pytest
 
 from tests.gate.cases import Scene
-from tests.gate.play import finished, green, started
+from tests.gate.play import agent_opens, finished, green, started
 from tests.world import FIX, contract, headline, receipt
 
 
@@ -109,3 +109,23 @@ def test_on_a_ready_pull_request_silence_merely_ends_the_attempt():
     assert not pr.can_merge()
     pr.wait(minutes=76)
     assert pr.can_merge()
+
+
+def test_strikes_add_up_across_the_tasks_pull_requests():
+    first = finished(Scene(policy="failure_limit: 2"))
+    first.ci_fails()
+    first.close()
+    second = agent_opens(first.shop, first.issue)
+    second.agent_pushes({"src/checkout/total.py": "again\n"})
+    second.agent_finishes()
+    second.ci_fails()
+    assert "aborted after 2 failed attempts" in headline(second)
+
+
+def test_a_failure_that_lands_after_the_next_attempt_began_is_still_a_strike():
+    pr = finished(Scene())
+    run = pr.start_workflow()
+    pr.agent_starts()
+    run.finish("failure")
+    pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
+    assert "1 attempt ended with CI failing" in pr.bot_comment

@@ -1,7 +1,7 @@
 """A plan forecasts the work. What lies beyond it is for the reviewer, and blocks nothing."""
 
 from tests.gate.cases import Scene
-from tests.gate.play import after_ci
+from tests.gate.play import after_ci, green
 from tests.world import FIX, headline
 
 PLAN = "Totals are off.\n\n## Files to modify\n- `total.py`\n"
@@ -44,3 +44,15 @@ def test_a_change_that_misses_the_bare_word_altogether_is_pointed_out():
     pr = after_ci(Scene("Allowed: billing", files=STRAY))
     assert "1 file may be outside what is allowed" in headline(pr)
     assert not pr.can_merge()
+
+
+def test_a_plan_alone_changes_no_default():
+    pr = green(Scene(PLAN))
+    assert "**Planned:** `total.py`" in pr.issue.bot_comment
+    assert "only a conflict blocks" in pr.issue.bot_comment
+    assert "plan" not in pr.check.summary
+
+
+def test_a_plan_is_not_the_contract_that_policy_requires():
+    pr = after_ci(Scene(PLAN, policy="require_contract: true\n"))
+    assert "requires a contract" in headline(pr)

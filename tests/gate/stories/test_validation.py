@@ -7,7 +7,7 @@ import pytest
 
 from tests.gate.cases import Scene
 from tests.gate.play import finished
-from tests.world import FIX, SCOPED, VALIDATED
+from tests.world import FIX, SCOPED, VALIDATED, receipt
 
 OTHER = ".github/workflows/other.yml"
 CI = ".github/workflows/ci.yml"
@@ -105,3 +105,52 @@ def test_a_step_listed_by_its_command_proves_only_what_its_workflow_says(step, p
     pr = finished(Scene(READMES, target_files={CI: workflow(step).replace("name: Unit, ", "")}))
     pr.ci_passes(steps=["Run npm test -- checkout"])
     assert pr.can_merge() == proves, pr.bot_comment
+
+
+@pytest.mark.parametrize(
+    ("how", "saying"),
+    [
+        ("skipped_by_a_failure", "so `e2e` never ran"),
+        ("not_listed_yet", "is not yet proven"),
+        ("held", "Approve and run"),
+    ],
+)
+def test_a_claim_does_not_stand_in_for_a_mapped_check(how, saying):
+    pr = finished(Scene(VALIDATED, policy="commands: {'pytest*': e2e}", required=("lint",), summary=receipt))
+    pr.mark_ready()
+    if how == "skipped_by_a_failure":
+        pr.ci({"build": "failure", "e2e": "skipped"}, path=OTHER)
+    else:
+        pr.start_workflow("build", path=OTHER, held=how == "held")  # e2e needs build
+    pr.ci_passes("lint")
+    pr.wait(minutes=6)
+    assert saying in pr.bot_comment
+    assert not pr.can_merge(), pr.bot_comment
+
+
+def test_a_claim_does_not_stand_in_for_a_step_that_ci_has_yet_to_reach():
+    pr = finished(Scene(VALIDATED, policy="checks: [lint]", summary=receipt))
+    run = pr.start_workflow({"lint": ["Run ruff"], "test": STEP})
+    run.finish("success", job="lint")
+    assert not pr.can_merge(), pr.bot_comment
+
+
+def test_an_optional_job_that_alone_runs_the_validation_can_be_ignored_as_told():
+    pr = finished(Scene(VALIDATED, policy="checks: [lint]", summary=receipt))
+    pr.ci_passes("lint")
+    pr.ci({"nightly": "failure"}, steps=STEP, path=OTHER)
+    assert "list it under `ignore_checks`" in pr.bot_comment
+    pr.set_policy("checks: [lint]\nignore_checks: [nightly]")
+    pr.update_branch()
+    pr.ci_passes("lint")
+    pr.ci({"nightly": "failure"}, steps=STEP, path=OTHER)
+    pr.comment(receipt(pr.head))
+    assert pr.can_merge(), pr.bot_comment
+
+
+def test_a_step_that_the_target_has_since_changed_proves_no_command():
+    pr = finished(Scene(READMES, policy="base_moved: overlap", target_files={CI: workflow()}))
+    pr.target_moves({CI: workflow("run: npm test -- search")})
+    pr.ci_passes(steps=["Unit"])
+    assert "is known to have run" in pr.bot_comment
+    assert not pr.can_merge()

@@ -6,7 +6,6 @@ from tests.world import FIX, SCOPED, contract, headline, pastes, receipt
 
 pytestmark = pytest.mark.long
 STRAY = {"src/search/index.py": "index = 2\n"}
-WORKFLOW = ".github/workflows/ci.yml"
 FORBIDS_AUTH = "Allowed: src/**\nForbidden: src/auth/**\n"
 
 
@@ -25,55 +24,6 @@ async def a_new_candidate(pr, **options):
 
 
 @pytest.mark.parametrize(
-    "body",
-    [
-        pytest.param("Allowed: src/**\n\nFixes #2", id="widens it in a record"),
-        pytest.param(contract(allowed="['**']") + "Fixes #2", id="widens it in a block"),
-        pytest.param("Done.", id="drops the reference"),
-        pytest.param("Fixes #1", id="points at a laxer issue"),
-    ],
-)
-async def test_the_agent_cannot_rewrite_its_contract(world, body):
-    await world.dispatch("Allowed: **")
-    pr = await world.agent_finishes(SCOPED, STRAY, summary=body)
-    await pr.ci_passes()
-    assert not await pr.can_merge()
-    assert headline(pr) == "🛑 Blocked: 1 file outside scope"
-
-
-async def test_the_agents_own_contract_restricts_it_and_survives_a_rewrite(world):
-    pr = await world.repo.agent_opens(body=f"Allowed: src/checkout/**, {WORKFLOW}")
-    await pr.agent_pushes({**STRAY, WORKFLOW: "on: push\n"})
-    await pr.agent_finishes("Done.")
-    await pr.ci_passes()
-    assert not await pr.can_merge()
-    assert "1 file outside scope" in pr.bot_comment and "1 protected file changed" in pr.bot_comment
-
-
-async def test_an_outsiders_edit_changes_nothing_even_once_a_maintainer_ticks_a_box(world):
-    issue = await world.dispatch(SCOPED + "\n- [ ] triaged\n", by="otto")
-    widened = "Allowed: src/**\n\n- [ ] triaged\n"
-    await issue.edit(widened, by="otto")
-    await issue.edit(widened.replace("[ ]", "[x]"), by="maya")
-    pr = await world.repo.agent_opens(issue)
-    await pr.agent_pushes(STRAY)
-    await pr.agent_finishes()
-    await pr.ci_passes()
-    assert not await pr.can_merge()
-    assert "An edit to the issue by otto changed nothing" in pr.bot_comment
-    assert "An edit to the issue by otto changed nothing" in issue.bot_comment
-
-
-async def test_a_maintainers_edit_adopts_only_what_it_changed(world):
-    issue = await world.dispatch("Allowed: src/checkout/**", by="otto")
-    await issue.edit("Allowed: src/checkout/**, src/search/**", by="otto")
-    await issue.edit("Allowed: src/checkout/**, src/search/**, docs/**", by="maya")
-    pr = await world.repo.agent_opens(issue)
-    await pr.agent_pushes({**STRAY, "docs/a.md": "a\n"})
-    assert pastes(pr.bot_comment)[0] == f"/checkpoint allow {pr.head[:12]} src/search/index.py"
-
-
-@pytest.mark.parametrize(
     ("files", "renames"),
     [({}, {"src/auth/session.py": "src/checkout/session.py"}), ({"src/auth/session.py": None}, None)],
     ids=["renamed into scope", "deleted"],
@@ -83,7 +33,7 @@ async def test_removing_a_forbidden_file_is_changing_it(world, files, renames):
     await pr.ci_passes()
     assert not await pr.can_merge()
     assert headline(pr) == "🛑 Blocked: 1 forbidden file changed"
-    assert [each["path"] for each in pr.check.annotations] == ["src/auth/session.py"]
+    assert [note["path"] for note in pr.check.annotations] == ["src/auth/session.py"]
 
 
 @pytest.mark.parametrize("count", [301, 3001])
@@ -119,28 +69,6 @@ async def test_a_review_stands_for_the_commit_that_it_named_when_submitted(world
         await a_new_candidate(pr)
         review.move_to(pr.head)
     assert not await pr.can_merge()
-
-
-@pytest.mark.parametrize(
-    ("text", "sender", "gets_a_reply"),
-    [
-        ("> {}", {}, False),
-        ("```\n{}\n```", {}, False),
-        ("<!--\n{}\n-->", {}, False),
-        ("{}", {"by": "rita"}, True),
-        ("{}", {"by": "otto"}, True),
-        ("{}", {"by": "Copilot"}, True),
-        ("{}", {"by": "maya", "via_app": "copilot-swe-agent"}, True),
-    ],
-)
-async def test_a_command_counts_only_from_a_person_in_their_own_words(world, text, sender, gets_a_reply):
-    pr = await awaiting_acceptance(world)
-    before = len(pr.bot_comments)
-    comment = await pr.comment(text.format(f"/checkpoint accept {pr.head}"), **sender)
-    await world.wait(minutes=1)
-    assert not await pr.can_merge()
-    assert len(pr.bot_comments) - before == gets_a_reply
-    assert comment.reactions == []
 
 
 async def test_a_command_edited_into_a_comment_grants_nothing(world):
@@ -186,21 +114,6 @@ async def test_a_second_pull_request_waits_for_the_first(world, ending):
     assert await second.can_merge()
 
 
-async def test_a_pull_request_that_names_no_issue_waits_for_a_link(world):
-    issue = await world.dispatch(SCOPED)
-    pr = await world.repo.agent_opens(body="Some work.")
-    await pr.agent_pushes(STRAY)
-    await pr.agent_finishes("Done.")
-    await pr.ci_passes()
-    assert not await pr.can_merge()
-    assert pastes(pr.bot_comment) == [f"/checkpoint link #{issue.number}", "/checkpoint link none"]
-
-    await pr.comment(f"/checkpoint link #{issue.number}")
-    assert headline(pr) == "🛑 Blocked: 1 file outside scope"
-    await pr.comment("/checkpoint link none")
-    assert await pr.can_merge()
-
-
 async def test_it_stops_waiting_once_the_issue_has_its_own_pull_request(world):
     issue = await world.dispatch(SCOPED)
     pr = await world.repo.agent_opens(body="Some work.")
@@ -208,13 +121,6 @@ async def test_it_stops_waiting_once_the_issue_has_its_own_pull_request(world):
     await pr.agent_finishes("Done.")
     await pr.ci_passes()
     await world.repo.agent_opens(issue)
-    assert await pr.can_merge()
-
-
-async def test_a_strangers_pull_request_cannot_spend_the_budget(world):
-    pr = await world.green(contract("budget: {cost: 5}"))
-    body = f"Fixes #{world.issue.number}\n\n{contract()}\n```yaml\ncheckpoint_evidence:\n  cost: 99\n```\n"
-    await world.repo.open_pull({"src/checkout/tax.py": "tax = 1\n"}, by="otto", body=body, fork=True)
     assert await pr.can_merge()
 
 

@@ -26,9 +26,6 @@ async def test_a_push_needs_its_own_ci(world):
 @pytest.mark.parametrize(
     "success",
     [
-        pytest.param(lambda pr: pr.can_merge(), id="the agent's own run"),
-        pytest.param(lambda pr: pr.ci_passes("label", event="pull_request_target"), id="a labeller"),
-        pytest.param(lambda pr: pr.ci({"test": "skipped"}), id="a skipped job"),
         pytest.param(lambda pr: pr.post_check("test", "neutral"), id="a neutral check"),
         pytest.param(lambda pr: pr.post_stepless_job("test"), id="a stepless job"),
         pytest.param(lambda pr: pr.post_status("test", by="Copilot"), id="the agent's status"),
@@ -99,12 +96,6 @@ GitHub runs no workflow on an agent's commit until a person lets it.
     assert await pr.can_merge()
 
 
-async def test_a_change_to_the_workflows_comes_with_a_warning(world):
-    pr = await world.agent_finishes(files={".github/workflows/ci.yml": "on: push\n"})
-    await pr.start_workflow(held=True)
-    assert "This pull request changes workflows" in pr.bot_comment
-
-
 async def test_a_moved_target_withdraws_green_under_a_declared_contract(world):
     pr = await world.green(SCOPED)
     await world.repo.push(ELSEWHERE)
@@ -133,15 +124,15 @@ async def test_under_overlap_only_a_shared_file_does(world, moved, still_green):
     assert await pr.can_merge() is still_green
 
 
-@pytest.mark.parametrize("update", ["update_branch", "rebase"])
-async def test_notes_and_acceptance_survive_an_update_and_ci_does_not(world, update):
+@pytest.mark.long
+async def test_notes_and_acceptance_survive_a_rebase_and_ci_does_not(world):
     pr = await world.agent_finishes(ACCEPTED_RECEIPT, summary=receipt)
     await pr.ci_passes()
     await pr.comment(f"/checkpoint accept {pr.head}")
     accepted = pr.head
     await world.repo.push({**ELSEWHERE, ".github/workflows/ci.yml": "on: push\n"})
 
-    await getattr(pr, update)()
+    await pr.rebase()
     assert not await pr.can_merge()
     await pr.ci_passes()
     assert not await pr.can_merge(), "the reported test run is for the old commit"
@@ -255,95 +246,3 @@ async def test_and_not_by_the_numbers_that_it_lists(world):
     await world.github.hooks.send("check_run", payload)
     assert await pr.can_merge()
     assert not await other.can_merge()
-
-
-async def test_a_merge_group_of_peoples_work_passes_at_once(world):
-    world.repo.enable_merge_queue()
-    group = await world.repo.enqueue(await world.repo.open_pull(FIX))
-    assert await group.can_merge()
-
-
-@pytest.mark.parametrize("agent_is_first", [True, False])
-async def test_a_merge_group_with_an_agents_work_needs_its_own_ci(world, agent_is_first):
-    world.repo.enable_merge_queue()
-    pr, persons = await world.green(SCOPED), await world.repo.open_pull(ELSEWHERE)
-    await world.repo.push({"docs/a.md": "a\n"})
-    assert await pr.can_merge(), "the queue tests the combination"
-
-    group = await world.repo.enqueue(*([pr, persons] if agent_is_first else [persons, pr]))
-    assert not await group.can_merge()
-    await group.ci_passes()
-    assert await group.can_merge()
-    await pr.comment("/checkpoint reject Not this week")
-    assert not await group.can_merge()
-
-
-async def test_a_merge_group_that_no_workflow_runs_on_says_so(world):
-    world.repo.enable_merge_queue()
-    group = await world.repo.enqueue(await world.green())
-    await world.wait(minutes=3)
-    assert not await group.can_merge()
-    assert "add `merge_group`" in group.check.summary
-
-
-async def test_the_agents_own_list_of_checks_does_not_relax_a_merge_group(world):
-    world.repo.enable_merge_queue()
-    pr = await world.agent_finishes(summary=contract("checks: [lint]"))
-    await pr.ci_passes("test", "lint")
-    group = await world.repo.enqueue(pr)
-    await group.ci({"test": "failure", "lint": "success"})
-    assert not await group.can_merge()
-
-
-@pytest.mark.parametrize("failure", ["a job that it needs", "the workflow file"])
-async def test_approve_ci_does_not_cover_a_check_that_a_failure_kept_from_running(world, failure):
-    await world.set_policy("checks: [test]")
-    pr = await world.repo.open_pull(FIX, by="Copilot")
-    if failure == "the workflow file":
-        await (await pr.start_workflow(held=True)).fail_to_start()
-    else:
-        await pr.ci({"build": "failure", "test": "skipped"})
-    await world.wait(minutes=3)
-    await pr.comment(f"/checkpoint approve ci {pr.head}")
-    assert pr.check.conclusion == "failure"
-
-
-async def test_another_accounts_status_does_not_hide_a_failed_one(world):
-    world.github.add_account("other-ci[bot]")
-    pr = await world.agent_finishes()
-    await pr.post_status("ci/test", "failure", by="other-ci[bot]")
-    await pr.post_status("ci/test", "success", by="lee")
-    assert not await pr.can_merge()
-    await pr.post_status("ci/test", "success", by="other-ci[bot]")
-    assert await pr.can_merge()
-
-
-async def test_one_members_named_checks_excuse_no_other_member(world):
-    world.repo.enable_merge_queue()
-    plain = await world.green()
-    docs = await world.agent_finishes(contract("checks: [lint]", allowed="[docs/**]"), {"docs/a.md": "a\n"})
-    await docs.ci_passes("lint", "test")
-    group = await world.repo.enqueue(plain, docs)
-    await group.ci({"lint": "success", "test": "failure"})
-    assert not await group.can_merge()
-    assert "test failed" in group.check.title
-
-
-async def test_a_group_follows_a_member_that_becomes_gated(world):
-    world.repo.enable_merge_queue()
-    pr = await world.repo.open_pull(FIX)
-    await pr.ci_passes()
-    group = await world.repo.enqueue(pr)
-    await pr.label("agent-task")
-    await group.ci_fails()
-    assert not await group.can_merge()
-
-
-async def test_an_ignored_failure_neither_hides_nor_spoils_a_skipped_checks_other_run(world):
-    await world.set_policy("ignore_checks: [lint]")
-    for result, passes in (("failure", False), ("success", True)):
-        pr = await world.agent_finishes(files={f"src/checkout/{result}.py": "total = 1\n"})
-        await pr.mark_ready()
-        await pr.ci({"build": "success", "lint": "failure", "test": result})
-        await pr.ci({"build": "success", "lint": "failure", "test": "skipped"})
-        assert await pr.can_merge() == passes

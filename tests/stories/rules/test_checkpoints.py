@@ -16,54 +16,7 @@ async def with_receipt(world, body, files=FIX, more=""):
     return pr
 
 
-async def test_every_unmet_checkpoint_shows_at_once_and_one_comment_can_pass_them_all(world):
-    pr = await with_receipt(world, contract("task_class: irreversible"), {**FIX, **STRAY}, "Rollback: revert it\n")
-    assert pr.bot_comment == snapshot("""\
-<!-- checkpoint: verdict -->
-### 🛑 Blocked: 1 file outside scope (and 2 other problems)
-`src/search/index.py` (+1 −1). Allowed: `src/checkout/**` and `tests/checkout/**`.
-
-🛑 A person must accept this  \n\
-🛑 `irreversible_action` needs its own approval  \n\
-
-**Next, @maya:** read the changes and, if you agree to each of these, post
-```
-/checkpoint allow a9371b84fcd1 src/search/index.py
-/checkpoint accept a9371b84fcd1
-/checkpoint approve irreversible_action a9371b84fcd1
-```
-
-<details><summary>More, and other ways forward</summary>
-
-**Also: a person must accept this**  \n\
-Read the change and what it leaves untested.
-
-**Also: `irreversible_action` needs its own approval**  \n\
-A review or an acceptance does not pass this checkpoint.
-
-**Or:** send it back
-```
-@copilot Revert your changes to `src/search/index.py`, and stay within `src/checkout/**` and `tests/checkout/**`.
-```
-
-✅ Base: up to date with `main` (verified)  \n\
-✅ CI: `test` passed on `a9371b8`; no test check is named (verified)  \n\
-✅ Receipt:  \n\
-· reproduction: “`total(0.105)` gave `0.10`” (claimed)  \n\
-· passing test: “pytest `tests/checkout`” (claimed)  \n\
-· untested risks: “other currencies” (claimed)  \n\
-✅ Irreversible action:  \n\
-· rollback plan: “revert it” (claimed)
-
-</details>
-
-<sub>#1 · attempt 1 · `a9371b8` · [Details](https://github.com/acme/shop/pull/2/checks)</sub>\
-""")
-    await pr.comment(pastes(pr.bot_comment)[0])
-    assert await pr.can_merge()
-
-
-@pytest.mark.parametrize("how", ["dismissed", "changes requested", "dismissal lost"])
+@pytest.mark.parametrize("how", ["dismissed", "dismissal lost"])
 async def test_an_approving_review_can_be_withdrawn(world, how):
     pr = await with_receipt(world, contract("task_class: customer_path"))
     review = await pr.review("approved", by="lee")
@@ -73,7 +26,7 @@ async def test_an_approving_review_can_be_withdrawn(world, how):
 
     if how == "dismissal lost":
         world.github.hooks.lose()
-    await (pr.review("changes_requested", by="lee") if how == "changes requested" else review.dismiss())
+    await review.dismiss()
     await world.wait(seconds=30)
     assert not await pr.can_merge(), pr.bot_comment
 

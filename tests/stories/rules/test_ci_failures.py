@@ -2,11 +2,10 @@
 
 import pytest
 
-from tests.world import FIX, SKIPS_DRAFTS, headline
+from tests.world import SKIPS_DRAFTS, headline
 
 pytestmark = pytest.mark.long
 LINT = ".github/workflows/lint.yml"
-DOCS = {"README.md": "# The shop\n"}
 
 
 @pytest.mark.parametrize("policy", ["", "checks: [test]", "checks: [JUnit report]"])
@@ -42,39 +41,6 @@ async def test_a_job_that_billing_stopped_is_not_absent_and_is_no_strike(world):
 
     await run.rerun()
     await run.finish()
-    assert await pr.can_merge()
-
-
-@pytest.mark.parametrize("then", [{"lint": "success"}, {"test": "success"}], ids=["a linter", "a namesake"])
-async def test_a_test_that_failed_in_mid_run_is_owed_a_pass(world, then):
-    pr = await world.agent_starts()
-    await pr.agent_pushes(FIX)
-    await pr.ci_fails()
-    await pr.agent_pushes(DOCS)
-    await pr.agent_finishes()
-    await pr.ci(then, path=LINT)
-    await world.wait(minutes=3)
-    assert "has not passed since" in headline(pr) and not pr.was_ever_green()
-
-    await pr.ci_passes()
-    assert await pr.can_merge()
-    await pr.push({"README.md": "# Our shop\n"})
-    await pr.ci(then, path=LINT)
-    await world.wait(minutes=3)
-    assert "has not passed since" not in pr.bot_comment, "the debt was paid"
-    assert await pr.can_merge() is ("test" in then), "a linter alone is still pointed out"
-
-
-async def test_passes_that_are_no_tests_are_not_ci_until_one_is_named(world):
-    pr = await world.agent_finishes()
-    await pr.post_check("license/cla", app="cla-assistant")
-    await pr.post_check("Acme", app="acme")
-    await pr.ci_passes("Analyze", path=".github/workflows/codeql.yml")
-    await world.wait(minutes=3)
-    assert "no CI has reported" in headline(pr) and not pr.was_ever_green()
-    assert "name it under `checks`" in pr.bot_comment
-
-    await world.set_policy("checks: [Acme]\nbase_moved: ignore")
     assert await pr.can_merge()
 
 

@@ -1,9 +1,8 @@
 """Proof, attestation and claim never look alike."""
 
 import pytest
-from inline_snapshot import snapshot
 
-from tests.world import FIX, RECEIPT, SCOPED, VALIDATED, contract, pastes, receipt
+from tests.world import FIX, VALIDATED, contract, receipt
 
 pytestmark = pytest.mark.long
 COMMAND = "pytest tests/checkout"
@@ -15,17 +14,6 @@ NEEDS_FAILING_CHECK = contract(
 
 def run(sha, exit_code=0):
     return f"Evidence: {COMMAND}, exit {exit_code}, run at {sha}"
-
-
-async def test_a_check_that_policy_maps_a_command_to_outranks_a_claim(world):
-    await world.set_policy('checks: [lint]\ncommands: {"pytest *": unit}')
-    pr = await world.agent_finishes(VALIDATED, summary=run)
-    ci = await pr.ci({"lint": "success", "unit": "failure"})
-    assert not await pr.can_merge()
-    await ci.rerun()
-    await ci.finish()
-    assert await pr.can_merge()
-    assert "passed in `unit`" in pr.bot_comment
 
 
 async def test_without_trust_in_claims_a_person_must_attest(world):
@@ -51,47 +39,6 @@ async def test_evidence_outlives_the_next_rewrite_of_the_description(world):
         await pr.agent_finishes("Done.")
     await pr.ci_passes()
     assert await pr.can_merge()
-
-
-async def test_accept_adopts_the_notes_that_were_shown_and_not_the_runs(world):
-    pr = await world.agent_finishes(SMALL_EDIT, summary=f"Evidence: {COMMAND}, exit 0\n{RECEIPT}")
-    await pr.ci_passes()
-    assert pr.bot_comment == snapshot("""\
-<!-- checkpoint: verdict -->
-### 🛑 Blocked: evidence is missing for the receipt checkpoint
-- Passing test: not given
-- Untested risks: names no commit. It says “other currencies”
-
-**Next, @maya:** ask the agent
-```
-@copilot Do not commit. Reply with these lines, each on its own line and filled in for commit c971ad1ee65d: `Candidate: c971ad1ee65d` `Evidence: <the test command>, exit <code>, run at c971ad1ee65d` `Uncovered: <what was not tested>`
-```
-
-<details><summary>More, and other ways forward</summary>
-
-**Or:** run it yourself and, if it passes, fill in and post this
-```
-Candidate: c971ad1ee65d
-Evidence: <the test command>, exit 0, run at c971ad1ee65d
-Uncovered: <what was not tested>
-```
-
-✅ Scope: 1 file, within `src/checkout/**` and `tests/checkout/**` (verified)  \n\
-✅ Base: up to date with `main` (verified)  \n\
-✅ CI: `test` passed on `c971ad1`; no test check is named (verified)
-
-</details>
-
-<sub>#1 · attempt 1 · `c971ad1` · [Details](https://github.com/acme/shop/pull/2/checks)</sub>\
-""")
-
-    await pr.review("approved", by="lee")
-    assert "Untested risks: names no commit" in pr.bot_comment, "a review adopts nothing"
-    await pr.comment(f"/checkpoint accept {pr.head}")
-    assert not await pr.can_merge()
-    await pr.comment(run(pr.head), by="Copilot")
-    assert await pr.can_merge()
-    assert "untested risks: “other currencies” (attested)" in pr.bot_comment
 
 
 @pytest.mark.parametrize(
@@ -131,14 +78,3 @@ async def test_secrets_in_evidence_are_neither_repeated_nor_stored(world):
     for text in (pr.bot_comment, pr.check.text, stored):
         assert "staging at" in text
         assert not any(secret in text for secret in (token, "10.1.2.3", "ops@acme"))
-
-
-async def test_a_person_can_stand_in_for_a_mapped_check_that_never_ends(world):
-    await world.set_policy('checks: [test]\ncommands: {"make e2e": e2e}')
-    pr = await world.agent_finishes(SCOPED + "Validation: make e2e\n")
-    await pr.ci_passes()
-    await pr.post_status("e2e", "pending")
-    assert pr.check.status == "in_progress"
-    await world.wait(hours=7)
-    await pr.comment(pastes(pr.bot_comment)[-1])
-    assert await pr.can_merge()

@@ -19,36 +19,6 @@ async def test_green_waits_for_the_attempt_to_end(world):
     assert await pr.can_merge(), "no webhook reports the end of a run"
 
 
-async def test_a_code_review_starts_no_attempt(world):
-    pr = await world.green()
-    await pr.add_timeline_event("copilot_work_started")
-    await pr.comment("/checkpoint recheck")
-    await world.wait(hours=2)
-    assert await pr.can_merge()
-    assert "attempt 1" in pr.bot_comment
-
-
-async def test_a_push_backs_a_start_sign_that_has_no_run(world):
-    pr = await world.green()
-    await pr.agent_starts(run=False)
-    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
-    await pr.ci_passes()
-    assert not await pr.can_merge()
-    assert "attempt 2" in pr.bot_comment
-
-
-async def test_strikes_add_up_across_the_tasks_pull_requests(world):
-    await world.set_policy("failure_limit: 2")
-    first = await world.agent_finishes()
-    await first.ci_fails()
-    await first.close()
-    second = await world.repo.agent_opens(world.issue)
-    await second.agent_pushes({"src/checkout/total.py": "again\n"})
-    await second.agent_finishes()
-    await second.ci_fails()
-    assert "aborted after 2 failed attempts" in headline(second)
-
-
 @pytest.mark.parametrize(
     ("terms", "minutes"),
     [("", 75), ("deadline: 45 minutes", 45), ("heartbeat: 10m", 10), ("deadline: 2026-03-02T09:30Z", 29)],
@@ -133,32 +103,6 @@ async def test_an_expiry_is_taken_back_when_the_pull_request_that_came_in_time_i
     await pr.comment(f"/checkpoint link #{issue.number}")
     assert await pr.can_merge()
     assert "Expired" not in issue.bot_comment
-
-
-async def test_a_run_that_fails_after_a_review_was_requested_has_still_failed(world):
-    pr = await world.agent_starts()
-    await pr.agent_pushes(FIX, message="Changes before error encountered")
-    await pr.request_review()
-    await pr.agent_fails()
-    await pr.ci_passes()
-    assert headline(pr) == "❌ Blocked: the agent's run ended in an error"
-
-
-async def test_a_code_review_that_fails_is_no_failed_attempt(world):
-    pr = await world.green()
-    await pr.add_timeline_event("copilot_work_started")
-    await pr.add_timeline_event("copilot_work_finished_failure")
-    await pr.comment("/checkpoint recheck")
-    assert await pr.can_merge()
-
-
-async def test_a_failure_that_lands_after_the_next_attempt_began_is_still_a_strike(world):
-    pr = await world.agent_finishes()
-    run = await pr.start_workflow()
-    await pr.agent_starts()
-    await run.finish("failure")
-    await pr.agent_pushes({"src/checkout/total.py": "total = 2\n"})
-    assert "1 attempt ended with CI failing" in pr.bot_comment
 
 
 async def test_in_mid_run_ci_costs_no_call_until_it_fails(world):

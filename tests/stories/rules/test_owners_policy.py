@@ -84,7 +84,7 @@ async def test_peoples_pull_requests_do_not_pay_for_the_owners_policy(world, has
     await world.wait(hours=2)
     assert await (await world.repo.open_pull({"a.txt": "x\n"})).can_merge()
     assert not [
-        each for each in world.github.requests[before:] if each.charged and "acme/.github/contents" in each.path
+        call for call in world.github.requests[before:] if call.charged and "acme/.github/contents" in call.path
     ]
 
 
@@ -109,12 +109,12 @@ async def test_doctor_warns_of_a_displaced_policy_and_gives_each_origin(world, t
     monkeypatch.chdir(tmp_path)
     home = owners(world, GUARD)
     await world.set_policy("mode: observe\nfailure_limit: 2\n")
-    assert "policy.displaces" in [each["code"] for each in (await examined(world, "acme/shop"))["findings"]]
+    assert "policy.displaces" in [finding["code"] for finding in (await examined(world, "acme/shop"))["findings"]]
     await home.push({PATH: FLOOR})
     result = await examined(world, "acme/shop")
-    origins = {each["key"]: each["origin"] for each in result["policy"]}
+    origins = {row["key"]: row["origin"] for row in result["policy"]}
     assert origins == {"mode": "default", "protected": "owner", "failure_limit": "repository", "floor": "owner"}
-    assert not result["observing"] and "policy.set_aside" in [each["code"] for each in result["findings"]]
+    assert not result["observing"] and "policy.set_aside" in [finding["code"] for finding in result["findings"]]
 
 
 @long
@@ -122,7 +122,7 @@ async def test_doctor_shows_how_each_of_an_owners_repositories_stands(world, tmp
     monkeypatch.chdir(tmp_path)
     world.github.add_repo("acme/lab", files={PATH: "mode: observe\n"})
     world.github.add_repo("acme/site").unprotect()
-    states = {each["repository"]: each["state"] for each in (await examined(world, "ACME"))["repositories"]}
+    states = {row["repository"]: row["state"] for row in (await examined(world, "ACME"))["repositories"]}
     assert states == {"acme/lab": "observing", "acme/shop": "enforced", "acme/site": "neither"}
     assert (await examined(world, "nobody"))["findings"][-1]["code"] == "installation.absent_from_owner"
 

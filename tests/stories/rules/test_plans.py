@@ -8,24 +8,6 @@ STRAY = {"src/search/index.py": "index = 2\n"}
 WORKFLOW = {".github/workflows/ci.yml": "on: push\n"}
 
 
-async def finished(world, body, files):
-    pr = await world.agent_finishes(body, files)
-    await pr.ci_passes()
-    return pr
-
-
-async def test_a_plan_alone_changes_no_default(world):
-    pr = await world.green(PLAN)
-    assert "**Planned:** `total.py`" in world.issue.bot_comment
-    assert "only a conflict blocks" in world.issue.bot_comment
-    assert "plan" not in pr.check.summary
-
-
-async def test_a_plan_is_not_the_contract_that_policy_requires(world):
-    await world.set_policy("require_contract: true\n")
-    assert "requires a contract" in headline(await finished(world, PLAN, FIX))
-
-
 async def test_a_bare_word_that_is_a_folder_is_the_limit_for_a_change_wholly_outside_it(world):
     await world.repo.push({"billing/invoice.py": "x = 1\n"})
     pr = await world.agent_starts("Allowed: billing")

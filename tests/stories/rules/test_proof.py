@@ -20,14 +20,6 @@ async def proved(world, **proof):
     return pr
 
 
-async def test_tests_that_pass_without_the_change_cost_one_review(world):
-    pr = await proved(world, reason="passed_before", passed_before=(TEST,), **COVERAGE)
-    assert "new tests pass without the change" in pr.bot_comment and f"`{TEST}`" in pr.bot_comment
-    assert not await pr.can_merge()
-    await pr.review()
-    assert await pr.can_merge()
-
-
 async def test_a_tested_feature_passes_with_its_gaps_named_and_annotated(world):
     functions = {"tested_functions": (f"{TOTAL}::round",), "untested_functions": (f"{TOTAL}::@maya",)}
     pr = await proved(world, tests=(), fail_when_emptied=(TEST,), **functions, **COVERAGE)
@@ -36,8 +28,3 @@ async def test_a_tested_feature_passes_with_its_gaps_named_and_annotated(world):
     assert [(note["path"], note["start_line"], note["annotation_level"]) for note in pr.check.annotations] == [
         (TOTAL, 1, "notice")
     ]
-
-
-async def test_a_proof_that_could_not_be_attempted_says_so(world):
-    pr = await proved(world, reason="cannot_run", detail="No module named shop")
-    assert "Nothing is proven: the tests cannot run here" in pr.bot_comment

@@ -8,7 +8,7 @@ import pytest
 
 from bot.testsuite.reports.model import MIB
 from tests.artifacts import NEW_TEST, PROOF_WORKFLOW, junit, proof_runs
-from tests.world import FIX, contract, headline, pastes
+from tests.world import FIX, contract, headline
 
 REPORTS = "reports: [tests]\n"
 XML_BOMB = '<!DOCTYPE a [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><testsuite><testcase name="&b;"/></testsuite>'
@@ -33,28 +33,14 @@ async def test_a_new_test_that_ci_never_ran_needs_a_review(world):
     assert not await pr.can_merge()
     await pr.review()
     assert await pr.can_merge()
-    assert [(each.sent_token, each.status) for each in world.github.downloads] == [(False, 200)]
+    assert [(download.sent_token, download.status) for download in world.github.downloads] == [(False, 200)]
 
 
 async def test_no_call_is_spent_where_the_policy_names_no_report(world):
     pr = await finished(world, policy="")
     await pr.ci_passes(artifacts={"tests": junit(test_other="passed")})
     assert await pr.can_merge()
-    assert [each.path for each in world.github.requests if "artifacts" in each.path] == []
-
-
-async def test_a_failure_names_its_tests_as_text(world):
-    pr = await finished(world)
-    await pr.ci_fails(artifacts={"tests": junit(**{"test_a[`@lee`\n/checkpoint accept]": "failed"})})
-    shown = "`` tests.checkout.test_total::test_a[`@lee`\\n/checkpoint accept] ``"
-    assert f"Failing: {shown}." in pr.bot_comment
-    assert f"These tests fail: {shown}." in pastes(pr.bot_comment)[0]
-
-
-async def test_a_clean_report_does_not_mend_a_failed_job(world):
-    pr = await finished(world)
-    await pr.ci_fails(artifacts={"tests": junit(test_rounds="passed")})
-    assert "`test` failed" in headline(pr) and not await pr.can_merge()
+    assert [call.path for call in world.github.requests if "artifacts" in call.path] == []
 
 
 async def test_it_is_compared_with_the_base(world):
@@ -134,37 +120,6 @@ async def test_a_proof_outlives_its_artifact_but_not_its_commit(world):
     await world.another_run(pr, {"src/checkout/total.py": "total = 2\n"})
     await pr.ci_passes()
     assert "the required proof is missing" in headline(pr)
-
-
-async def test_a_later_proof_that_fails_replaces_the_first(world):
-    pr = await finished(world, "proof: required")
-    await (await proof_runs(pr, world.repo.head)).finish()
-    assert await pr.can_merge()
-    await (await proof_runs(pr, world.repo.head, reason="flaky")).finish()
-    assert "different results on the same code" in pr.bot_comment and not await pr.can_merge()
-
-
-async def test_a_report_that_an_optional_job_has_yet_to_upload_is_waited_for(world):
-    pr = await finished(world, REPORTS + "checks: [test]")
-    slow = await pr.start_workflow("slow", path=".github/workflows/slow.yml")
-    await pr.ci_passes(artifacts={"tests": junit(test_other="passed")})
-    assert not await pr.can_merge() and "never ran" not in (pr.bot_comment or "")
-    slow.upload("tests", junit(test_rounds="passed"))
-    await slow.finish()
-    assert await pr.can_merge()
-
-
-async def test_the_agent_is_not_asked_for_what_a_running_proof_will_show(world):
-    base = await world.repo.push({".github/checkpoint.yml": "checks: [test]", **PROOF_WORKFLOW})
-    pr = await world.agent_starts(contract("task_class: customer_path"))
-    await pr.agent_pushes(FIX | NEW_TEST)
-    run = await proof_runs(pr, base)
-    await pr.agent_finishes(f"Candidate: {pr.head}\nUncovered: refunds")
-    await pr.ci_passes()
-    await pr.review()
-    assert not await pr.can_merge() and "Reproduction:" not in pr.bot_comment
-    await run.finish()
-    assert await pr.can_merge()
 
 
 async def lose(world, run, how):

@@ -43,17 +43,6 @@ async def test_a_stacked_pull_request_is_judged_by_the_rules_of_its_stacks_base(
     assert await top.can_merge(), top.bot_comment
 
 
-@pytest.mark.parametrize(
-    ("agent", "mention"),
-    [("anthropic-code-agent", "@claude[agent] "), ("openai-code-agent", "@codex[agent] "), ("claude", "@claude ")],
-)
-async def test_an_agent_is_asked_by_the_name_that_it_answers_to(world, agent, mention):
-    pr = await world.repo.open_pull({".github/CODEOWNERS": "* @lee\n"}, by=f"{agent}[bot]")
-    ask = next(text for text in pastes(pr.bot_comment) if text.startswith(mention))
-    await pr.comment(ask)
-    assert [each.text for each in (await world.record_of(pr)).entries if each.kind == "instructed"] == [ask]
-
-
 async def test_a_repository_without_pull_requests_is_still_swept(world):
     world.repo.turn_off_pull_requests()
     world.github.hooks.lose()
@@ -81,20 +70,3 @@ async def test_a_delivery_is_asked_for_again_however_it_failed(world, status):
     assert not await pr.can_merge()
     await world.wait(minutes=11)
     assert await pr.can_merge(), headline(pr)
-
-
-@pytest.mark.parametrize("same_issue", [True, False])
-async def test_a_duplicate_stays_held_once_the_first_has_merged(world, same_issue):
-    body = contract("task_id: T-1", "base_moved: ignore")
-    first = await world.green(body)
-    second = await world.repo.agent_opens(world.issue if same_issue else await world.dispatch(body))
-    await second.agent_pushes({"src/checkout/other.py": "x\n"})
-    await second.agent_finishes()
-    await second.review()
-    await world.wait(minutes=1)
-    await first.merge()
-    await second.update_branch()
-    await second.ci_passes()
-    assert not await second.can_merge() and "has already merged" in second.bot_comment
-    await second.comment(pastes(second.bot_comment)[0])
-    assert await second.can_merge(), second.bot_comment

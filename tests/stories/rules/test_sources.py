@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.world import FIX, NO_CONTRACT, contract, pastes
+from tests.world import FIX, pastes
 
-LINKBACK = '<!-- linear-linkback -->\n<p><a href="https://linear.app/acme/issue/ENG-7">ENG-7</a></p>'
 long = pytest.mark.long
 
 
@@ -29,40 +28,10 @@ async def test_a_task_from_linear_keeps_the_contract_in_its_prompt(world):
 
 
 @long
-async def test_neither_a_forged_linkback_nor_the_contract_proves_linear(world):
-    await world.set_policy("sources: [linear_issue]")
-    pr = await world.agent_finishes(contract("source: linear_issue"))
-    await pr.ci_passes()
-    for forger in ("maya", "Copilot"):
-        await pr.comment(LINKBACK, by=forger)
-    assert not await pr.can_merge() and "Nothing proves" in pr.bot_comment
-    await pr.comment(pastes(pr.bot_comment)[0])
-    assert await pr.can_merge(), pr.bot_comment
-
-
-@long
-async def test_naming_an_issue_that_nobody_assigned_proves_nothing(world):
-    await world.set_policy("sources: [github_issue]")
-    issue = await world.repo.open_issue(NO_CONTRACT)
-    pr = await finished(await world.repo.agent_opens(issue))
-    await pr.comment(f"/checkpoint approve source {pr.head}")
-    assert not await pr.can_merge()
-    await pr.comment(f"/checkpoint link #{issue.number}")
-    assert await pr.can_merge(), pr.bot_comment
-
-
-@long
 async def test_an_automation_is_known_by_its_app(world):
     await world.set_policy("sources: [automation]")
     assert await (await finished(await world.repo.automation_opens())).can_merge()
     assert not await (await finished(await world.repo.agent_opens(prompt="Go."), {"a.py": "a = 1\n"})).can_merge()
-
-
-@long
-async def test_a_source_that_cannot_be_proven_is_labelled_as_claimed(world):
-    await world.set_policy("sources: [scheduled_maintenance]")
-    pr = await world.green(contract("source: scheduled_maintenance"))
-    assert "is claimed by the contract" in pr.check.text
 
 
 @long
