@@ -258,7 +258,7 @@ def answering_for(named: NamedCheck, checks: Sequence[Check], heard: Sequence[Ch
     if any(check.run for check in matches):
         # A job is skipped when one that it needs has failed.
         skipping = [check.run for check in matches if check.state == "skipped"]
-        broken = [run for run in skipping if run and run.result in ("failure", "running")]
+        broken = [run for run in skipping if run and run.result in ("failure", "running", "cancelled")]
         causes = [check for check in checks if check.run in broken and check.state == "failure"]
         return [*(causes or matches), *(check for check in unlisted if _has_yet_to_run(check, matches))]
     jobless = [check for check in unlisted if check.never_started]

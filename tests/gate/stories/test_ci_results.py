@@ -141,6 +141,19 @@ def test_a_cancelled_run_with_a_summary_job_does_not_erase_a_failure():
     assert not pr.can_merge(), headline(pr)
 
 
+def test_nor_does_a_run_that_was_cancelled_after_another_job_had_failed():
+    pr = finished(Scene(policy="checks: ['test (3.12)']"))
+    pr.ci({"lint": "success", "build": "success", "test (3.12)": "failure"})
+    pr.wait(minutes=1)
+    run = pr.start_workflow(["lint", "build", "test"])
+    run.finish("failure", job="lint")
+    run.end({"build": "cancelled", "test": "skipped"}, "cancelled")
+    run.report()
+    pr.wait(minutes=3)
+    pr.comment(f"/checkpoint approve ci {pr.head}")
+    assert not pr.can_merge(), headline(pr)
+
+
 def test_a_summary_job_that_fails_because_its_run_was_cancelled_is_no_strike():
     pr = finished(Scene(policy="checks: [all-green]"))
     pr.ci({"test": "cancelled", "all-green": "failure"}, run_result="cancelled")  # if: always()
