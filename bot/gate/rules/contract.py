@@ -129,8 +129,8 @@ def readable(terms: Terms) -> Iterator[Finding]:
     if commands := [asked.text for asked in contracts.asked_commands if asked.text not in terms.every("validation")]:
         yield note("contract.not_demanded", commands=commands)
     if contracts.is_prompt_cut_short:
-        # Where the part that was read sets terms, the rest may set more.
-        yield (review_item if binding else note)("contract.prompt_cut_short")
+        # Most long prompts set no terms. But if the part that was read restricts the work, the rest may do so too.
+        yield (review_item if binding or contracts.hints else note)("contract.prompt_cut_short")
 
 
 def _against_hints(case: Case) -> Iterator[Finding]:

@@ -53,7 +53,7 @@ not_demanded:
   title: "The task seems to ask for {{ commands }}, which Checkpoint does not require"
   message: To require a command, put it after `Validation:`.
 prompt_cut_short:
-  title: The prompt may have been cut short, so any terms near its end were not read
+  title: The prompt may be cut short. If its end limits the work, that was not checked
   message: To be sure of them, put them in an issue and post `/checkpoint link` with its number.
 broken:
   title: "the contract in the {{ 'issue' | safe if place == 'issue' else 'description' | safe }} cannot be read"

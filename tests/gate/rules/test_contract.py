@@ -9,6 +9,8 @@ from bot.gate.observations import Assigned, Wrote
 from bot.gate.people import People, Permission
 from bot.gate.record import Record, Task
 from bot.gate.state.terms import Terms
+from bot.report.comments import verdict_comment
+from bot.report.report import report_on
 from tests.gate.cases import COPILOT, ISSUE, MAYA, SCOPED, SHOP, START, STRAY, Scene, at
 from tests.world import contract
 
@@ -55,9 +57,10 @@ def test_a_hint_leaves_the_defaults_as_they_are():
     [
         ("Leave src/ alone.", ["default: met", "hints: note", "hint_crossed: review"]),
         ("Forbidden: src/**\n\n" + "It is wrong. " * 400, ["unconfirmed: note", "prompt_cut_short: review"]),
+        ("Leave lib/ alone. " + "It is wrong. " * 400, ["default: met", "hints: note", "prompt_cut_short: review"]),
         ("It is wrong. " * 400, ["default: met", "prompt_cut_short: note"]),
     ],
-    ids=["a hint", "cut short", "cut short, with no terms"],
+    ids=["a hint", "cut short", "cut short, with a hint", "cut short, with no terms"],
 )
 def test_a_prompt_is_read_like_an_issue(prompt, expected):
     body = f"<details>\n<summary>Original prompt</summary>\n\n{prompt}\n\n</details>"
@@ -65,6 +68,15 @@ def test_a_prompt_is_read_like_an_issue(prompt, expected):
         Scene(pull={"body": body}, answers={reads.IssuesTouched: [], reads.StoredDispatches: []}).findings("contract")
         == expected
     )
+
+
+@pytest.mark.parametrize("ending", ["\n\n</details>", ""])
+def test_the_first_screen_of_a_pass_says_that_the_prompt_was_cut_short(ending):
+    body = f"<details>\n<summary>Original prompt</summary>\n\n{'It is wrong. ' * 380}Allow{ending}"
+    result, _ = Scene(pull={"body": body}, answers={reads.IssuesTouched: [], reads.StoredDispatches: []}).reconciled()
+    comment = verdict_comment(result.case, result.verdict, report_on(result.case, result.verdict), "https://a.example")
+    assert result.verdict.is_green
+    assert "The prompt may be cut short" in comment.text.partition("<details>")[0]
 
 
 def terms_after(*edits, policy=""):
