@@ -86,9 +86,9 @@ def test_every_option_setting_and_policy_key_is_in_the_manual():
 @pytest.mark.parametrize(
     "row",
     [
-        f"| Entries in a task's record | {MAX_ENTRIES:,} |",
-        f"| Calls with one token, on each replica | {CALLS_PER_MINUTE} a minute |",
-        f"| A request's body | {MAX_BODY_BYTES // 1024} KiB |",
+        f"record holds {MAX_ENTRIES:,} entries",
+        f"a token {CALLS_PER_MINUTE} calls a minute",
+        f"A request may have {MAX_BODY_BYTES // 1024} KiB",
     ],
 )
 def test_an_agents_limits_are_the_documented_ones(row):

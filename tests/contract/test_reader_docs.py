@@ -33,8 +33,21 @@ def test_a_contract_example(example):
     assert reading.contract.validation
 
 
-@pytest.mark.parametrize(("meaning", "labels", "value"), table(CONTRACTS, "Meaning"))
-def test_every_label_sets_a_term(meaning, labels, value):
+OTHER_TERMS = [line.split(": ") for line in examples(CONTRACTS, "markdown")[-1].splitlines()]
+SYNONYMS = [
+    ("Task ID", "PAY-31"),
+    ("Repositories", "acme/shop"),
+    ("Target, Base branch", "main"),
+    ("Base", "4be1c09"),
+    ("Owner, Owners", "@maya"),
+    ("Time limit", "1h30m"),
+]
+
+
+@pytest.mark.parametrize(
+    ("labels", "value"), [*(row[1:] for row in table(CONTRACTS, "Meaning")), *OTHER_TERMS, *SYNONYMS]
+)
+def test_every_label_sets_a_term(labels, value):
     record = "Allowed: first/**\n"
     for label in labels.split(", "):
         reading = read_contract(f"{record}{label}: {value}")
