@@ -90,7 +90,7 @@ def records_in(text: str) -> tuple[Evidence, ...]:
 
 def claims(case: Case, records: Sequence[Evidence]) -> list[Entry]:
     """Whatever comes through an agent's tools is a claim."""
-    return [EvidenceSeen(at=case.now, by=AGENT_TOOLS, proof="claimed", evidence=cleaned(each)) for each in records]
+    return [EvidenceSeen(at=case.now, by=AGENT_TOOLS, proof="claimed", evidence=cleaned(claim)) for claim in records]
 
 
 def what_is_left(messages: Messages) -> str:

@@ -110,9 +110,9 @@ def _load(connection: Connection, repository_id: int, where: TaskLocator, now: d
     if repository is None or record is None:
         raise NoSuchTaskError
     task = load_task(connection, record, now)
-    active = [each for each in task.neighbours if is_active(each)] if record.subject.kind == "issue" else []
+    active = [pull for pull in task.neighbours if is_active(pull)] if record.subject.kind == "issue" else []
     if active:
-        task = load_task(connection, next((each for each in active if _is_on(each, where.branch)), active[0]), now)
+        task = load_task(connection, next((pull for pull in active if _is_on(pull, where.branch)), active[0]), now)
     return task, recorded_case(task, repository, recorded_policy(task.own), now, task.own.last(Candidate), where.head)
 
 
@@ -125,10 +125,10 @@ def _locate(connection: Connection, repository: int, where: TaskLocator, now: da
         if issue.all(Dispatched):
             return issue
     gated = subjects.open_in(connection, repository, "pull", gated=True) if where.branch else []
-    records = (ledger.load(connection, each.subject, now) for each in reversed(gated))
+    records = (ledger.load(connection, row.subject, now) for row in reversed(gated))
     # Anyone can name a fork's branch like the agent's, so an agent's own pull request comes first.
     return max(
-        (each for each in records if _is_on(each, where.branch)), key=lambda each: each.opened.by_agent, default=None
+        (pull for pull in records if _is_on(pull, where.branch)), key=lambda pull: pull.opened.by_agent, default=None
     )
 
 

@@ -122,7 +122,7 @@ def _within(root: str, folder: str, path: str, follows: bool) -> str | None:
     real = os.path.realpath(written) if follows else os.path.join(os.path.realpath(parent), name)
     relative = os.path.relpath(real, root).replace(os.sep, "/")
     scratch = ("/tmp", os.environ.get("TMPDIR"), os.environ.get("COPILOT_HOME"), "~/.copilot", "~/.claude")
-    is_scratch = any(real.startswith(os.path.realpath(os.path.expanduser(each)) + os.sep) for each in scratch if each)
+    is_scratch = any(real.startswith(os.path.realpath(os.path.expanduser(top)) + os.sep) for top in scratch if top)
     escaped = written.startswith((root + os.sep, folder + os.sep))
     return None if relative.startswith("../") and is_scratch and not escaped else relative
 

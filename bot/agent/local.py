@@ -14,6 +14,7 @@ from pathlib import Path
 
 from bot.agent import answers, forward
 from bot.agent.calls import HookCall
+from bot.agent.policy_file import policy_text, read_policy_in
 from bot.contract.frozen import Frozen
 from bot.contract.model import Evidence
 from bot.contract.policy import read_policy
@@ -120,12 +121,12 @@ class LocalHook(Frozen):
 
 
 def _policy_in(root: Path) -> Policy:
-    reading = read_policy(text := _text_of(root / POLICY_PATH))
+    reading = read_policy_in(root)
     if not reading.errors:
         return reading.policy
     error = reading.errors[0]
     print(f"Checkpoint cannot read {POLICY_PATH}. Line {error.line}: {error.message}", file=sys.stderr)
-    return fall_back(text, _last_readable_policy(root)).policy
+    return fall_back(policy_text(root), _last_readable_policy(root)).policy
 
 
 def _last_readable_policy(root: Path) -> Policy | None:

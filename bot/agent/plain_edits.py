@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from bot.agent.policy_file import read_policy_in
 from bot.contract.model import Budget
-from bot.contract.policy import read_policy
 from bot.contract.reader import read_contract
 from bot.contract.scope import Scope
-from bot.contract.surfaces import POLICY_PATH
 
 
 def are_plainly_allowed(paths: Sequence[str], root: Path, contract_file: Path, contract: str) -> bool:
     """Whether the paths are in scope, under terms that ask nothing else of an edit. If not, the gate decides."""
-    file = root / POLICY_PATH
-    policy_file = read_policy(file.read_text("utf-8", "replace") if file.is_file() else "")
+    policy_file = read_policy_in(root)
     policy = policy_file.policy
     reading = read_contract(contract, {str(field): spellings for field, spellings in policy.aliases.items()})
     terms = reading.contract

@@ -29,10 +29,10 @@ async def save(
         entry = Progressed(
             at=case.now,
             number=latest.number + 1 if latest else 1,
-            steps=_each_redacted(steps),
+            steps=_redacted_values(steps),
             next_action=redacted(next_action),
-            inputs=_each_redacted(inputs),
-            side_effects=_each_redacted(side_effects),
+            inputs=_redacted_values(inputs),
+            side_effects=_redacted_values(side_effects),
             base=base,
             candidate=case.pull.head or None,
         )
@@ -75,7 +75,7 @@ async def _tip(api: AgentApi, case: Case) -> str | None:
         return None
 
 
-def _each_redacted(texts: Mapping[str, str]) -> dict[str, str]:
+def _redacted_values(texts: Mapping[str, str]) -> dict[str, str]:
     return {_key(key): redacted(text) for key, text in texts.items()}
 
 

@@ -104,7 +104,7 @@ async def request_scope(number: Number, paths: Paths, reason: str, context: Cont
             return "Checkpoint is only observing here, and denies nothing. Nobody was asked.", []
         if not wanted:
             return "Those paths are already in scope.", []
-        if any(set(wanted) <= set(each.paths) for each in earlier) or len(earlier) >= MAX_SCOPE_REQUESTS:
+        if any(set(wanted) <= set(asked.paths) for asked in earlier) or len(earlier) >= MAX_SCOPE_REQUESTS:
             return "A person has already been asked. Stop, and say what you are waiting for.", []
         sha = case.pull.head or None
         people = unnamed(case.people, case.task, case.terms, case.pull)

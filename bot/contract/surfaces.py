@@ -50,7 +50,7 @@ def _is_example(path: str) -> bool:
     return bool(_EXAMPLE_NAME.search(name) or _SNAPSHOT_NAME.search(name)) or _TEST_DATA.matches(path)
 
 
-def _each(patterns: str) -> tuple[str, ...]:
+def _patterns(patterns: str) -> tuple[str, ...]:
     return tuple(patterns.split())
 
 
@@ -59,15 +59,15 @@ def _segments_named(words: str) -> tuple[str, ...]:
     return tuple(pattern for word in words.split() for pattern in (word, f"{word}.*"))
 
 
-_ENV_FILES = _each(".env .env.* .envrc *.env")
-_PRIVATE_KEYS = _each("*.{pem,key,p8,p12,pfx,ppk,jks,keystore} id_{rsa,dsa,ecdsa,ed25519,ecdsa_sk,ed25519_sk}")
-_GITHUB_ACTIONS = _each(".github/workflows .github/actions")
-_AGENT_INSTRUCTIONS = _each("""
+_ENV_FILES = _patterns(".env .env.* .envrc *.env")
+_PRIVATE_KEYS = _patterns("*.{pem,key,p8,p12,pfx,ppk,jks,keystore} id_{rsa,dsa,ecdsa,ed25519,ecdsa_sk,ed25519_sk}")
+_GITHUB_ACTIONS = _patterns(".github/workflows .github/actions")
+_AGENT_INSTRUCTIONS = _patterns("""
     AGENTS.md AGENTS.override.md CLAUDE.md CLAUDE.local.md GEMINI.md .claude .github/copilot-instructions.md
     .github/instructions .github/agents .github/skills **/.agents/skills **/.cursor/rules .cursorrules
 """)
 # These run commands or start servers on an agent's machine.
-_HOOKS_AND_MCP = _each("""
+_HOOKS_AND_MCP = _patterns("""
     .github/hooks **/.claude/{hooks,settings.json,settings.local.json} **/.cursor/{hooks,hooks.json}
     .mcp.json **/{.cursor,.vscode,.github}/mcp.json **/.gemini/settings.json **/.codex/config.toml
 """)
@@ -101,7 +101,7 @@ def is_documentation(path: str) -> bool:
 
 
 _DEPENDENCY_MANIFESTS = Surface(
-    _each("""
+    _patterns("""
     package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-{lock,workspace}.yaml bun.{lock,lockb}
     deno.{json,jsonc,lock} pyproject.toml setup.{py,cfg} requirements*.{txt,in} *{-,_}requirements.{txt,in}
     **/requirements/*.{txt,in} constraints*.txt Pipfile {Pipfile,poetry,uv,pdm,pixi}.lock pylock.toml pixi.toml
@@ -124,11 +124,11 @@ BUILT_IN: Mapping[str, Surface] = {
     ),
     "payment_provider_config": Surface(
         _segments_named("payment payments billing stripe paypal adyen braintree klarna mollie razorpay")
-        + _each("payment{,s}{-,_}{provider,providers,gateway,config}{,.*}")
+        + _patterns("payment{,s}{-,_}{provider,providers,gateway,config}{,.*}")
     ),
     "production_deploy": Surface(
         _segments_named("deploy deploys deployment deployments prod production k8s kubernetes helm terraform")
-        + _each("""
+        + _patterns("""
             *.{prod,production} *.{prod,production}.* *.{tf,tfvars} Dockerfile Dockerfile.* *.Dockerfile Containerfile
             docker-compose*.{yml,yaml} compose.{yml,yaml} Chart.yaml kustomization.{yml,yaml} Procfile fly.toml
             netlify.toml vercel.json render.yaml serverless.{yml,yaml} wrangler.toml
@@ -142,14 +142,14 @@ BUILT_IN: Mapping[str, Surface] = {
     "dependency_manifest": _DEPENDENCY_MANIFESTS,
     "migration": Surface(
         _segments_named("migration migrations migrate alembic flyway liquibase")
-        + _each("**/db/schema.rb **/db/structure.sql schema.prisma")
+        + _patterns("**/db/schema.rb **/db/structure.sql schema.prisma")
     ),
 }
 
 is_dependency_manifest = _DEPENDENCY_MANIFESTS.matches
 is_ci_file = Surface(
     _GITHUB_ACTIONS
-    + _each("""
+    + _patterns("""
     .ci .circleci .buildkite .gitlab-ci.yml .travis.yml .drone.yml .woodpecker .woodpecker.yml Jenkinsfile
     azure-pipelines*.{yml,yaml} bitbucket-pipelines.yml cloudbuild.{yml,yaml} appveyor.yml
     """)
@@ -157,13 +157,13 @@ is_ci_file = Surface(
 is_workflow = Surface((".github/workflows/*.{yml,yaml}",)).matches
 # Case matters here, or `*Test.java` would take in `Latest.java`.
 is_test_file = PatternSet(
-    _each("""
+    _patterns("""
     **/{test,tests,Test,Tests,__tests__,e2e,*.Tests}/** test_*.* *_{test,tests,spec,unittest}.* *.{test,spec,cy}.*
     *{Test,Tests,Spec}.{java,kt,scala,groovy,cs,php,swift} **/tests.py **/spec/**/*.{rb,js,ts} *.feature
     """)
 ).matches
 is_test_config = Surface(
-    _each("""
+    _patterns("""
     pytest.{ini,toml} conftest.py tox.ini noxfile.py .coveragerc {jest,vitest,playwright,cypress}.config.*
     {jest,vitest}.setup.* vitest.workspace.* karma.conf.* .mocharc* .nycrc* .rspec {spec,rails}_helper.rb
     phpunit.{xml,xml.dist} *.runsettings nextest.toml {,.}codecov.{yml,yaml}

@@ -134,7 +134,7 @@ def test_a_run_binds_by_itself():
 
 def test_each_candidate_starts_a_record():
     reading = read_evidence(f"Candidate: {OTHER}\nUncovered: a\nCandidate: {SHA}\nUncovered: b")
-    assert [(each.candidate, each.fields["risks_not_tested"]) for each in reading.records] == [(OTHER, "a"), (SHA, "b")]
+    assert [(seen.candidate, seen.fields["risks_not_tested"]) for seen in reading.records] == [(OTHER, "a"), (SHA, "b")]
 
 
 def test_a_summarys_sections_are_unbound():
@@ -166,7 +166,7 @@ def test_a_candidate_that_is_no_commit_binds_nothing(candidate):
 
 def test_broken_yaml_names_its_line():
     reading = read_evidence(f"Hi\n```yaml\ncheckpoint_evidence:\n  candidate: {SHA}\n  candidate: {OTHER}\n```")
-    assert (reading.records, [(each.line, each.severity) for each in reading.problems]) == ((), [(5, "error")])
+    assert (reading.records, [(fault.line, fault.severity) for fault in reading.problems]) == ((), [(5, "error")])
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def test_any_key_displaces_a_policy_that_is_no_floor():
 )
 def test_the_value_in_force_and_its_origin(key, owner, own, value, origin):
     policy = combined(FLOOR + f"{key}: {owner or ''}", f"agents: [7]\n{key}: {own or ''}")
-    assert {each.key: (each.value, each.origin) for each in settings_of(policy)}[key] == (value, origin)
+    assert {row.key: (row.value, row.origin) for row in settings_of(policy)}[key] == (value, origin)
     assert adapter().validate_json(adapter().dump_json(policy)) == policy
 
 

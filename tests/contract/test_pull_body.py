@@ -66,7 +66,7 @@ def test_copilots_body_holds_a_link_and_nothing_else(layout, newline):
     assert (reading.found, reading.problems, has_contract_block(body)) == (False, (), False)
     assert read_evidence(body).records == ()
     assert original_prompt(body) is None
-    assert {(each.repository, each.number) for each in closing_references(body, HERE)} == {(HERE, 12)}
+    assert {(link.repository, link.number) for link in closing_references(body, HERE)} == {(HERE, 12)}
 
 
 def test_a_link_says_whether_it_was_quoted():
@@ -146,7 +146,7 @@ def test_a_prompt_that_may_be_cut_short_is_read_up_to_its_last_whole_line(block)
     ],
 )
 def test_closing_references(text, found):
-    assert [(each.repository, each.number) for each in closing_references(text, HERE)] == found
+    assert [(link.repository, link.number) for link in closing_references(text, HERE)] == found
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ contracts = st.builds(
     checkpoints=st.lists(
         st.builds(Checkpoint, names, names, some(names), st.none() | names),
         max_size=2,
-        unique_by=lambda each: each.name,
+        unique_by=lambda checkpoint: checkpoint.name,
     ).map(tuple),
     abort_if=some(names),
     budget=st.builds(Budget, counts, counts, counts, st.sampled_from([None, 0.05, 10.0, 1234.5]), counts),

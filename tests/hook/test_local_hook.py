@@ -62,7 +62,7 @@ def hook(monkeypatch, capsys):
         ("create", {"path": "src/checkout/elsewhere/x.py"}, True),
         ("create", {"path": "../x.py"}, True),
         ("create", {"path": "/etc/profile"}, True),
-        ("create", {"path": "src/checkout/AGENTS.md"}, True),
+        ("create", {"path": "src/checkout/.env"}, True),
         ("edit", {"path": "task.md"}, True),
         ("str_replace_editor", {"command": "create", "path": "README.md"}, True),
         ("apply_patch", PATCH.format("Update File: README.md"), True),
@@ -206,9 +206,24 @@ def test_every_edit_under_a_broken_contract_is_warned_of(tmp_path):
 
 def test_an_edit_beyond_a_plan_goes_through(tmp_path, hook):
     folder = checkout(tmp_path, {"task.md": "Files to modify: cart.py\nDo not touch: src/auth/"})
-    paths = ("README.md", "docs/new.md", "src/auth/session.py", "AGENTS.md")
+    paths = ("README.md", "docs/new.md", "src/auth/session.py", "CODEOWNERS")
     denied = [path for path in paths if hook(folder, tool_call(folder, "edit", {"path": path}))]
-    assert denied == ["src/auth/session.py", "AGENTS.md"]
+    assert denied == ["src/auth/session.py", "CODEOWNERS"]
+
+
+@pytest.mark.parametrize(
+    ("files", "denied"),
+    [
+        ({"task.md": "Fix it."}, []),
+        ({"task.md": "Allowed: .github/**"}, ["AGENTS.md"]),
+        ({"task.md": "Forbidden: AGENTS.md"}, ["AGENTS.md"]),
+        ({"task.md": "Fix it.", POLICY_PATH: "protected: [.github/workflows/]"}, [".github/workflows/ci.yml"]),
+    ],
+)
+def test_a_protected_edit_is_denied_only_if_it_would_block(tmp_path, hook, files, denied):
+    folder, always = checkout(tmp_path, files), [".mcp.json", POLICY_PATH]
+    paths = [".github/workflows/ci.yml", "AGENTS.md", *always]
+    assert [path for path in paths if hook(folder, tool_call(folder, "edit", {"path": path}))] == denied + always
 
 
 def test_a_policy_that_only_observes_denies_nothing(tmp_path, hook):

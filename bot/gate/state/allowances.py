@@ -54,10 +54,11 @@ class Grants(Frozen):
         return next(covering, None)
 
     def may_edit(self, path: str) -> bool:
-        """For the hook. The content of a guarded path still needs its own `allow` before the merge."""
+        """For the hook, which sees no content. A guarded path's may still need a review or an `allow` to merge."""
         status = self.status(path, {})
         allows = [grant for record in self.task.lineage for grant in record.decisions("allow")]
-        return not status.is_breach or any(
+        is_free = not status.is_breach or status.ruling.needs_only_review
+        return is_free or any(
             path in grant.blobs or path in grant.unlocked or PatternSet(grant.unlocked).matches(path)
             for grant in allows
         )

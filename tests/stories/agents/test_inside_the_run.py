@@ -29,7 +29,9 @@ async def test_the_first_checkpoint_works_before_any_pull_request_and_costs_no_c
 Checkpoint gates this task. Its record:
 Task: acme/shop#1 (use number 1 with Checkpoint's tools)
 Allowed scope: src/checkout/**, tests/checkout/**
-Never without approval: workflows, agent instructions, secrets and other protected files
+Never without approval: secrets, hooks and other protected files
+The reviewer is told of any change to a workflow or to agent instructions.
+A workflow's new secret, permission, trigger or environment needs approval.
 Before first_code_edit: suspected_root_cause, files_expected_to_change
 Before pull_request_ready: passing_test_after, risks_not_tested
 Current checkpoint: investigation
