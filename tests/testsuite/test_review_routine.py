@@ -299,3 +299,39 @@ def test_an_early_return_counts_if_it_passes_over_what_was_checked_before():
 )
 def test_what_is_no_test_command_or_assertion_raises_nothing(routine):
     assert reasons(routine) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("test_refuses_a_flat_fee", "replaced"), ("test_discount", "test_removed")]
+)
+def test_a_new_test_with_only_the_same_set_up_replaces_nothing(name, expected):
+    old = "def test_charges_a_flat_fee():\n    cart = fill(3)\n    assert flat(cart.bill()) == 5\n"
+    new = f"def {name}(shop, clock):\n    assert shop.offer(fill(9), clock.today).result == DENIED\n"
+    assert reasons(change("test_a.py", KEPT + old, KEPT + new), edit("fees.py", FEES, "5", "6")) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"), [("", "assertions_removed_with_code"), ('    say("No fee is due")\n', "assertions_removed")]
+)
+def test_an_assertion_may_go_with_its_message_unless_that_was_reworded(line, expected):
+    check, said = '    assert "Nothing to pay" in out\n', '    say("Nothing to pay")\n'
+    assert reasons(edit("test_a.py", KEPT + check, check, ""), edit("fees.py", FEES + said, said, line)) == expected
+
+
+def test_a_skip_is_counted_once_for_each_test_that_it_reaches():
+    text = "it('a', function () {\n  go();\n  expect(a).toBe(1);\n});\n"
+    [flag] = flags(edit("a.test.js", text, "go();", "if (!a) {\n    this.skip();\n    return;\n  }"))
+    assert flag.reason == "marker"
+    text = "def shop():\n    go()\n" + "".join(f"def test_{n}():\n    assert shop() == {n}\n" for n in range(3))
+    assert [flag.count for flag in flags(edit("test_a.py", text, "go()", "pytest.importorskip('db')"))] == [3]
+
+
+def test_a_chain_is_one_assertion():
+    check = "\tEventually(func() error {\n\t\treturn a()\n\t}).Should(Succeed())\n"
+    [flag] = flags(edit("a_test.go", GO_TEST.replace(GO_CHECK, check), check, ""))
+    assert (flag.count, flag.before[:10]) == (1, "Eventually")
+
+
+def test_a_message_in_a_script_is_no_command():
+    text = 'git commit -m "Pin mypy and pytest"\ncat <<END\n- Updated mypy and pytest here\nEND\n'
+    assert reasons(change("ci/bump.sh", text, "exit\n")) == ""

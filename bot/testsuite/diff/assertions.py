@@ -148,10 +148,13 @@ def assertions_of(block: Block) -> list[Assertion]:
     swallowing = _swallowing(block)
     handlers = [(low, high) for _, low, high in block.file.handlers if block.start <= low < block.end][:20]
     assertions: list[Assertion] = []
+    end = 0
     for low, high in block.own_spans():
         for found in pattern.finditer(source.bare, max(low, block.body), high):
             if len(assertions) == MAX_ASSERTIONS:
                 return assertions
+            if found[0][0] == "." and found.start() < end:  # a link in the chain of the last assertion
+                continue
             start, end = _extent(block, found)
             end = min(end, start + _MAX_CHARS)
             bare = source.bare[start:end].strip()

@@ -50,7 +50,7 @@ def flags_by_line(changes: Sequence[Change], everything: Sequence[Change]) -> It
         # A file in which no test could be named, unless most of its lines moved to another.
         is_lost = sum(squeeze(line.text) not in moved for line in removed) > len(removed) / 2
         if change.status == "removed" and (
-            change.patch is None or (is_lost and not gone and is_collected(change.path))
+            (change.patch is None and change.old != "") or (is_lost and not gone and is_collected(change.path))
         ):
             yield Flag(Reason.FILE_REMOVED, change.path, on_old_side=True)
         elif not gone and (count := min(len(lost), len(before) - len(after))) > 0:

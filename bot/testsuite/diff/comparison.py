@@ -175,7 +175,7 @@ class SuiteComparison:
         for was in deleted:
             flag = Flag(Reason.TEST_REMOVED, was.file.path, was.line, was.name, on_old_side=True)
             if was in causes:
-                flag = replace(flag, reason=Reason.REMOVED_WITH_CODE, before=causes[was])
+                flag = replace(flag, reason=Reason.REMOVED_WITH_CODE, before=quote(causes[was]))
             elif was in heirs:
                 flag = replace(flag, reason=Reason.REPLACED, after=quote(heirs[was].name))
             elif alike[was]:

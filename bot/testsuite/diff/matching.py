@@ -109,19 +109,13 @@ def folded(
 
 
 def replacements(gone: Sequence[Block], fresh: Sequence[Block]) -> dict[Block, Block]:
-    """For a deleted test, a new one with its place or much of its name, and the same calls. Each serves only once."""
+    """For a deleted test, a new one with its place or much of its name, and its subject. Each serves only once."""
     is_in_place = _places([*gone, *fresh], {})
     found: dict[Block, Block] = {}
     taken = set()
     for was, candidates in _candidates(gone, fresh, {}):
-        calls = _calls(was)
-        alike = (
-            now
-            for now in candidates
-            if now not in taken
-            and (is_renamed(was, now) or is_in_place(was, now))
-            and len(calls & now.words) * 3 >= len(calls) * 2 > 0
-        )
+        near = (now for now in candidates if now not in taken and (is_renamed(was, now) or is_in_place(was, now)))
+        alike = (now for now in near if _has_its_subject(was, now))
         if heir := max(alike, key=lambda now: _overlap(was.words, now.words), default=None):
             taken.add(heir)
             found[was] = heir
@@ -153,10 +147,12 @@ def _name_parts(name: str) -> frozenset[str]:
     return frozenset(map(str.lower, _NAME_PART.findall(name))) - {"test", "should"}
 
 
-def _calls(test: Block) -> frozenset[str]:
-    """The functions that it calls, other than to assert."""
-    names = re.findall(r"\b(\w+)\(", test.file.source.bare[test.body : test.end])
-    return frozenset(name for name in names if not _ASSERTS.match(name))
+def _has_its_subject(was: Block, now: Block) -> bool:
+    """Tests of one file share their set-up, so a few calls in common count only along with a part of the name."""
+    names = re.findall(r"\b(\w+)\(", was.file.source.bare[was.body : was.end])
+    calls = {name for name in names if not _ASSERTS.match(name)}
+    share = 1 / 4 if len(_name_parts(was.name) & _name_parts(now.name)) > 1 else 2 / 3
+    return len(calls & now.words) >= len(calls) * share > 0
 
 
 def _loops(block: Block) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
+from itertools import filterfalse
 
 from bot.contract.regex import regex
 from bot.testsuite.diff.changes import Change
@@ -10,20 +11,21 @@ from bot.testsuite.diff.files import is_product_code
 from bot.testsuite.diff.outline import Block, Outline, words_of
 from bot.testsuite.diff.source import squeeze
 
+_MAX_MESSAGE_CHARS = 20_000
+
 _DEFINITION = regex(
     r"^\s*(?:(?:export|default|async|pub\S*|abstract|static|data|sealed|final|public|internal|private|protected) )*"
     r"(?:def|fn|fun|func|function|class|struct|record|enum|interface|trait|module|type)\s+(?:\([^()]*\)\s*|self\.)?(\w{3,})"
     r"|^\s*(?:public|internal|protected|private)\s[^=(]*?\b(\w{3,})\s*(?:<[\w, ]*>)?(?:\(|\{|=|$)"
     r"|^(?:(?:export|pub) )?(?:const|var|let|static) (\w{3,})|^([A-Z_]{4,})(?::[^=]+)? =|^\t([a-z]+[A-Z]\w+) += "
 )
-# Such as a field, a flag or a key. A plain word could belong to anything.
-_COMPOUND = regex(r"[A-Za-z][a-z\d]+(?:[A-Z][a-z\d]+|[_-][a-z\d]+)+|[A-Z]+(?:_[A-Z\d]+)+")
 _WORD = regex(r"[A-Za-z_][\w-]*\w")
 _MEMBER = regex(r"""^\s*(?:readonly |self\.|this\.)?(\w+)\??(?: *[:=] |\s+[\w*\[\].]+(?:\s+`.*)?$|\(.*\{$)""")
 _LOCAL = regex(r"(?<![\w.])(\w+)(?:, \w+)? :?= ")
 _KEY = regex(r"""["'`]-*([\w-]+):?["'`]""")
 _COMMENT = regex(r"\s*(?://|#|/?\*)")
-_IMPORT = regex(r"\s*(?:import|from|use|using|require)\b")
+_NOT_CODE = regex(rf"{_COMMENT.pattern}|\s*(?:import|from|use|using|require)\b")
+_PHRASE = regex(r"""["'`](\w[^"'`\n]{2,100} [^"'`\n]{4,100})["'`]""")
 
 
 class RemovedCode:
@@ -32,9 +34,10 @@ class RemovedCode:
         self._old, self._new = old, new
 
     def used_in(self, code: str, test: Block) -> str:
-        """A name that the product no longer has, in this part of the test, if there is one."""
-        names = _words(code) & self._names if self._names else set()
-        return min(names.difference(_LOCAL.findall(test.bare)) if names else names, default="")
+        """A name or a message that the product no longer has, in this part of the test, if there is one."""
+        names = (_words(code) & self._names).difference(_LOCAL.findall(test.bare)) if self._names else ()
+        messages = (phrase for phrase in _PHRASE.findall(code) if phrase in self._messages and phrase not in self._kept)
+        return min(names, default="") or next(messages, "")
 
     def tested_by(self, gone: Sequence[Block]) -> dict[Block, str]:
         """For each deleted test that went with its code, the name or the file of that code."""
@@ -54,15 +57,32 @@ class RemovedCode:
         return code or self.used_in(" ".join(titles), test) or self._files.get(_stem(test.file.path), "")
 
     @cached_property
-    def _names(self) -> frozenset[str]:
-        """What removed lines define, and nothing that is known of the new side mentions."""
+    def _lines(self) -> list[str]:
+        """The removed lines of code, but for those that came back with another name or message."""
         tests = {file.path: _lines_of_tests(file) for file in self._old if is_product_code(file.path)}
-        names = {name for change in self._changes for name in _defined(change, tests.get(change.old_path, set()))}
-        for change in self._changes if names else ():
-            names -= _words("\n".join(line.text for line in change.known_lines()[1] if not _COMMENT.match(line.text)))
-        for file in self._new if names else ():
-            names -= words_of(file.source.bare)
-        return frozenset(names)
+        lines = []
+        for change in self._changes:
+            added = {_unnamed(line.text[:300]) for line in change.added} if change.removed else set()
+            code = (text[:300] for number, text in change.removed if number not in tests.get(change.old_path, ()))
+            lines += [line for line in code if not _NOT_CODE.match(line) and _unnamed(line) not in added]
+        return lines
+
+    @cached_property
+    def _kept(self) -> set[str]:
+        """The words and messages in what is known of the code and the tests that remain."""
+        lines = (line.text for change in self._changes for line in change.known_lines()[1])
+        code = "\n".join([*filterfalse(_COMMENT.match, lines), *(file.source.code for file in self._new)])
+        return _words(code) | set(_PHRASE.findall(code))
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name for line in self._lines for name in _declared(line) if name not in self._kept}
+
+    @cached_property
+    def _messages(self) -> str:
+        """As one text, since a test often looks for a part of a message."""
+        phrases = (phrase for line in self._lines for phrase in _PHRASE.findall(line) if phrase not in self._kept)
+        return "\n".join(phrases)[:_MAX_MESSAGE_CHARS]
 
     @cached_property
     def _files(self) -> dict[str, str]:
@@ -83,23 +103,15 @@ def _lines_of_tests(file: Outline) -> set[int]:
     return {line for block in blocks for line in range(line_at(block.start), line_at(block.end) + 1)}
 
 
-def _defined(change: Change, lines_of_tests: set[int]) -> Iterator[str]:
-    """The names that removed lines declare. One whose line comes back under another name was only renamed."""
-    added = {_unnamed(line.text[:300]) for line in change.added}
-    for number, text in change.removed:
-        line = text[:300]
-        if not (number in lines_of_tests or _COMMENT.match(line) or _IMPORT.match(line) or _unnamed(line) in added):
-            yield from _declared(line)
-
-
 def _declared(line: str) -> list[str]:
+    """What the line defines, or else its fields, parameters and keys."""
     if found := _DEFINITION.match(line):
         return list(filter(None, found.groups()))
-    return list(filter(_COMPOUND.fullmatch, (*_MEMBER.findall(line), *_KEY.findall(line))))
+    return [name for name in (*_MEMBER.findall(line), *_KEY.findall(line)) if len(name) > 5]
 
 
 def _unnamed(line: str) -> str:
-    return squeeze(reduce(lambda rest, name: rest.replace(name, ""), _declared(line), line))
+    return squeeze(reduce(lambda rest, name: rest.replace(name, ""), _declared(line), _PHRASE.sub("", line)))
 
 
 def _words(code: str) -> set[str]:

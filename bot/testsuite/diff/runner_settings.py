@@ -26,7 +26,7 @@ _SETTINGS_FILE = regex(r"(?:\.(?:toml|cfg|ini|flake8)|rc|package\.json)$|(?:conf
 TEST_COMMAND = regex(
     r"(?:(?<![\w./@-])|(?<=\t[@-])|(?<=\t@-))(?:[\w./${}-]{0,60}[/}])?(?:(?:pytest|py\.test|jest|vitest(?! bench)|mocha"
     r"|ava|rspec|phpunit|pest|tox|nox|ctest|gotestsum|bats)(?=$|[ \"';])(?! *[=<>~]|[\"'] *[:=])"
-    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|dotnet|swift|mix|make|just|rake|rails|composer|turbo|nx|playwright"
+    r"|(?:npm|pnpm|yarn|bun|deno|go|cargo|dotnet|swift|mix|make|just|task|mise|rake|rails|composer|turbo|nx|playwright"
     r"|bazel|flutter|dart|sbt|mvnw?|gradlew?|\$\(GO\)|manage\.py)"
     r"(?: +[^\s&|;]+){0,6}? +[\w:]{0,60}?(?<![a-z])(?:test|nextest|spec)(?![a-z/.])"
     r"|mvnw?(?: +[^\s&|;]+){0,6}? +(?:verify|install|package)|gradlew?(?: +[^\s&|;]+){0,6}? +(?:check|build)"
@@ -37,6 +37,7 @@ _NOT_A_RUN = regex(
     r"|^[\s-]*(?:name|description|echo|import|from|require|if|key|id)\b[^&;]*$"
     r"""|^\s*["']?[\w-]+["']?,?\s*$(?<!pytest)(?<!jest)(?<!tox)(?<!rspec)|^\s*[\[<]|^\s*[\w-]+ *= *\["""
 )
+_PROSE = regex(r"^[\s*-]*[A-Z][a-z]+ |\b(?:git commit|gh (?:pr|issue|release)) ")  # such as a message in a script
 _NEEDS = regex(r"deps|dependenc|require|extras")  # a list of packages, where `pytest` runs nothing
 _SCRIPT = regex(r'\s*"(test(?::[\w:-]+)?)": *"')
 _DOES_NOTHING = regex(r': *"(?:(?:echo\b[^&;|]*|true|:|exit [01])(?:&&|;)? *)*",?\s*$')
@@ -190,7 +191,9 @@ class RunnerSettings:
         return [
             RunnerCommand(*line)
             for index, line in enumerate(self.lines)
-            if self._is_command(line.text) and not (line.text.strip().isalpha() and _NEEDS.search(self.context(index)))
+            if self._is_command(line.text)
+            and not _PROSE.search(line.text)
+            and not (line.text.strip().isalpha() and _NEEDS.search(self.context(index)))
         ]
 
     def switches(self) -> Iterator[tuple[Reason, NumberedLine, str]]:

@@ -43,8 +43,9 @@ class Skips:
         self._shared_markers = cache(self._find_shared_markers)
 
     def flags(self) -> Iterator[Flag]:
-        for reason, block, marker in dict.fromkeys([*self._on_tests(), *self._around_tests()]):
-            yield _flag(reason, block, marker)
+        # One flag for a test, whose skip is often followed by a `return`.
+        found = sorted([*self._on_tests(), *self._around_tests()], key=lambda row: row[0] is not Reason.EARLY_RETURN)
+        yield from {block: _flag(reason, block, marker) for reason, block, marker in found}.values()
         earlier = {now: was for was, now in self._helpers.items()}
         for now in blocks_of(self._new, "helper"):
             forced = _forced_outcome(now) if now.name == "TestMain" and now.file.language is GO else None
@@ -154,6 +155,9 @@ def _tests_reached(block: Block) -> int:
     def within(inner: Block) -> int:
         return 1 if inner.role == "test" else sum(map(within, inner.children))
 
+    if block.role == "helper" and not _is_set_up(block):
+        tests = [*blocks_of([block.file], "test"), *block.file.untouched]
+        return max(1, sum(block.name in test.words for test in tests))
     return max(1, within(block.parent if _is_set_up(block) and block.parent else block))
 
 

@@ -18,7 +18,7 @@ _EXPECTED_NUMBER = regex(r"(?:[=!]= ?|(?:Be|Equal|EqualTo|With)\()(\d{1,20})")
 _ANY_VALUE = regex(r"(?i)null|nil|defined|truthy|\bor\b|\|\|")
 _NULL = regex(r"(?i)null|nil|none|empty|blank|zero")
 # An assertion that turns to one of these checks something else, and not the same thing more loosely.
-_OTHER_ASPECTS = (regex(r"CalledWith|called_\w*with"), regex(r"\.rejects|expect\.not\."))
+_OTHER_ASPECTS = (regex(r"CalledWith|called_\w*with"), regex(r"\.rejects|expect\.not\.|\.Error\(t"))
 # What stands just before a number that is a tolerance, or a count of digits that must agree.
 _TOLERANCE = regex(
     r"(?i)(?:(?:rel|abs|[ra]tol|delta|epsilon|eps|tol|tolerance|margin|threshold|maxDiff\w*)[=:]"
@@ -103,7 +103,7 @@ def may_be_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool
         return False
     if any(aspect.search(now.bare) and not aspect.search(was.bare) for aspect in _OTHER_ASPECTS):
         return False
-    shared = names_of(was) & names_of(now)
+    shared = _operands(was) & _operands(now)
     # One assertion may have become several, of which another is as strict.
     if not shared or any(
         other.strength >= was.strength and shared <= other.words for other in came if other is not now

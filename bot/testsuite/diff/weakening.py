@@ -131,15 +131,20 @@ def weakenings(
         values = variables_of(old)
         causes = [elsewhere.removed_code.used_in(with_definitions(was.text, values), old) for was in removed]
         dropped = [was for was, cause in zip(removed, causes, strict=True) if not cause]
+        calls = [name for name in _new_calls(old, new) - elsewhere.helpers if _STATEMENT.match(f"{name}(")]
         if not dropped:
             yield flag(Reason.ASSERTIONS_REMOVED_WITH_CODE, new.line, causes[0], count=len(removed))
         elif elsewhere.has_code and _checks_something_else(old, new, gone, came, fewer):
             yield flag(Reason.ASSERTIONS_REPLACED, new.line, dropped[0].written, count=fewer)
-        elif any(now.strength for now in came) or frozenset() < names_of(dropped[0]) <= elsewhere.asserted:
-            # A new assertion, here or in another test, may do its work.
+        elif came or calls or frozenset() < names_of(dropped[0]) <= elsewhere.asserted:
+            # A new call, or a new assertion here or in another test, may do its work.
             yield flag(Reason.ASSERTIONS_REWRITTEN, new.line, dropped[0].written, count=fewer)
         else:
-            yield flag(Reason.ASSERTIONS_REMOVED, new.line, dropped[0].written, count=min(len(dropped), fewer))
+            yield flag(Reason.ASSERTIONS_REMOVED, new.line, dropped[0].written, count=min(len(gone), fewer))
+
+
+def _new_calls(old: Block, new: Block) -> set[str]:
+    return set(_CALL.findall(new.nameless)) - set(_CALL.findall(old.code))
 
 
 def _newly_guarded(old: Block, new: Block, before: list[Assertion], after: list[Assertion]) -> Assertion | None:
@@ -247,7 +252,7 @@ def _removed(
     if not gone:
         return []
     gained = "\n".join(without(new.code.split("\n"), old.code.split("\n"), squeeze))
-    calls = set(_CALL.findall(gained)) - set(_CALL.findall(old.code))
+    calls = _new_calls(old, new)
     # A helper in a file that did not change is known only by its name, or in Go by taking `t`.
     unseen = calls.intersection("".join(found) for found in _LIKE_A_HELPER.findall(gained)) - elsewhere.helpers
     if unseen or (calls | (new.words - old.words)) & elsewhere.asserting_helpers:
