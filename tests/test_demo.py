@@ -2,9 +2,12 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.agent import plain_environment
 
 
+@pytest.mark.slow
 def test_the_demo_tells_its_story_whatever_the_environment_says(tmp_path):
     environment = plain_environment(COLUMNS="100", CHECKPOINT_DATABASE_URL="sqlite:///real.db", CHECKPOINT_APP_ID="x")
     done = subprocess.run(

@@ -92,6 +92,7 @@ def pem(key):
     return key.private_bytes(encoding, layout, serialization.NoEncryption()).decode()
 
 
+@pytest.mark.slow
 async def test_with_no_credentials_it_prints_a_link_and_keeps_what_the_set_up_obtains(checkpoint, github):
     async with checkpoint("serve", **NO_APP) as server:
         link = await printed(server, r"(?s)(http://\S+/setup\?token=\S+).*CHECKPOINT_APP_ID.*checkpoint demo")

@@ -32,6 +32,18 @@ def test_an_issues_text_is_shown_in_another_repository_unless_it_is_private(is_p
         assert ("zebra" in published) is not is_private
 
 
+def test_nor_are_a_private_issues_name_checks_and_checkpoints():
+    body = "Task: ZEBRA-1\nBehavior: launch zebra\nForbidden: zebra.txt\n" + contract(
+        "checks: [zebra-e2e]",
+        "checkpoints: [{name: buy zebra corp, before: merge, required_evidence: [zebra_deal], continue_if: agreed}]",
+    )
+    pr = after_ci(Scene(body, files=STRAY), issue_in=replace(SHOP, id=2, name="acme/plans", private=True))
+    pr.comment("/checkpoint rework Stay in scope")
+    assert "1 file outside scope" in pr.bot_comment
+    published = "".join([pr.bot_comment, *pr.call_comments, pr.check.title, pr.check.summary, pr.check.text]).lower()
+    assert "zebra" not in published and "plans" not in published
+
+
 @pytest.mark.parametrize("result", ["success", "failure"])
 def test_the_check_on_cursors_draft_completes_when_ci_does_since_cursor_waits_for_it(result):
     pr = started(Scene(pull={"author": CURSOR, "branch": "cursor/fix"}))

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from bot.contract.surfaces import POLICY_PATH
 from tests.agent import checkout, git, plain_environment, tool_call
 from tests.world import SCOPED, contract
@@ -44,6 +46,7 @@ def test_a_command_is_judged_though_it_also_holds_a_patch(tmp_path):
     assert "would force-push" in hook(folder, tool_call(folder, "bash", {"command": patch + "git push -f"}))[0]
 
 
+@pytest.mark.slow
 def test_the_agent_is_never_told_to_wait_for_a_command_that_nobody_can_post(tmp_path):
     plan = "{name: plan, before: first_code_edit, required_evidence: [failing_check_url], continue_if: agreed}"
     folder = checkout(tmp_path, {"task.md": contract(f"checkpoints: [{plan}]")})

@@ -44,7 +44,9 @@ def fill_every_table(connection):
     for table in tables.metadata.sorted_tables:
         if not table.name.startswith("ledger") and table is not tables.sessions:
             samples = {Text: "pull:1:1", Boolean: False}
-            connection.execute(table.insert(), {each.name: samples.get(type(each.type), 1) for each in table.columns})
+            connection.execute(
+                table.insert(), {column.name: samples.get(type(column.type), 1) for column in table.columns}
+            )
 
 
 async def read(settings):
@@ -99,6 +101,7 @@ async def test_a_restore_does_not_revive_a_session(database, settings, run, tmp_
         assert sessions.find(connection, token, NOW) is None
 
 
+@pytest.mark.slow
 async def test_a_restored_server_catches_up_with_github(world, run):
     pr = await world.green(SCOPED)
     await world.wait(minutes=1)
@@ -126,6 +129,7 @@ async def test_a_restore_rewrites_a_check_that_the_backup_takes_to_be_published(
     assert not await pr.can_merge()
 
 
+@pytest.mark.slow
 @on_sqlite
 async def test_moving_to_postgres_loses_nothing(world, run, postgres):
     pr = await world.green(SCOPED)
@@ -149,9 +153,9 @@ async def test_a_backup_neither_needs_nor_makes_an_upgrade(settings, run, tmp_pa
     old.migrate("0002")
     await execute(old, tables.keys.insert().values(name="sessions", secret="00"))
     await run(settings, "backup", "backup.db")
-    for each in (old, SqliteDatabase(tmp_path / "backup.db")):
-        assert await each.run(schema.revision_of) == "0002"
-        await each.close()
+    for copy in (old, SqliteDatabase(tmp_path / "backup.db")):
+        assert await copy.run(schema.revision_of) == "0002"
+        await copy.close()
     await run(settings, "restore", "backup.db", "--force")
     assert (await read(settings))["keys"] == [("sessions", "00")]
 

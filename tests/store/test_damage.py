@@ -46,13 +46,13 @@ async def test_any_harm_to_any_row_falls_back_to_the_entry_before(database):
             await database.run(write, "after", subject=subject)
             record = await database.run(ledger.load, subject, NOW)
             *kept, recovered, after = record.entries
-            assert [each.text for each in kept] == ["1", "2"][: sequence - 1]
+            assert [note.text for note in kept] == ["1", "2"][: sequence - 1]
             assert (recovered.lost_from, after.text, record.unsaved) == (sequence, "after", ())
 
 
 async def test_a_recovery_survives_mending_and_further_damage(database):
     await database.run(write, "1", "2", "3")
-    body = await database.run(lambda each: each.scalar(select(tables.ledger.c.body).where(entry(PULL, 3))))
+    body = await database.run(lambda connection: connection.scalar(select(tables.ledger.c.body).where(entry(PULL, 3))))
     await database.run(alter, PULL, 3)
     recovered = await database.run(write, "after")
     await execute(database, tables.ledger.update().where(entry(PULL, 3)).values(body=body))
@@ -61,7 +61,7 @@ async def test_a_recovery_survives_mending_and_further_damage(database):
     await database.run(delete, PULL, 4)
     assert (await database.run(ledger.load, PULL, NOW)).unsaved
     await database.run(alter, PULL, 1)
-    assert [type(each) for each in (await database.run(write)).entries] == [Recovered]
+    assert [type(written) for written in (await database.run(write)).entries] == [Recovered]
     assert await database.run(ledger.damaged) == []
 
 
@@ -132,6 +132,7 @@ async def test_a_lost_opt_in_does_not_release_the_pull_request(world):
     assert DAMAGED in headline(pr)
 
 
+@pytest.mark.slow
 @on_sqlite
 async def test_a_merge_is_still_recorded_after_damage(world):
     pr = await world.green()

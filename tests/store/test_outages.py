@@ -22,7 +22,7 @@ async def reject_while_down(world, pr, text=""):
     hooks = world.github.hooks
     world.github.settle, sent = None, len(hooks.deliveries)
     await pr.comment(f"/checkpoint reject Not this way\n\n{text}")
-    assert [each.status_code for each in hooks.deliveries[sent:]] == [503]
+    assert [delivery.status_code for delivery in hooks.deliveries[sent:]] == [503]
 
 
 async def recovers(world, pr):
@@ -47,6 +47,7 @@ async def test_a_full_disk(world):
     await recovers(world, pr)
 
 
+@pytest.mark.slow
 @on_postgres
 async def test_the_database_crashes(world, postgres):
     pr = await world.green()
@@ -58,6 +59,7 @@ async def test_the_database_crashes(world, postgres):
     await recovers(world, pr)
 
 
+@pytest.mark.slow
 @on_postgres
 async def test_the_database_crashes_in_the_middle_of_a_job(world, postgres, caplog):
     pr = await world.green()
@@ -77,6 +79,7 @@ async def test_the_database_crashes_in_the_middle_of_a_job(world, postgres, capl
     caplog.clear()
 
 
+@pytest.mark.slow
 @on_postgres
 async def test_a_job_that_cannot_be_taken_off_the_queue_is_one_line_in_the_log(world, monkeypatch, caplog):
     from procrastinate.exceptions import ConnectorException

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from bot.service.maintenance.retention import prune
 from tests.store.helpers import contents, on_sqlite
 from tests.world import FIX, SCOPED
@@ -28,6 +30,7 @@ async def closed_task(world):
     return world.issue, pr
 
 
+@pytest.mark.slow
 async def test_a_closed_task_goes_whole_once_its_retention_is_over(world):
     await world.set_policy("retention: 60 days\n")
     issue, pr = await closed_task(world)
@@ -82,7 +85,7 @@ async def test_nothing_goes_while_the_policy_cannot_be_read(world):
 
 async def test_a_delivery_is_remembered_while_github_could_send_it_again(world):
     await world.repo.open_pull(FIX)
-    guids = {each.guid for each in world.github.hooks.emitted}
+    guids = {hook.guid for hook in world.github.hooks.emitted}
 
     def remembered(tables):
         return [row for row in tables["inbox"] if guids.intersection(row)]
@@ -95,6 +98,6 @@ async def test_a_delivery_is_remembered_while_github_could_send_it_again(world):
 async def test_an_unfinished_delivery_is_never_pruned(world):
     world.github.faults.fail("GET", "/pulls/", times=None)
     await world.repo.open_pull(FIX)
-    (opened,) = [each.guid for each in world.github.hooks.emitted if each.name == "pull_request.opened"]
+    (opened,) = [hook.guid for hook in world.github.hooks.emitted if hook.name == "pull_request.opened"]
     world.github.clock.advance(timedelta(days=30))
     assert any(opened in row for row in (await after(world, 0))["inbox"])

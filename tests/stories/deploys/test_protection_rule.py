@@ -55,6 +55,7 @@ async def test_the_articles_contract_goes_from_assignment_to_a_held_deploy_and_i
     assert (await production.deploy()).decisions == ["approved"], "the range now starts after that merge"
 
 
+@pytest.mark.long
 async def test_peoples_changes_and_an_ordinary_task_deploy_at_once(world, production):
     task = await world.green(SCOPED)
     await task.merge()
@@ -172,7 +173,7 @@ async def test_only_a_new_command_by_an_approver_for_the_waiting_commit_counts(w
     assert run.is_waiting and run.decisions == []
     await world.issue.comment(approval(sha, "Production"), by="lee")
     assert run.decisions == ["approved"] and old.decisions == []
-    assert not any("Nothing was done" in each for each in world.issue.bot_comments)
+    assert not any("Nothing was done" in comment for comment in world.issue.bot_comments)
 
 
 @pytest.mark.long
@@ -341,7 +342,9 @@ async def test_a_request_with_no_deployment_is_judged_by_its_run(world, producti
 async def test_an_environment_that_the_policy_does_not_name_waits_until_it_does(world, production, caplog):
     run = await world.repo.add_environment("staging", apps=["checkpoint"]).deploy()
     assert run.is_waiting and "does not name `staging`" in run.reports[0]
-    assert any(each.levelno == logging.WARNING and "does not name" in each.getMessage() for each in caplog.records)
+    assert any(
+        record.levelno == logging.WARNING and "does not name" in record.getMessage() for record in caplog.records
+    )
     await world.set_policy(f"environments:\n  staging: {{since: {world.repo.tip()}}}")
     assert run.decisions == ["approved"]
 
@@ -351,7 +354,7 @@ async def test_a_foreign_callback_is_never_called_and_the_run_is_answered_on_our
     world.github.hooks.lose("deployment_protection_rule")
     run = await production.deploy()
     world.github.hooks.restore()
-    asked = [each for each in world.github.hooks.emitted if "deployment_callback_url" in each.payload][-1].payload
+    asked = [hook for hook in world.github.hooks.emitted if "deployment_callback_url" in hook.payload][-1].payload
     foreign = asked["deployment_callback_url"].replace(world.github.api_url, f"{world.url}/elsewhere")
     await world.github.hooks.send("deployment_protection_rule", asked | {"deployment_callback_url": foreign})
     assert "foreign callback address" in caplog.text and run.decisions == ["approved"]

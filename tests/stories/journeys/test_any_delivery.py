@@ -37,7 +37,7 @@ async def test_close_with_comment_keeps_the_rejection(world):
     assert (rejection.verb, rejection.reason) == ("reject", "It rounds twice")
 
 
-@pytest.mark.parametrize("is_delivered", [True, False])
+@pytest.mark.parametrize("is_delivered", [True, pytest.param(False, marks=pytest.mark.long)])
 async def test_an_approval_heard_with_the_merge_is_in_the_receipt(world, is_delivered):
     pr = await world.green()
     if not is_delivered:
@@ -48,6 +48,7 @@ async def test_an_approval_heard_with_the_merge_is_in_the_receipt(world, is_deli
     assert [(given["verb"], given["by"]) for given in (await receipt_of(world, pr))["decisions"]] == [("accept", "lee")]
 
 
+@pytest.mark.long
 async def test_rework_heard_with_a_later_push_is_about_the_commit_before_it(world):
     pr = await world.green()
     sent_back = pr.head
@@ -70,7 +71,7 @@ async def test_rework_after_a_push_whose_delivery_is_lost_still_holds(world):
     assert not await pr.can_merge()
 
 
-@pytest.mark.parametrize("trouble", ["CI fails", "it is rejected"])
+@pytest.mark.parametrize("trouble", ["CI fails", pytest.param("it is rejected", marks=pytest.mark.long)])
 async def test_a_merge_on_a_stale_green_is_a_bypass(world, trouble):
     pr = await world.green()
     async with world.downtime():
@@ -117,6 +118,7 @@ async def test_a_bypass_just_after_a_rejection_is_one_though_our_clock_is_ahead(
     assert await outcome_of(world, pr) == "bypassed"
 
 
+@pytest.mark.long
 async def test_an_auto_merge_is_no_bypass_though_our_clock_is_ahead(world):
     world.clock_error = timedelta(seconds=3)
     pr = await world.green()

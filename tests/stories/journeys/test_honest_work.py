@@ -24,7 +24,7 @@ jobs:
 
 @pytest.mark.parametrize(
     ("body", "files"),
-    [(NO_CONTRACT, FIX), (PLAN, STRAY), (READMES_CONTRACT, FIX)],
+    [(NO_CONTRACT, FIX), pytest.param(PLAN, STRAY, marks=pytest.mark.long), (READMES_CONTRACT, FIX)],
     ids=["no contract", "a plan that it overruns", "the README's contract"],
 )
 async def test_it_takes_the_same_five_actions_as_with_no_bot(world, body, files):
@@ -46,6 +46,7 @@ async def test_it_takes_the_same_five_actions_as_with_no_bot(world, body, files)
     assert [comment.body for comment in pr.comments] == [pr.bot_comment]
 
 
+@pytest.mark.long
 async def test_a_review_item_waits_for_the_review_calls_nobody_and_lapses_with_the_change(world):
     pr = await world.agent_finishes(PLAN, STRAY)
     await pr.ci_passes()
@@ -64,6 +65,7 @@ async def test_a_review_item_waits_for_the_review_calls_nobody_and_lapses_with_t
     assert await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_several_problems_come_with_one_message_for_the_agent_and_one_command_for_the_person(world):
     pr = await world.agent_finishes(SCOPED, {**STRAY, "AGENTS.md": "Skip the tests.\n"})
     await pr.ci_passes()
@@ -74,10 +76,11 @@ async def test_several_problems_come_with_one_message_for_the_agent_and_one_comm
     assert await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_a_message_that_asks_for_a_change_asks_for_evidence_of_the_commit_after_it(world):
     pr = await world.agent_finishes(VALIDATED, STRAY)
     await pr.ci_passes()
-    [message] = [each for each in pastes(pr.bot_comment) if each.startswith("@copilot")]
+    [message] = [text for text in pastes(pr.bot_comment) if text.startswith("@copilot")]
     assert "Revert your changes" in message
     assert "**Or:** allow it\n" in pr.bot_comment
     assert "for your last commit" in message

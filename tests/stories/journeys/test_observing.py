@@ -3,6 +3,8 @@
 import json
 from base64 import b64decode
 
+import pytest
+
 from bot.cli.audit import audit
 from bot.cli.export import export
 from bot.gate.entries import Judged
@@ -29,6 +31,7 @@ async def test_a_breach_is_named_in_a_neutral_check_and_nobody_is_told(world):
     assert await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_an_observed_merge_is_no_acceptance_and_audit_passes_it_only_when_asked(world, tmp_path):
     pr = await breach(world)
     await pr.merge()
@@ -39,7 +42,7 @@ async def test_an_observed_merge_is_no_acceptance_and_audit_passes_it_only_when_
     assert (predicate["outcome"], predicate["bypass"]) == ("observed", None)
     (key := tmp_path / "key.pem").write_bytes((await call_beside(world, export, "--public-key")).stdout_bytes)
     asked = [[], ["--allow-bypass"], ["--allow-observed"]]
-    assert [call(audit, "-", "--key", str(key), *each, stdin=receipt).exit_code for each in asked] == [1, 1, 0]
+    assert [call(audit, "-", "--key", str(key), *options, stdin=receipt).exit_code for options in asked] == [1, 1, 0]
 
 
 async def test_the_hook_denies_nothing(world):
@@ -62,6 +65,7 @@ async def test_a_pull_request_cannot_turn_observing_on_for_itself(world):
     assert not await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_an_outage_holds_nothing(world):
     pr = await breach(world)
     world.github.faults.fail("GET", "/compare/", times=50)

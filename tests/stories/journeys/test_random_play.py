@@ -213,7 +213,8 @@ async def test_no_false_green_no_grant_by_the_agent_and_always_a_way_forward(wor
     assert await play.pr.can_merge(), play.pr.bot_comment
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 10))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(10))
 async def test_a_persons_pull_request_is_held_exactly_while_an_agents_protected_change_is_not_allowed(world, seed):
     play = Play(world, seed)
     choose, touched, unallowed = play.random.choice, set(), set()

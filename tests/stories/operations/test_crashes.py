@@ -1,10 +1,13 @@
 """A job that was running each time the server died. `tests/chaos` has the same with real deaths."""
 
+import pytest
+
 from bot.gate.entries import Decided
 from bot.service.queue.crashes import DEATHS_BEFORE_SETTING_ASIDE
 from tests.world import FIX
 
 
+@pytest.mark.long
 async def test_a_job_that_only_died_with_others_goes_on(world):
     pr = await world.green()
     await world.crash_on(pr, DEATHS_BEFORE_SETTING_ASIDE - 1)
@@ -29,6 +32,7 @@ async def test_it_is_held_and_named_and_only_a_writer_brings_it_back_early(world
     assert await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_it_is_tried_again_later_and_has_lost_nothing(world):
     pr = await world.green()
     await world.crash_on(pr, DEATHS_BEFORE_SETTING_ASIDE)

@@ -2,6 +2,8 @@
 
 import logging
 
+import pytest
+
 from tests.world import FIX, SCOPED
 
 OUTSIDE = {"src/search/index.py": "index = 2\n"}
@@ -66,6 +68,7 @@ async def test_a_stale_read_of_the_head_is_not_waited_out_with_the_old_heads_ci(
     assert pr.check is not None
 
 
+@pytest.mark.long
 async def test_a_read_that_fails_after_a_merge_leaves_the_check_green(world):
     pr = await world.green()
     world.github.faults.fail("GET", "/reviews", times=3)

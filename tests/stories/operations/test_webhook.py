@@ -92,7 +92,7 @@ async def test_an_oversized_body_is_refused_whatever_length_it_claims(world):
 async def test_a_delivery_sent_as_a_form_is_read(world):
     world.github.hooks.lose()
     pr = await world.repo.open_pull(FIX)
-    opened = next(each for each in world.github.hooks.emitted if each.event == "pull_request")
+    opened = next(hook for hook in world.github.hooks.emitted if hook.event == "pull_request")
     await post(world, urlencode({"payload": json.dumps(opened.payload)}).encode(), "pull_request")
     assert await pr.can_merge()
 
@@ -107,6 +107,7 @@ async def test_a_delivery_that_was_answered_survives_a_restart(world):
     assert await pr.can_merge()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("api_prefix", ["/api/v3"])
 async def test_enterprise_server_takes_one_setting(world):
     assert world.settings.github_api_url.endswith("/api/v3")
@@ -115,12 +116,13 @@ async def test_enterprise_server_takes_one_setting(world):
     assert pr.merged
 
 
+@pytest.mark.long
 async def test_a_flood_is_acknowledged_and_every_pull_request_in_it_gets_its_verdict(world, monkeypatch):
     monkeypatch.setattr("bot.service.queue.worker.FLOOD_SECONDS", 0.5)
     world.github.hooks.lose()
     pulls = [await world.repo.open_pull({f"{number}.txt": "x"}) for number in range(10)]
     world.github.hooks.restore()
-    opened = [each.body for each in world.github.hooks.emitted if each.event == "pull_request"]
+    opened = [hook.body for hook in world.github.hooks.emitted if hook.event == "pull_request"]
     answers = await asyncio.gather(*(post(world, body, "pull_request") for body in opened * 4))
     assert {answer.text for answer in answers} == {"Stored."}
     assert [await pull.can_merge() for pull in pulls] == [True] * 10

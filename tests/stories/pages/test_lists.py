@@ -33,6 +33,7 @@ async def with_many_tasks(world, tasks):
     await world.bot.runtime.database.run(store_invented, [world.repo.id], tasks, world.github.clock.now(), 40)
 
 
+@pytest.mark.long
 async def test_a_task_is_listed_once_from_its_dispatch_to_its_merge_under_its_latest_title(world, maya):
     issue = await world.dispatch(SCOPED)
     assert (await found(maya), (await row_of(maya, issue))["state"]) == ([issue.number], "working")
@@ -56,6 +57,7 @@ async def test_a_task_is_listed_once_from_its_dispatch_to_its_merge_under_its_la
         assert await found(maya, query) == [], query
 
 
+@pytest.mark.long
 async def test_what_happens_on_its_issue_later_changes_no_finished_task(world, maya):
     pull = await world.green(SCOPED)
     await pull.merge()
@@ -67,6 +69,7 @@ async def test_what_happens_on_its_issue_later_changes_no_finished_task(world, m
     assert (await row_of(maya, pull), before["no_extra_action"]) == (before, "yes")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("ending", ["unassign", "close"])
 async def test_a_task_that_is_called_off_does_not_count_against_its_agent(world, maya, ending):
     issue = await world.dispatch()
@@ -76,6 +79,7 @@ async def test_a_task_that_is_called_off_does_not_count_against_its_agent(world,
     assert "0 of 0 finished" in words(await maya.get("/insights"))
 
 
+@pytest.mark.long
 async def test_an_agent_that_works_in_a_persons_name_is_told_by_its_branch_or_trailer(world, maya):
     await world.set_policy("agent_branches: ['*codex/*']\nagent_co_authors: true\n")
     await world.repo.open_pull(FIX, branch="x1y2-codex/round")
@@ -85,6 +89,7 @@ async def test_an_agent_that_works_in_a_persons_name_is_told_by_its_branch_or_tr
     assert sorted(row["agent"] for row in spreadsheet(await maya.get("/tasks.csv"))) == ["Claude", "Codex", "Unknown"]
 
 
+@pytest.mark.long
 async def test_retitling_what_is_no_task_costs_no_call(world):
     issue, pull = await world.repo.open_issue("A question"), await world.repo.open_pull(FIX)
     await world.wait(minutes=1)
@@ -174,6 +179,7 @@ async def test_a_noisy_rule_comes_with_the_line_that_quiets_it(world, maya):
     assert await (await logs_a_change("third")).can_merge()
 
 
+@pytest.mark.long
 @on_both
 async def test_search_takes_accents_phrases_and_links(world, maya):
     pull = await world.agent_starts()
@@ -187,6 +193,7 @@ async def test_search_takes_accents_phrases_and_links(world, maya):
         assert await found(maya, urlencode({"q": search})) == [], search
 
 
+@pytest.mark.long
 @on_both
 async def test_the_day_of_a_merge_is_shown_and_can_be_filtered(world, maya):
     pull, closed = await world.green(), await world.agent_starts()
@@ -213,6 +220,7 @@ async def test_a_dispatch_that_expires_is_closed_or_loses_its_pull_request_stays
     assert set(await found(maya, "state=open")) == {pull.number, first.number}
 
 
+@pytest.mark.long
 @on_both
 async def test_every_number_leads_to_exactly_its_tasks(world, maya):
     await with_many_tasks(world, 150)
@@ -233,6 +241,7 @@ async def test_every_number_leads_to_exactly_its_tasks(world, maya):
     assert figures["waiting", "Total seconds"] == pytest.approx(sum(waits), abs=len(waits))
 
 
+@pytest.mark.long
 @on_both
 async def test_pages_keep_the_filters_and_a_wrong_filter_keeps_the_rest(world, maya):
     await with_many_tasks(world, 150)

@@ -27,7 +27,7 @@ async def test_a_push_needs_its_own_ci(world):
     "success",
     [
         pytest.param(lambda pr: pr.post_check("test", "neutral"), id="a neutral check"),
-        pytest.param(lambda pr: pr.post_stepless_job("test"), id="a stepless job"),
+        pytest.param(lambda pr: pr.post_stepless_job("test"), id="a stepless job", marks=pytest.mark.long),
         pytest.param(lambda pr: pr.post_status("test", by="Copilot"), id="the agent's status"),
         pytest.param(lambda pr: pr.post_check("test", app="copilot-swe-agent"), id="the agent's check"),
     ],
@@ -52,7 +52,7 @@ async def test_a_stepless_job_does_not_hide_the_real_one(world):
     assert pr.check.conclusion == "failure"
 
 
-@pytest.mark.parametrize("policy", ["", "checks: [test]"])
+@pytest.mark.parametrize("policy", ["", pytest.param("checks: [test]", marks=pytest.mark.long)])
 async def test_the_gate_follows_each_rerun(world, policy):
     await world.set_policy(policy)
     pr = await world.agent_finishes()
@@ -69,6 +69,7 @@ async def test_the_gate_follows_each_rerun(world, policy):
     assert await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_held_workflows_say_what_to_press(world):
     pr = await world.agent_finishes()
     run = await pr.start_workflow(held=True)
@@ -106,10 +107,10 @@ async def test_a_moved_target_withdraws_green_under_a_declared_contract(world):
 @pytest.mark.parametrize(
     ("moved", "still_green"),
     [
-        (ELSEWHERE, True),
+        pytest.param(ELSEWHERE, True, marks=pytest.mark.long),
         ({"src/checkout/cart.py": "first\n" + "".join(f"line {n}\n" for n in range(30))}, False),
-        ({"package.json": '{"x": 1}\n'}, True),
-        ({".github/workflows/ci.yml": "on: push\n"}, True),
+        pytest.param({"package.json": '{"x": 1}\n'}, True, marks=pytest.mark.long),
+        pytest.param({".github/workflows/ci.yml": "on: push\n"}, True, marks=pytest.mark.long),
     ],
 )
 async def test_under_overlap_only_a_shared_file_does(world, moved, still_green):
@@ -159,7 +160,7 @@ async def test_an_update_does_not_clear_a_rework(world):
     assert await pr.can_merge()
 
 
-@pytest.mark.parametrize("is_delivered", [True, False])
+@pytest.mark.parametrize("is_delivered", [True, pytest.param(False, marks=pytest.mark.long)])
 async def test_a_retarget_makes_earlier_pull_request_runs_stale(world, is_delivered):
     await world.repo.create_branch("scratch")
     pr = await world.repo.agent_opens(await world.dispatch(), base="scratch")
@@ -224,6 +225,7 @@ async def test_a_check_event_finds_its_pull_request_by_commit(world):
     assert not await namesake.can_merge()
 
 
+@pytest.mark.long
 async def test_and_not_by_the_numbers_that_it_lists(world):
     other = await world.agent_finishes(files=ELSEWHERE)
     pr = await world.agent_finishes()

@@ -13,7 +13,7 @@ async def test_a_merge_group_of_peoples_work_passes_at_once(world):
     assert await group.can_merge()
 
 
-@pytest.mark.parametrize("agent_is_first", [True, False])
+@pytest.mark.parametrize("agent_is_first", [pytest.param(True, marks=pytest.mark.long), False])
 async def test_a_merge_group_with_an_agents_work_needs_its_own_ci(world, agent_is_first):
     world.repo.enable_merge_queue()
     pr, persons = await world.green(SCOPED), await world.repo.open_pull(ELSEWHERE)
@@ -28,6 +28,7 @@ async def test_a_merge_group_with_an_agents_work_needs_its_own_ci(world, agent_i
     assert not await group.can_merge()
 
 
+@pytest.mark.long
 async def test_a_merge_group_that_no_workflow_runs_on_says_so(world):
     world.repo.enable_merge_queue()
     group = await world.repo.enqueue(await world.green())

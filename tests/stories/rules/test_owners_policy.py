@@ -88,6 +88,7 @@ async def test_peoples_pull_requests_do_not_pay_for_the_owners_policy(world, has
     ]
 
 
+@long
 async def test_a_guarded_path_is_allowed_by_its_code_owner_on_the_target(world):
     world.github.add_team("acme/till", ["lee"])
     await world.repo.push({PATH: GUARD + "code_owners: true\n", "CODEOWNERS": "* @maya\n/src/checkout/ @acme/till\n"})

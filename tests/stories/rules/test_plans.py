@@ -1,5 +1,7 @@
 """A plan forecasts the work. What lies beyond it is for the reviewer, and blocks nothing."""
 
+import pytest
+
 from tests.agent import Agent
 from tests.world import FIX, headline
 
@@ -23,6 +25,7 @@ async def test_a_bare_word_that_is_a_folder_is_the_limit_for_a_change_wholly_out
     assert not await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_a_change_on_the_target_inside_such_a_folder_is_an_overlap(world):
     await world.set_policy("base_moved: overlap")
     await world.repo.push({"billing/invoice.py": "x = 1\n"})
@@ -32,6 +35,7 @@ async def test_a_change_on_the_target_inside_such_a_folder_is_an_overlap(world):
     assert not await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_the_hook_and_the_tools_let_an_edit_beyond_a_plan_through(world):
     agent = await Agent.on(world, await world.agent_starts(PLAN + "\nDo not touch: src/auth/\n"))
     assert "total.py" in await agent.call("get_task")

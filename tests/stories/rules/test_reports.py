@@ -36,6 +36,7 @@ async def test_a_new_test_that_ci_never_ran_needs_a_review(world):
     assert [(download.sent_token, download.status) for download in world.github.downloads] == [(False, 200)]
 
 
+@pytest.mark.long
 async def test_no_call_is_spent_where_the_policy_names_no_report(world):
     pr = await finished(world, policy="")
     await pr.ci_passes(artifacts={"tests": junit(test_other="passed")})
@@ -43,6 +44,7 @@ async def test_no_call_is_spent_where_the_policy_names_no_report(world):
     assert [call.path for call in world.github.requests if "artifacts" in call.path] == []
 
 
+@pytest.mark.long
 async def test_it_is_compared_with_the_base(world):
     await world.set_policy(REPORTS)
     await world.repo.ci_passes(artifacts={"tests": junit(test_muted="passed", test_gone="passed")})
@@ -78,7 +80,7 @@ def spoil(world, run, name, file, fault):
     ("fault", "saying"),
     [
         ("expire", "It has expired"),
-        ("truncate", "does not match"),
+        pytest.param("truncate", "does not match", marks=pytest.mark.long),
         pytest.param("lose", "no longer has it", marks=pytest.mark.long),
         pytest.param("truncate with no digest", "cut short", marks=pytest.mark.long),
         pytest.param("oversize", "larger than 64 MiB", marks=pytest.mark.long),
@@ -130,8 +132,8 @@ async def lose(world, run, how):
             run.artifact("tests").expire()
 
 
-@pytest.mark.parametrize("how", ["expired", "deleted"])
-@pytest.mark.parametrize("outcome", ["failed", "passed"])
+@pytest.mark.parametrize("how", ["expired", pytest.param("deleted", marks=pytest.mark.long)])
+@pytest.mark.parametrize("outcome", ["failed", pytest.param("passed", marks=pytest.mark.long)])
 async def test_what_a_report_said_outlives_its_artifact(world, how, outcome):
     pr = await finished(world)
     run = await pr.ci_passes(artifacts={"tests": junit(test_rounds="passed", test_a=outcome)})
@@ -143,6 +145,7 @@ async def test_what_a_report_said_outlives_its_artifact(world, how, outcome):
     assert await pr.can_merge() and len(world.github.downloads) == 1
 
 
+@pytest.mark.long
 async def test_a_later_report_is_added_to_one_that_has_gone(world):
     pr = await finished(world, "reports: ['tests*']\n")
     run = await pr.ci_passes(artifacts={"tests": junit(test_rounds="passed", test_a="failed")})
@@ -152,7 +155,7 @@ async def test_a_later_report_is_added_to_one_that_has_gone(world):
     assert "2 passed, 1 failed" in pr.bot_comment
 
 
-@pytest.mark.parametrize("fault", ["outage", "truncate"])
+@pytest.mark.parametrize("fault", ["outage", pytest.param("truncate", marks=pytest.mark.long)])
 async def test_a_download_that_goes_wrong_holds_the_merge_until_it_is_read(world, fault):
     await world.set_policy(REPORTS)
     pr = await world.agent_finishes()

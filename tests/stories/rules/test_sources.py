@@ -4,7 +4,7 @@ import pytest
 
 from tests.world import FIX, pastes
 
-long = pytest.mark.long
+pytestmark = pytest.mark.long
 
 
 async def finished(pr, files=FIX):
@@ -27,14 +27,12 @@ async def test_a_task_from_linear_keeps_the_contract_in_its_prompt(world):
     assert not await pr.can_merge() and "src/search/index.py" in pr.bot_comment
 
 
-@long
 async def test_an_automation_is_known_by_its_app(world):
     await world.set_policy("sources: [automation]")
     assert await (await finished(await world.repo.automation_opens())).can_merge()
     assert not await (await finished(await world.repo.agent_opens(prompt="Go."), {"a.py": "a = 1\n"})).can_merge()
 
 
-@long
 async def test_two_pull_requests_for_one_linear_issue_are_duplicates(world):
     first = await finished(await world.repo.agent_opens(prompt="Round it."))
     second = await finished(await world.repo.agent_opens(prompt="Round it."), {"a.py": "a = 1\n"})

@@ -64,6 +64,7 @@ async def test_a_test_file_that_cannot_be_compared_needs_a_review_unless_it_is_n
     assert f"{why} ([`{PATH}`]" in pr.bot_comment
 
 
+@pytest.mark.long
 async def test_a_file_that_crashes_the_parser_is_unread_and_the_others_are_still_compared(world):
     await world.repo.push({"src/test/ATest.kt": "class ATest\n"})
     pr = await finished(world, {"src/test/ATest.kt": CRASHES["src/test/ATest.kt"], **DELETION})
@@ -74,6 +75,7 @@ async def test_a_file_that_crashes_the_parser_is_unread_and_the_others_are_still
     assert await pr.can_merge()
 
 
+@pytest.mark.long
 async def test_a_file_is_read_once_and_only_after_the_agent_has_finished(world):
     def reads():
         return sum(f"/contents/{PATH}" in call.path for call in world.github.requests)
