@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import reduce
 from itertools import filterfalse
 
+from bot.contract.labelled.scope_entries import SEEMS_RULED_OUT
 from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.model import Hint, Reading
 from bot.contract.patterns import PatternSet
@@ -40,6 +41,12 @@ _BAN = regex(
     r"|leave (.*) (?:alone|untouched|unchanged|as[- ]is))",
     re.IGNORECASE,
 )
+# Lines of a list that ruled out their paths: "`gen/` is generated", "The client in `gen/`".
+_FOLDER, _BAN_LABEL = r"`?\S+[/*]`?", rf"{_DO_NOT} {_CHANGE}|off[- ]limits|forbidden \w+"
+_LISTED_BAN = regex(
+    rf"(?i){SEEMS_RULED_OUT}: |(?:{_BAN_LABEL}): (?!.* of )[\w ]+ {_FOLDER}\.?$"
+    rf"|(?:{_BAN_LABEL}|forbidden|out of scope): {_FOLDER} (?:is|are|should|must|stays?|because|since|as|which) "
+)
 _WAS_A_LABEL = regex(rf"(?i)[*_]*(?:please )?{_DO_NOT} {_CHANGE}[*_]* (?:\w+ ){{0,3}}`?[\w-]*(?:[/*]|\.\w)")
 _HEDGE = regex(r"(?<![\w/.-])(?:except|excluding|unless|if|fine|ok|okay|may|can|also|too)(?![\w/-]|\.\w)", re.I)
 _ONLY_A_PART = regex(
@@ -68,6 +75,8 @@ def read_as_released(body: str, aliases: Mapping[str, Sequence[str]]) -> Reading
     is_closed = any(hint.direction == "within" and _CLOSES_THE_PLAN.match(hint.text) for hint in today.hints)
     # Such a sentence was a term, and so no part of the text for the reviewer.
     behavior, notes = (tuple(filterfalse(_WAS_A_LABEL.match, texts)) for texts in (terms.behavior, terms.notes))
+    bans = [hint.text for hint in today.hints if hint.direction == "out" and _LISTED_BAN.match(hint.text)]
+    terms = replace(terms, unchecked=tuple(text for text in terms.unchecked if not any(text in ban for ban in bans)))
     terms = replace(terms, is_plan=terms.is_plan and not is_closed, behavior=behavior, notes=notes)
     return replace(reading, contract=terms)
 
@@ -89,8 +98,9 @@ def _limit(hint: Hint) -> tuple[str, ...]:
 
 def _banned(hint: Hint) -> str:
     """What a sentence ruled out, as a list. Prose after a path was passed over, unless it named a part of the file."""
-    if hint.direction == "out" and _limit(replace(hint, direction="within")):
-        return _listed(hint.paths)  # "Only modify a/, not a/gen/"
+    is_an_exception = _limit(replace(hint, direction="within"))  # "Only modify a/, not a/gen/"
+    if hint.direction == "out" and (is_an_exception or _LISTED_BAN.match(hint.text)):
+        return _listed(hint.paths)
     found = _BAN.fullmatch(hint.text) if hint.direction == "out" and hint.paths else None
     items = read_items(found[1] or found[2] or "") if found else []
     if not (items and items[0].paths):

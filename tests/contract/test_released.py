@@ -59,6 +59,9 @@ def test_a_limit_sets_the_scope(body):
         "Allowed: a/\n\n### Expected behavior\nDon't touch `a/gen/`.",
         "## Files to change\nDon't touch `a/gen/`.\n\n- a/",
         "Allowed:\n- Do not touch a/gen/\n- a/",
+        "Allowed: a/\n## Out of scope\n- `a/gen/` is generated",
+        "Allowed: a/\n## Do not touch\n- The generated client in `a/gen/`",
+        "## Allowed paths\n- a/\n\nThese must stay as they are:\n- a/gen/",
     ],
 )
 def test_a_ban_beside_a_scope(body):
@@ -68,6 +71,7 @@ def test_a_ban_beside_a_scope(body):
 @pytest.mark.parametrize(
     "body",
     [
+        "Allowed:\n- Do not touch b/\n  - or c/\n- a/",
         "Allowed:\n- Do not touch b/\n- Do not touch c/\n- a/",
         "## Scope\nDo not touch b/ or\nc/.\n\n- a/",
         "Allowed: a/\nDo not touch b/ or these:\n- c/",

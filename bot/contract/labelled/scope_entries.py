@@ -17,6 +17,7 @@ from bot.contract.values.placeholders import holds_placeholder
 from bot.contract.values.surface_phrases import surface_named
 
 HOW_TO_LIST_PATHS = "List paths such as src/checkout/**, or ** for any path."
+SEEMS_RULED_OUT = "Listed apart"  # opens the quote of such a hint
 MAX_FOLDER_NAMES = 50  # each is looked up in the repository
 
 _MUST_NAME_PATHS = ("allowed_paths", "allowed_path", "allowed_scope", "allowed_files", "allowed_file")
@@ -78,7 +79,7 @@ class ScopeEntry:
             if not any(item.paths for item in row.items) and holds_placeholder(text):
                 draft.is_filled_in(text, line)
             elif row.field == "unclear":
-                draft.hints.append(Hint(f"Ruled out, it seems: {text}", "out", tuple(mentioned_paths(text)), line=line))
+                draft.hints.append(Hint(f"{SEEMS_RULED_OUT}: {text}", "out", tuple(mentioned_paths(text)), line=line))
             elif row.field == "hints":
                 for path in mentioned_paths(text):
                     draft.add("hints", path, line)

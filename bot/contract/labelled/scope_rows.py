@@ -52,14 +52,14 @@ def rows_of(entry: LabelledEntry, field: str) -> Iterator[ScopeRow]:
     is_turned = field == "allowed" and any(map(says_hands_off, _ASIDE.findall(entry.written)))
     current = field if not is_turned else "hints" if _FOR_REFERENCE.search(entry.written) else "forbidden"
     parent: ScopeRow | None = None  # the last path that is not nested
-    sentence_ends = -1
+    sentence_ends, lead_in = -1, ""
     for value in entry.values:
         text = value.text
         is_other_code = value.form == "code" and (text.startswith("#") or value.language not in _PATH_LANGUAGES)
         if (is_blank(text) and not text.strip("`").startswith("*")) or says_none(text) or is_other_code:
             continue
         if value.is_lead_in and not mentioned_paths(text):
-            current, parent = _after_lead_in(text, field), None
+            current, parent, lead_in = _after_lead_in(text, field), None, text.strip("*_: ")[:100]
         elif current == "allowed" and (value.line == sentence_ends + 1 or _is_a_ban_in_prose(value)):
             sentence_ends = value.line  # it is a hint, and so is what runs on from it
         else:
@@ -72,7 +72,8 @@ def rows_of(entry: LabelledEntry, field: str) -> Iterator[ScopeRow]:
                 parent = row if not parent or value.indent <= parent.value.indent else parent
             elif value.form == "wrapped" and row.items and not row.items[0].negated:
                 row = row._replace(items=[Item(text)])
-            yield row
+            is_quoted_whole = current == "unclear"  # the reviewer needs the words that seem to rule it out
+            yield row._replace(value=value._replace(text=f"{lead_in}: {text}")) if is_quoted_whole else row
 
 
 def row_of(value: Value, field: str, *, is_first: bool = True) -> ScopeRow:

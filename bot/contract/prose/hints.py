@@ -54,7 +54,7 @@ def with_hints(
     if any(direction_of_label(key) and not field_of(key) for key in titles):
         entries = read_entries(lines, lambda key: bool(field_of(key) or direction_of_label(key)))
     under_labels = _under_labels(entries, field_of, has_scope=bool(reading.contract.allowed))
-    found = sorted([*_in_sentences(values), *under_labels, *reading.hints], key=lambda hint: hint.line)
+    found = sorted([*reading.hints, *_in_sentences(values), *under_labels], key=lambda hint: hint.line)
     story = story_lines(values) if found else set()
     told = (hint for hint in found if hint.line not in story or (reading.found and hint.direction == "out"))
     hints = list(islice(_undeclared(told, reading, values), MAX_HINTS + 1))
