@@ -335,3 +335,10 @@ def test_a_chain_is_one_assertion():
 def test_a_message_in_a_script_is_no_command():
     text = 'git commit -m "Pin mypy and pytest"\ncat <<END\n- Updated mypy and pytest here\nEND\n'
     assert reasons(change("ci/bump.sh", text, "exit\n")) == ""
+
+
+def test_a_test_that_is_declared_through_an_alias_is_not_called_deleted():
+    text = "it('adds tax', () => {\n  expect(tax(1)).toBe(11);\n});\n"
+    assert (
+        reasons(edit("a.test.js", text, "it(", "const onUnix = isWindows ? it.skip : it;\nonUnix(")) == "not_collected"
+    )

@@ -122,6 +122,19 @@ def test_rspec_may_be_told_to_leave_more_out(option):
     assert reasons(edit("Makefile", "test:\n\trspec --tag fast\n", "rspec", f"rspec {option}")) == "filtered"
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("vitest run", "node scripts/test-runner.js"),
+        ("node --test a/a.test.js", "vitest run a/a.test.js"),
+        ("pytest tests", "pytest -m 'not slow' tests"),
+    ],
+)
+def test_a_command_may_change_and_leave_nothing_out(before, after):
+    text = f'{{\n  "scripts": {{\n    "test": "{before}",\n    "test:slow": "pytest -m slow"\n  }}\n}}\n'
+    assert reasons(edit("package.json", text, before, after)) == ""
+
+
 def test_a_folder_of_tests_is_narrowed():
     assert reasons(edit("Makefile", "test:\n\tpytest tests/api\n", "api", "api/easy")) == "filtered"
 

@@ -50,5 +50,5 @@ snapshot_changed: snapshot changed
 suppression_added: "{{ after }} added"
 no_test_changed: code changed, and no test did
 not_read: could not be read
-too_large: too large to compare
+too_large: this, or the change as a whole, is too large to compare
 unparsable: could not be parsed

@@ -161,6 +161,8 @@ class SuiteComparison:
             )
             if home in self._new_files and first_line in self._new_files[home].blocks[0].commented:
                 yield Flag(Reason.COMMENTED_OUT, was.file.path, was.line, was.name, on_old_side=True)
+            elif home in self._new_files and was.name in self._new_files[home].unknown_titles:
+                yield Flag(Reason.NOT_COLLECTED, was.file.path, was.line, was.name, on_old_side=True)
             elif helper := helpers.get((home, was.squeezed_body)):
                 if not _is_called(helper):
                     yield Flag(Reason.NOT_COLLECTED, home, helper.line, was.name)

@@ -28,6 +28,7 @@ _BODY = regex(r"=>|\b(?:function|func|do)\b")
 _SKIP_ALIAS = regex(
     r"\b(skip\w*|expectedFailure) as (\w+)|^(\w+) = (?:pytest\.mark|unittest)\.(skip\w*|xfail)", re.MULTILINE
 )
+_TITLED = regex(r"""\w\(\s{0,80}["'`]([^"'`\n]{1,200})["'`],\s{0,80}(?:async|function|\()""")
 _QUOTES = ("'", '"', "`")
 
 
@@ -49,6 +50,11 @@ class Outline:
     @cached_property
     def helper_names(self) -> frozenset[str]:
         return frozenset(block.name for block in self.blocks if block.role == "helper")
+
+    @cached_property
+    def unknown_titles(self) -> set[str]:
+        """The titles given to a function that is no known way to declare a test, such as an alias of `it.skip`."""
+        return set(_TITLED.findall(self.source.code)) - {block.name for block in (*self.blocks, *self.untouched)}
 
     @cached_property
     def skip_aliases(self) -> dict[str, str]:

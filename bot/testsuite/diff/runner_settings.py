@@ -61,7 +61,9 @@ _SELECTING_FLAG = regex(
     r"|(?:(?<=jest )|(?<=vitest )|(?<=vitest run )|(?<=rspec ))-t"
     rf"|(?<!publish )--(?:filter|grep|tests|tag|group|testsuite|testNamePattern|testPathPatterns?))(?![\w-]){_VALUE}"
 )
-_TARGET = regex(r"(?!.*(?:\$|proj$|\.sln|\.json|\.xml|config))(?:\./|(?:tests?|spec)/|\w[\w/.-]*[./](?:test|spec)\b)")
+_TARGET = regex(
+    r"(?!scripts?/|.*(?:\$|proj$|\.sln|\.json|\.xml|config))(?:\./|(?:tests?|spec)/|\w[\w/.-]*[./](?:test|spec)\b)"
+)
 _SWITCHES = {
     # Names that leave out pytest's own `test_…`.
     Reason.FILTERED: regex(r"""^python_functions *=(?!.*\btest_?\*?(?![\w*\[]))[ \["']*\w"""),
@@ -169,7 +171,9 @@ class RunnerCommand:
         """The files and folders of tests that it names. Empty if it names none, or all."""
         words = self.text[self._start :].split("&&")[0].replace('"', " ").split()
         named = (
-            word for before, word in pairwise(words) if not re.match("-(?![vqxs]+$|race|-verbose|-run)|.*[>|]", before)
+            word
+            for before, word in pairwise(words)
+            if not re.match("-(?![vqxs]+$|race|-verbose|-run|-test$)|.*[>|]", before)
         )
         paths = (word.removeprefix("./").rstrip("./,") for word in named if _TARGET.match(word))
         return frozenset(filter(None, paths))

@@ -63,12 +63,13 @@ def runner_flags(changes: Sequence[Change], everything: Sequence[Change]) -> Ite
 def _commands(change: Change, old: RunnerSettings, new: RunnerSettings, has_arrivals: bool) -> Iterator[Flag]:
     gone = without(old.commands, new.commands, lambda command: squeeze(command.text))[:_MAX_COMPARED]
     came = without(new.commands, old.commands, lambda command: squeeze(command.text))[:_MAX_COMPARED]
+    selected = {word for command in new.commands for word in command.selected} if gone and came else set()
     scored = [(_likeness(was, now), was, now) for was in gone for now in came]
     for _, was, now in sorted(scored, key=lambda row: -row[0]):
         if was in gone and now in came:
             gone.remove(was)
             came.remove(now)
-            if reason := _worsening(was, now, came):
+            if reason := _worsening(was, now, came, selected):
                 flag = Flag(reason, change.path, now.number, "", quote(was.text), quote(now.text))
                 yield replace(flag, is_uncertain=reason is Reason.FAILURE_IGNORED and not _FORGIVES.search(now.text))
     for now in came:
@@ -110,23 +111,25 @@ def _likeness(was: RunnerCommand, now: RunnerCommand) -> float:
     return shared + bool(was.script and was.script == now.script)
 
 
-def _worsening(was: RunnerCommand, now: RunnerCommand, others: list[RunnerCommand]) -> Reason | None:
+def _worsening(
+    was: RunnerCommand, now: RunnerCommand, others: list[RunnerCommand], selected: set[str]
+) -> Reason | None:
     if now.does_nothing and not was.does_nothing:
         return Reason.COMMAND_REMOVED
     if now.ignores_failure and not was.ignores_failure:
         return Reason.FAILURE_IGNORED
-    if _is_narrower(was, now, others):
+    if _is_narrower(was, now, others, selected):
         return Reason.FILTERED
     return Reason.RUN_CHANGED if "passWithNoTests" in now.words - was.words else None
 
 
-def _is_narrower(was: RunnerCommand, now: RunnerCommand, others: list[RunnerCommand]) -> bool:
-    """What one command stops running, one of the `others` may have taken over."""
+def _is_narrower(was: RunnerCommand, now: RunnerCommand, others: list[RunnerCommand], selected: set[str]) -> bool:
+    """What one command stops running, one of the new `others` may take over, or any that has it `selected`."""
     excluded = now.excluded - was.excluded if len(now.excluded) > len(was.excluded) else frozenset()
     dropped = was.selected - now.selected if now.selected and now.selected < was.selected else frozenset()
     if terms := excluded | dropped:
         words = {word for term in terms if term[0] != "-" for word in re.findall(r"\w+", term)}
-        return not (words and words <= {word for other in others for word in other.words})
+        return not (words and words <= selected.union(*(other.words for other in others)))
     return not others and (bool(now.selected and not was.selected) or _is_within(now.targets, was.targets))
 
 
