@@ -12,6 +12,8 @@ from bot.gate.status import SubjectStatus
 from bot.gate.verdict import Verdict
 from bot.gate.wakes import Wake
 
+# `delivery` is webhooks alone, and `timer` time alone. `wake_up` is a retry, or a call to look again, with or without
+# webhooks.
 Cause = Literal["delivery", "wake_up", "timer"]
 
 
@@ -40,6 +42,7 @@ class Writes:
     is_recheck: bool = False  # write the check even if it is unchanged
     only_edit: bool = False  # post no comment where there is none
     is_quiet: bool = False  # notify nobody: write the check, and only edit a comment
+    shows_review_items: bool = False  # a reviewer may approve at any time, so write the comment even if the check fails
     receipt: bool = False
     to_agent: Message | None = None
     is_progress: bool = False  # the verdict waits only for the agent or for CI

@@ -70,8 +70,9 @@ def _what_happened(
         # A person opened it, but its commits may name an agent. There is no comparison if GitHub cannot make one.
         comparison = assisted.comparison_of(record, snapshot)
         record = gating.note_co_authors(record, comparison.commits if comparison else (), policy, now)
-    if history.cause == "wake_up" and history.before.is_gated and new_commands(record, events):
-        # The last step may have been saved and not published, and an approval clears only what was shown.
+    if history.cause == "wake_up" and history.before.is_gated and not policy.observes and new_commands(record, events):
+        # A retry is a wake-up too, so the last step may have been saved and not published. An approval clears only
+        # the review items that were shown, and this entry takes back those that were not.
         record = record.plus(never_shown(record, snapshot[reads.Comments(pull.number)].own))
     case = None
     if gating.is_gated(record, pull, policy):
@@ -106,11 +107,13 @@ def _plan_for_agent(history: History, case: Case, snapshot: Snapshot[Pull], even
         is_recheck=asks_for_recheck(events),
         only_edit=case.assisted and verdict.is_green,
         is_quiet=is_quiet,
+        shows_review_items=not verdict.is_green and any(finding.is_review_item for finding in verdict.findings),
         to_agent=sending.message,
         is_progress=progress.is_progress(verdict),
         is_delayed=delayed_until is not None,
     )
-    # A check belongs to a commit, so this green must not let through another pull request with the same head.
+    # A check belongs to a commit, and shows the worst verdict on it. Other agents' pull requests with this head are
+    # saved as waiting along with this green, and woken, so that it lets none of them through.
     same_commit = shared_commits.other_agents_pulls(history.before, snapshot) if verdict.is_green else []
     return Result(
         case.record,
@@ -120,8 +123,8 @@ def _plan_for_agent(history: History, case: Case, snapshot: Snapshot[Pull], even
         case,
         verdict,
         next_at=timers.earliest(timers.next_change(case, verdict), delayed_until, sending.next_at),
-        watch=watch_for(case, verdict),
-        fingerprint=fingerprint_of(snapshot, case),
+        watch=watch_for(case, verdict),  # which webhooks are worth another step
+        fingerprint=fingerprint_of(snapshot, case),  # by which the periodic sweep notices a lost webhook
     )
 
 
@@ -147,7 +150,7 @@ def _plan_for_person(
         wakes.after_step(before, status, Task(record), shared_commits.other_agents_pulls(before, snapshot)),
         verdict=verdict,
         is_stored=is_stored,
-        next_at=gating.next_look_for_an_app(pull, now),
+        next_at=gating.next_look_for_an_app(pull, now),  # it may yet prove that Copilot opened it in their name
         fingerprint=fingerprint_of(snapshot) if is_stored else None,
     )
 
@@ -158,25 +161,26 @@ def _plan_for_closed(
     """A closed pull request is recorded as it stood when it closed. A merge of an agent's work gets a receipt."""
     pull, before, observes = snapshot.subject, history.before, snapshot.policy.observes
     is_agents = before.is_gated or gating.is_gated(record, pull, snapshot.policy)
-    is_new = not closing.is_recorded(record, pull)
+    is_newly_closed = not closing.is_recorded(record, pull)
     case = verdict = None
     if is_agents:
         record, case = _what_happened_before_closing(history, record, snapshot, events, closed_at)
-    if is_new and case and closing.is_verdict_outdated(case):
+    if is_newly_closed and case and closing.is_verdict_outdated(case):
         verdict = evaluate(case)
         record = record.plus([verdict_entry(case, verdict, snapshot.target_tip)])
-    if is_new:
+    if is_newly_closed:
         # A database that was restored from a backup may lack the pass that it merged on.
         record = record.plus(closing.restored_verdict(history.record, record, snapshot, closed_at) if is_agents else [])
         record = record.plus([closing.closing_entry(record, snapshot, closed_at)])
 
     is_merged, check = pull.merged_by is not None, None
-    is_held = before.outcome is not None and not before.is_judged
+    # `is_judged` is false once a failed or slow job has held the check, and also after any step of a closed one.
+    may_be_held = before.outcome is not None and not before.is_judged
     if before.is_gated and not is_merged:
         # Green must not be waiting here if it is reopened.
         check = Verdict((blocked("gate.closed", fails=True),), is_observed=observes)
-    elif is_merged and case and is_held and closing.last_verdict(record, pull.head, closed_at):
-        # The check was held while this step was overdue, and no later step would finish it.
+    elif is_merged and case and may_be_held and closing.last_verdict(record, pull.head, closed_at):
+        # No later step would finish a held check.
         check = verdict = verdict or evaluate(case)
     is_gated = before.is_gated or (is_agents and is_merged)
     task = replace(case.task, own=record) if case else Task(record)
@@ -222,6 +226,6 @@ def _is_worth_storing(record: Record) -> bool:
 
 
 def _predates_the_app(history: History, case: Case, events: Events) -> bool:
-    """Whether nobody has touched it since the App was installed. It gets its check, and a comment once someone does."""
+    """Whether nobody has touched it since Checkpoint was installed. It gets a comment only once someone does."""
     is_touched = any(head.by for head in case.record.all(HeadSeen)) or any(isinstance(e, Clicked) for e in events)
     return bool(history.installed_at and case.pull.updated_at < history.installed_at and not is_touched)

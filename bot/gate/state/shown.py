@@ -1,7 +1,7 @@
 """Which review items a person had been shown when they approved. An approval clears those, and no others."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from datetime import timedelta
 from itertools import takewhile
 
@@ -68,7 +68,8 @@ def had_been_shown(record: Record, approval: Decided, item: Finding) -> bool:
 
 
 def never_shown(record: Record, own_comments: Sequence[Commented]) -> Iterator[Shown]:
-    """An entry that takes back the newest review items, if GitHub never took the comment that was to show them."""
-    *earlier, last = [Shown(at=record.opened.at, content="", items=()), *record.all(Shown)]
-    if last.items and all(comment.at < last.at - _CLOCK_ERROR for comment in own_comments):
-        yield Shown(at=last.at, content=earlier[-1].content, items=earlier[-1].items)
+    """An entry that takes back the review items that were recorded since GitHub last took a comment of ours."""
+    last, written_at = record.last(Shown), max((comment.at for comment in own_comments), default=None)
+    seen = [entry for entry in record.all(Shown) if written_at and entry.at <= written_at + _CLOCK_ERROR]
+    if last and last.items and last not in seen:
+        yield replace(seen[-1], at=last.at) if seen else Shown(at=last.at, content="", items=())

@@ -39,6 +39,7 @@ class FailSafe:
     before: SubjectRow
     pull: Pull | None = None  # once it has been read
     has_held: bool = False
+    keeps_comment: bool = False  # a verdict was reached, and the comment is to show its review items
 
     @asynccontextmanager
     async def failing_closed(self) -> AsyncIterator[None]:
@@ -90,7 +91,7 @@ class FailSafe:
         cached = CachedResult(bare_check(report, job.subject.number), task_id=row.cached.task_id, was_green=was_green)
         self.has_held = True
         await hold_check(runtime, api, replace(row, head=head, cached=cached), head)
-        if row.is_gated and finding.status == "blocked" and not observes:
+        if row.is_gated and finding.status == "blocked" and not (observes or self.keeps_comment):
             # The comment must not go on showing a verdict that no longer stands.
             with suppress(GitHubError):
                 await publish_comments(

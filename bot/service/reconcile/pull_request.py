@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
@@ -14,7 +15,7 @@ from bot.gate.observations import Observation
 from bot.gate.plan import Cause, History, Result
 from bot.gate.reads import Comments, Snapshot
 from bot.gate.reconcile import reconcile
-from bot.github.errors import NotFoundError
+from bot.github.errors import GitHubError, NotFoundError
 from bot.report import comments
 from bot.report.check import bare_check, check_for
 from bot.report.records import with_words
@@ -58,7 +59,14 @@ async def run_pull_job(runtime: Runtime, job: InboxJob) -> datetime | None:
                 result, snapshot = await fail_safe.withdrawing_green_if_slow(step, SECONDS_BEFORE_WITHDRAWING_GREEN)
                 result, after = _rendered(runtime, before, result, snapshot.subject)
                 await runtime.database.run(save_result, job, before, after, result, runtime.now())
-                await _publish_check(runtime, job, before, after, result, snapshot.subject)
+                try:
+                    await _publish_check(runtime, job, before, after, result, snapshot.subject)
+                except GitHubError:
+                    if result.writes.shows_review_items:
+                        fail_safe.keeps_comment = True
+                        with suppress(GitHubError, quota.NotNowError):
+                            await _publish_comments(runtime, after, result, snapshot)
+                    raise
         except NotFoundError:
             if fail_safe.pull or not await _is_deleted(runtime, job):
                 raise

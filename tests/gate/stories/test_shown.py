@@ -1,7 +1,10 @@
 """An approval clears the review items that had been shown when it was given, and no others."""
 
+from bot.gate.entries import Shown
+from bot.gate.observations import Commented, Reviewed
+from bot.gate.state.shown import never_shown
 from tests.artifacts import NEW_TEST, PROOF_WORKFLOW, junit
-from tests.gate.cases import Scene
+from tests.gate.cases import MAYA, Scene, at, other_pull
 from tests.gate.play import finished, started
 from tests.world import FIX
 
@@ -65,3 +68,19 @@ def test_one_given_before_ci_ends_clears_what_was_already_shown():
     pr.review(by="lee")
     pr.ci_passes()
     assert pr.can_merge()
+
+
+def test_an_approval_needs_no_comment_where_the_gate_only_observes():
+    pr = finished(Scene(policy="mode: observe", files={"AGENTS.md": "Be brief.\n"}))
+    pr.ci_passes()
+    assert pr.status.outcome == "blocked"
+    pr.step(Reviewed(at=pr.shop.tick(), by=MAYA, id=1, state="approved", commit=pr.head, body=""), cause="wake_up")
+    assert pr.status.outcome == "passed"
+
+
+def test_every_change_of_the_items_since_the_comment_was_last_written_is_taken_back():
+    changes = [
+        Shown(at=at(minute), content="c", items=items) for minute, items in enumerate([("a",), ("b", "c"), ("b",)])
+    ]
+    [restored] = never_shown(other_pull().plus(changes), [Commented(at=at(0), by=MAYA, id=1, body="")])
+    assert restored.items == ("a",)

@@ -40,3 +40,18 @@ async def test_an_approval_does_not_clear_an_item_that_github_refused_to_show(wo
     assert "AGENTS.md" in pr.bot_comment and not await pr.can_merge()
     await pr.review()
     assert await pr.can_merge()
+
+
+async def test_an_item_is_shown_in_the_comment_even_if_github_takes_no_check(world):
+    pr = await world.green()
+    await world.wait(minutes=1)
+    world.github.faults.fail("POST", "/check-runs", times=None)
+    await pr.agent_pushes({"AGENTS.md": "Be brief.\n"})
+    await pr.ci_passes()
+    await world.wait(minutes=3)
+    seen = pr.bot_comment
+    await pr.review()
+    world.github.faults.clear()
+    await world.wait(minutes=3)
+    assert await pr.can_merge()
+    assert "AGENTS.md" in seen
