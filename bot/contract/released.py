@@ -48,6 +48,7 @@ _LISTED_BAN = regex(
     rf"|(?:{_BAN_LABEL}|forbidden|out of scope): {_FOLDER} (?:is|are|should|must|stays?|because|since|as|which) "
 )
 _WAS_A_LABEL = regex(rf"(?i)[*_]*(?:please )?{_DO_NOT} {_CHANGE}[*_]* (?:\w+ ){{0,3}}`?[\w-]*(?:[/*]|\.\w)")
+_OPENS_THE_REST = regex(r"(?i)(?:any|every)thing [\w ]+:")  # the paths below it were the limit, and no mere mentions
 _HEDGE = regex(r"(?<![\w/.-])(?:except|excluding|unless|if|fine|ok|okay|may|can|also|too)(?![\w/-]|\.\w)", re.I)
 _ONLY_A_PART = regex(
     r"(?i)\S (?:behaviou?r|api|public|interface|signatures?|exports|output|format|semantics|by hand|directly|manually"
@@ -65,10 +66,10 @@ def read_as_released(body: str, aliases: Mapping[str, Sequence[str]]) -> Reading
         MarkdownLine(hint.line, f"Forbidden paths: {ban}", "plain") for hint in today.hints if (ban := _banned(hint))
     ]
     limits = [(hint, paths) for hint in today.hints if (paths := _limit(hint))]
+    scope_text = None
     if limits and (today.contract.is_plan or not today.contract.allowed):
-        hint, narrowest = reduce(
-            lambda best, limit: limit if all(map(PatternSet(best[1]).matches, limit[1])) else best, limits
-        )
+        hint, narrowest = reduce(lambda best, limit: limit if _covers(best[1], limit[1]) else best, limits)
+        scope_text = hint.text
         declared.append(MarkdownLine(hint.line, f"Forbidden paths: anything outside {_listed(narrowest)}", "plain"))
     reading = read_contract(body, aliases, declared) if declared else today
     terms = reading.contract
@@ -76,9 +77,18 @@ def read_as_released(body: str, aliases: Mapping[str, Sequence[str]]) -> Reading
     # Such a sentence was a term, and so no part of the text for the reviewer.
     behavior, notes = (tuple(filterfalse(_WAS_A_LABEL.match, texts)) for texts in (terms.behavior, terms.notes))
     bans = [hint.text for hint in today.hints if hint.direction == "out" and _LISTED_BAN.match(hint.text)]
-    terms = replace(terms, unchecked=tuple(text for text in terms.unchecked if not any(text in ban for ban in bans)))
+    unchecked = [text for text in terms.unchecked if not any(text in ban for ban in bans)]
+    # Two limits never added up. One that the scope went beyond was left to the reviewer.
+    unchecked += [hint.text for hint, paths in limits if not _covers(paths, terms.allowed) and hint.text != scope_text]
+    terms = replace(terms, unchecked=tuple(unchecked))
+    if any(_OPENS_THE_REST.match(hint.text) for hint, _ in limits):
+        terms = replace(terms, hints=tuple(path for path in terms.hints if path not in terms.allowed + terms.forbidden))
     terms = replace(terms, is_plan=terms.is_plan and not is_closed, behavior=behavior, notes=notes)
     return replace(reading, contract=terms)
+
+
+def _covers(limit: Sequence[str], paths: Sequence[str]) -> bool:
+    return all(map(PatternSet(limit).matches, paths))
 
 
 def _listed(paths: Sequence[str]) -> str:
@@ -101,7 +111,8 @@ def _banned(hint: Hint) -> str:
     is_an_exception = _limit(replace(hint, direction="within"))  # "Only modify a/, not a/gen/"
     if hint.direction == "out" and (is_an_exception or _LISTED_BAN.match(hint.text)):
         return _listed(hint.paths)
-    found = _BAN.fullmatch(hint.text) if hint.direction == "out" and hint.paths else None
+    cells = hint.text.rstrip(" |").split(" | ") if hint.direction == "out" and hint.paths else []
+    found = next(filter(None, map(_BAN.fullmatch, cells)), None)
     items = read_items(found[1] or found[2] or "") if found else []
     if not (items and items[0].paths):
         return ""

@@ -159,6 +159,9 @@ def test_an_html_table_may_give_each_label_a_column():
         "<tr><td>Allowed</td><td>Forbidden</td></tr><tr><td>**/*.py</td><td>a/**, b/**</td></tr>",
         "<tr><td>Scope</td><td>Checkout</td></tr>\n<tr><td>\n\nForbidden: a/**, b/**\n\n</td></tr>",
         "<tr><td>&#" + "1" * 5000 + ";</td></tr><tr><td>Forbidden</td><td>a/**, b/**</td></tr>",
+        "<tr><td>OS</td></tr>\n\nForbidden: a/**\n\n<table><tr><td>Forbidden</td><td>b/**</td></tr>",
+        "<tr><td>Forbidden: a/**, b/**</td></tr>",
+        "<tr><td>Terms</td><td>Forbidden paths:<br>a/**<br>b/**</td></tr>",
         "<tr><th>Forbidden</th></tr><tr><td>a/**</td></tr><tr><td>b/**</td></tr>",
         "<tr><th>Forbidden<th>Allowed<tr><td>a/**<td>c/<tr><td>b/**<td>",
         "<tr><td>Forbidden</td></tr><tr><td>\n\n```\na/**\nb/**\n```\n\n</td></tr>",
@@ -174,20 +177,6 @@ def test_an_html_table_may_give_each_label_a_column():
 def test_no_layout_of_an_html_table_loses_a_path(rows):
     reading = read_contract(f'<div dir="ltr"><table>{rows}</table></div>')
     assert (sorted(reading.contract.forbidden), reading.errors) == (["a/**", "b/**"], ())
-
-
-@pytest.mark.parametrize(
-    "rows",
-    [
-        "<tr><td>OS</td></tr>\n\nForbidden: a/**\n\n<table><tr><td>Forbidden</td><td>b/**</td></tr>",
-        "<tr><td>Forbidden: a/**, b/**</td></tr>",
-        "<tr><td>Terms</td><td>Forbidden paths:<br>a/**<br>b/**</td></tr>",
-    ],
-)
-def test_a_ban_elsewhere_in_an_html_table_is_at_least_a_hint(rows):
-    reading = read_contract(f"<table>{rows}</table>")
-    hinted = [path for hint in reading.hints if hint.direction == "out" for path in hint.paths]
-    assert {*reading.contract.forbidden, *hinted} == {"a/**", "b/**"}
 
 
 @pytest.mark.parametrize(

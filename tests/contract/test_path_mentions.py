@@ -67,7 +67,7 @@ FILES = "## Files to change\n"
         ("Allowed paths:\n- src/\n\n> [!NOTE]\n> `lib/a.py` shows how.", "src/", "", 0),
         ("> > [!IMPORTANT]\n> > Only modify `src/x/`.", "", "", 0),
         ('```json\n{"agent_checkpoint_contract": {"approved_scope": {"file_globs": ["src/**"]}}}\n```', "", "", 1),
-        ("Files to change (in `src/api/`):\n- a.py\n- b.py", "a.py b.py", "", 0),
+        ("Files to change (in `src/api/`):\n- a.py\n- b.py", "src/api/a.py src/api/b.py", "", 0),
         ("Allowed: src/a.py - the fix, tests/", "src/a.py tests/", "", 0),
         (f"{FILES}- Rename `src/a.py` to `src/b.py`", "src/a.py src/b.py", "", 0),
         (f"{FILES}- Move the parser from `src/a.py` into `src/b.py`", "src/a.py src/b.py", "", 0),

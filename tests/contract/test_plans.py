@@ -54,7 +54,8 @@ def test_the_label_decides_in_any_layout(layout):
         (PLAN + "Do not touch: vendor/", "plan"),
         (PLAN + "Allowed: tests/**", "limit"),
         ("## Files to modify\n- src/a.py\n- ../other/b.py", "plan"),
-        ("Allowed files (in `src/api/`):\n- a.py", "plan"),
+        ("Allowed files (in `src/api/`):\n- a.py", "limit"),
+        ("Allowed paths (see docs/scope.md):\n- src/", "limit"),
         ("## New files\n- src/a.py", None),
     ],
 )

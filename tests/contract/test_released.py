@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.contract.model import Contract
 from bot.contract.released import read_as_released
 
 YAML = "agent_checkpoint_contract:\n  approved_scope:\n    forbidden_without_new_approval:\n      - "
@@ -155,3 +156,31 @@ def test_a_ban_among_the_criteria_was_no_criterion():
 def test_a_sentence_beside_a_plan(more, allowed, is_plan):
     contract = read_as_released(f"## Files to modify\n- src/a.py\n- docs/b.md\n\n{more}", {}).contract
     assert (contract.allowed, contract.is_plan) == (tuple(allowed.split()), is_plan)
+
+
+@pytest.mark.parametrize(
+    ("body", "released"),
+    [
+        ("## Do not touch\nAnything outside:\n- a/\n- b/", Contract(allowed=("a/", "b/"))),
+        ("## Do not touch\n- Anything except:\n  - a/ — the code\n  - b/", Contract(allowed=("a/", "b/"))),
+        ("## Do not touch\n- Anything outside:\n  - a/\n- a/gen/", Contract(allowed=("a/",), forbidden=("a/gen/",))),
+        ("Only modify a/. Only modify b/.", Contract(allowed=("a/",), unchecked=("Only modify b/",))),
+        ("Allowed: a/\nOnly modify b/.", Contract(allowed=("a/",), unchecked=("Only modify b/",))),
+        ("| Allowed | a/ | Do not touch a/gen/ |", Contract(allowed=("a/",), forbidden=("a/gen/",))),
+        ("| Allowed | a/ | Do not touch a/gen/ | soon |", Contract(allowed=("a/",), forbidden=("a/gen/",))),
+        ("<table><tr><td>Forbidden: a/**, b/**</td></tr></table>", Contract(forbidden=("a/**", "b/**"))),
+        ("<table><tr><td>Terms<td>Forbidden paths:<br>a/**<br>b/**</table>", Contract(forbidden=("a/**", "b/**"))),
+        (
+            "<table><tr><td>OS</td></tr>\n\nForbidden: a/**\n\n<table><tr><td>Forbidden</td><td>b/**</td></tr></table>",
+            Contract(forbidden=("a/**", "b/**")),
+        ),
+        (
+            "<table><tr><th>Allowed<th>Forbidden<tr><td>c/<td rowspan=2>a/**, b/**<tr><td>d/</table>",
+            Contract(allowed=("c/",), forbidden=("a/**", "b/**")),
+        ),
+        ("Files to change (in `api/`):\n- a.py\n- b.py", Contract(allowed=("api/a.py", "api/b.py"), is_plan=True)),
+        ("Allowed files (in `api/`):\n- a.py", Contract(allowed=("api/a.py",))),
+    ],
+)
+def test_every_field_is_as_the_release_read_it_so_that_approvals_keep_their_digest(body, released):
+    assert read_as_released(body, {}).contract == released

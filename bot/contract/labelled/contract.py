@@ -11,9 +11,10 @@ from bot.contract.labelled.term_entries import write_term_entry
 from bot.contract.labelled.validation_entries import ValidationEntry
 from bot.contract.markup.blocks import Code
 from bot.contract.markup.entries import LabelledEntry, Value, read_entries
+from bot.contract.markup.html_tables import with_markdown_rows
 from bot.contract.markup.inline import leading_sha
 from bot.contract.markup.label_syntax import label_key, split_label
-from bot.contract.markup.layouts import with_markdown_tables, with_terms_apart
+from bot.contract.markup.layouts import with_terms_apart
 from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.model import Reading
 from bot.contract.prose.restrictions import direction_of_label
@@ -54,7 +55,7 @@ class LabelledContract:
         """With `records_only`, nothing counts but the lines around an `Allowed` line of paths."""
         self._vocabulary, self._records_only = vocabulary, records_only
         if not records_only:
-            lines = with_markdown_tables(lines, self._gating_label)
+            lines = with_markdown_rows(lines, self._gating_label, self._is_term)
             lines = [part for line in lines for part in with_terms_apart(line, self._is_term)]
         self._lines = lines
         self.entries = read_entries(lines, vocabulary.knows, self._is_record)

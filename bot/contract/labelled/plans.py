@@ -7,7 +7,6 @@ from bot.contract.labelled.scope_rows import ScopeRow, rows_of
 from bot.contract.markup.entries import LabelledEntry, read_entries
 from bot.contract.markup.markdown import MarkdownLine
 from bot.contract.regex import regex
-from bot.contract.values.path_lists import mentioned_paths
 from bot.contract.values.path_shapes import Shape
 
 _SCOPE_LABEL = regex(r"(?:in_)?scope(?:_of_\w+|_(?:and_|or_)?in_scope)?")
@@ -40,8 +39,7 @@ def is_estimate(entry: LabelledEntry) -> bool:
 
 def is_plan(entry: LabelledEntry, label: Label, rows: Sequence[ScopeRow]) -> bool:
     """Whether an entry's allowed paths only forecast the work."""
-    # The names under "Allowed files (in src/)" are not at the root, and only a plan finds a name in any folder.
-    if is_estimate(entry) or mentioned_paths(entry.written.partition("(")[2].rstrip(")")):
+    if is_estimate(entry):
         return True
     if entry.label.startswith("allowed") or not (label.is_plan or _SCOPE_LABEL.fullmatch(entry.label)):
         return False

@@ -11,6 +11,7 @@ from bot.contract.values.path_shapes import Shape
 from bot.contract.values.placeholders import is_blank, is_placeholder, says_none
 
 _ASIDE = regex(r"\(([^()]*)\)")
+_IN_A_FOLDER = regex(r"(?i)\((?:all )?(?:in|under|inside|relative to) `?([^\s`()]+/)`?\)")
 _NEGATION = r"(?:\b(?:not|never|no(?!-op))\b|n['’]t\b)"
 # A list also names files that the task only reads, or that are someone else's.
 _NOT_ITS_OWN = regex(
@@ -52,7 +53,7 @@ def rows_of(entry: LabelledEntry, field: str) -> Iterator[ScopeRow]:
     is_turned = field == "allowed" and any(map(says_hands_off, _ASIDE.findall(entry.written)))
     current = field if not is_turned else "hints" if _FOR_REFERENCE.search(entry.written) else "forbidden"
     parent: ScopeRow | None = None  # the last path that is not nested
-    sentence_ends, lead_in = -1, ""
+    sentence_ends, lead_in, folder = -1, "", _IN_A_FOLDER.search(entry.written)
     for value in entry.values:
         text = value.text
         is_other_code = value.form == "code" and (text.startswith("#") or value.language not in _PATH_LANGUAGES)
@@ -64,6 +65,7 @@ def rows_of(entry: LabelledEntry, field: str) -> Iterator[ScopeRow]:
             sentence_ends = value.line  # it is a hint, and so is what runs on from it
         else:
             row = row_of(value, current, is_first=parent is None)
+            row = row._replace(items=[item.placed_in(folder[1]) for item in row.items]) if folder else row
             if parent and parent.items[0].negated and value.indent > parent.value.indent:
                 row = row._replace(field="unclear")
             elif parent and _describes(row, parent):

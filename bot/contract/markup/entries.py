@@ -128,8 +128,6 @@ class _Reader:
                     self._append(cell, number, "table", value)
                 elif (split := split_label(cell, self._is_label)) and split[1] and self._is_label(split[0]):
                     self._add(split[0], number, "table", split[1])
-        elif len(cells) == 1 and self.entries and self.entries[-1].style == "table":  # its label spans rows
-            self.entries[-1].values.extend(_values(number, cells[0], "item"))
         elif owner:
             owner.values.append(Value(number, " | ".join(row.cells), "row"))
         elif len(cells) == 2:

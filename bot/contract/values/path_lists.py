@@ -35,6 +35,9 @@ class Item(NamedTuple):
     def paths_from(self, least: Shape) -> list[str]:
         return [mention.path for mention in self.paths if mention.shape >= least]
 
+    def placed_in(self, folder: str) -> "Item":
+        return self._replace(paths=tuple(Mention(_in_folder(folder, path), shape) for path, shape in self.paths))
+
 
 BE_CHANGED = r"(?:change|be\ (?:changed|modified|edited|touched))"
 _A_PATH = r"`?[\w.*-]++/[\w./*-]*+`?"
@@ -115,9 +118,14 @@ def read_items(line: str) -> list[Item]:
 
 
 def _placed(found: re.Match[str]) -> str:
-    """In "a.py and b.py in src/", a name is directly in the folder. A wildcard is at any depth below it."""
+    """As in "a.py and b.py in src/"."""
     names = re.split(", | and ", found[1].replace("`", ""))
-    return ", ".join(f"`{found[3]}{'**/' if '*' in name else ''}{name}`" for name in names)
+    return ", ".join(f"`{_in_folder(found[3], name)}`" for name in names)
+
+
+def _in_folder(folder: str, name: str) -> str:
+    """A bare name is directly in the folder, and a bare wildcard at any depth. A longer path stays as it is."""
+    return name if "/" in name.rstrip("/") else f"{folder}{'**/' if '*' in name else ''}{name}"
 
 
 def _tokens(text: str) -> Iterator[tuple[str, str]]:
