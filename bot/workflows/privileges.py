@@ -13,7 +13,7 @@ from bot.contract.regex import regex
 from bot.workflows.conditions import TRUE_OF_PULLS, Clause, clauses_of
 from bot.workflows.document import Node, as_text, load_workflow, local_path, mapping, scalars, texts
 from bot.workflows.syntax import all_steps
-from bot.workflows.triggers import events_of, with_needs
+from bot.workflows.triggers import events_of, needed_by, outlasts_its_needs
 
 _USES = regex(r"([ -]*uses: *['\"]?([\w./-]+))@([\w./-]+)(['\"]?)(?: +#[\w .,:/@()=-]*)? *\r?")
 _EXPRESSION = regex(r"\$\{\{(?:'[^']*+'|[^'}])*+")
@@ -154,8 +154,10 @@ def _has(held: set[Gain], gain: Gain) -> bool:
 
 def _holdings(workflow: Node, job_ids: Iterable[str]) -> _Holdings:
     holdings: _Holdings = defaultdict(set)
+    jobs = mapping(workflow.get("jobs"))
     for job_id in job_ids:
-        job, *needed = with_needs(job_id, mapping(workflow.get("jobs")))
+        job = mapping(jobs.get(job_id))
+        needed = needed_by([job], jobs, _ignores_its_needs)
         shared = sorted(_shared_privileges(workflow, job), key=str)
         for privilege in shared:
             holdings[privilege, ""] |= _limits(job, *needed)
@@ -165,6 +167,13 @@ def _holdings(workflow: Node, job_ids: Iterable[str]) -> _Holdings:
             for key in product([*one_for_all, *_secrets(step)], ["", name]):
                 holdings[key] |= _limits(job, *needed, step)
     return holdings
+
+
+def _ignores_its_needs(job: Node) -> bool:
+    """Whether it runs even if the jobs that it needs were skipped, so that their conditions are no limit on it."""
+    asks_of_them = re.search(r"\.result|success\(|failure\(", as_text(job.get("if")) or "")
+    is_always = all(clause & {"always()", "!cancelled()"} for clause in clauses_of(job))
+    return outlasts_its_needs(job) or (is_always and not asks_of_them)
 
 
 def _limits(*holders: Node) -> set[Clause]:

@@ -119,6 +119,13 @@ def test_a_looser_condition_is_a_gain_where_there_is_privilege(jobs, before, aft
     assert not gains(*pair("a: {IF, steps: [{IF}]}"))
 
 
+@pytest.mark.parametrize(("more", "expected"), [("", []), (" && needs.a.result == 'success'", ["secret NPM"])])
+def test_a_job_that_runs_always_is_not_limited_by_those_that_it_needs(more, expected):
+    before = workflow(others=f'a: {{if: "{MAIN}"}}\n  b: {{needs: a, if: "always() && {TAG}{more}", {TOKEN}}}')
+    assert gains(before, before.replace(MAIN, "true")) == expected
+    assert gains(before, before.replace(TAG, "true")) == ["secret NPM"]
+
+
 def test_renaming_a_job_does_not_hide_that_its_condition_went():
     before = workflow(others=f'a: {{if: "{TAG}", {TOKEN}}}')
     assert gains(before, workflow(others=f"b: {{{TOKEN}}}")) == ["secret NPM"]
