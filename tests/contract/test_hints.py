@@ -132,3 +132,17 @@ def test_too_many_hints_are_not_dropped_in_silence():
 )
 def test_a_command_that_is_asked_for_and_not_demanded_is_named(body, commands):
     assert "; ".join(asked.text for asked in read_contract(body).asked_commands) == commands
+
+
+@pytest.mark.parametrize("layout", ["## {}\n- {}", "{}:\n- {}", "**{}**\n- {}", "{}: {}"])
+@pytest.mark.parametrize(
+    ("label", "listed", "paths"),
+    [
+        ("Allowed paths (see docs/scope.md)", "billing/", []),
+        ("Allowed files (in `billing/`)", "total.py", []),
+        ("Do not touch (see web/theme.css)", "vendor/", []),
+        ("Allowed paths (except `web/`)", "**/*.css", ["web/theme.css"]),
+    ],
+)
+def test_a_path_in_a_labels_brackets_is_a_hint_only_if_it_is_an_exception(layout, label, listed, paths):
+    assert crossed(layout.format(label, listed)) == paths

@@ -39,6 +39,9 @@ _ENDS_A_TITLE = regex(r"[:|]|\*\*| [-–—] |</")
 _STARTS_ANEW = regex(r"[A-Z|]")
 _ENDS_A_CELL = regex(r"(?i)</?(?:td|th|li|p)\b[^<>]{0,100}>")
 _AS_LISTED = regex(r"(?i)\b(?:list(?:ed)?|above|below|mentioned|else|(?:other|th[eo]se) (?:\w+ )?(?:file|path)s?)\b")
+_EXCEPT = regex(r"(?i)\((?:except(?: for)?|excluding|(?:but )?not) ([^()]*)\)")
+# "Allowed paths (see docs/scope.md)" is no sentence that keeps the work to that file.
+_HAS_AN_ASIDE = regex(rf"{_EXCEPT.pattern}|\((?:see|per|from|(?:all |as )?in|under|inside|relative to) ")
 _NOT_OF_A_PLACE = regex(r"(?i)\b(?:allowed|add|write|create|remove|rename|no \w+ (?!to\b|in\b))")
 
 
@@ -54,7 +57,10 @@ def with_hints(
     if any(direction_of_label(key) and not field_of(key) for key in titles):
         entries = read_entries(lines, lambda key: bool(field_of(key) or direction_of_label(key)))
     under_labels = _under_labels(entries, field_of, has_scope=bool(reading.contract.allowed))
-    found = sorted([*reading.hints, *_in_sentences(values), *under_labels], key=lambda hint: hint.line)
+    labels = {entry.written for entry in entries if field_of(entry.label) and entry.values}
+    labels = set(filter(_HAS_AN_ASIDE.search, labels))
+    in_sentences = (hint for hint in _in_sentences(values) if hint.text.partition(":")[0].strip(" *_`") not in labels)
+    found = sorted([*reading.hints, *in_sentences, *under_labels], key=lambda hint: hint.line)
     story = story_lines(values) if found else set()
     told = (hint for hint in found if hint.line not in story or (reading.found and hint.direction == "out"))
     hints = list(islice(_undeclared(told, reading, values), MAX_HINTS + 1))
@@ -101,6 +107,8 @@ def _under_labels(entries: Sequence[LabelledEntry], field_of: _FieldOf, *, has_s
     """What stands under a label such as "Locked files", or under a known one and was not read as a term."""
     for entry in entries:
         field = field_of(entry.label)
+        if field == "allowed" and (aside := _EXCEPT.search(entry.written)):
+            yield from _hints(entry.line, entry.written, "out", aside[1], with_names=False)
         direction = "out" if field == "forbidden" else None if field else direction_of_label(entry.label)
         if not (direction := "within" if field == "allowed" and not has_scope else direction):
             continue
