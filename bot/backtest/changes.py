@@ -9,7 +9,7 @@ from bot.backtest.graph import Graph, Head, authorship
 from bot.contract.policy.model import Policy
 from bot.gate.people import agent_co_author
 from bot.git.commits import GitCommit
-from bot.git.history import History
+from bot.git.history import LocalHistory
 from bot.git.process import GitError
 
 _SECONDS_WITHIN_A_REBASE = 5  # from one commit to the next
@@ -17,7 +17,7 @@ _MOST_HEADS_TRIED = 10
 
 
 @dataclass(frozen=True)
-class Change:
+class MergedChange:
     landed: tuple[GitCommit, ...]  # on the branch, newest first. Only a rebase leaves several
     pull: int | None
     head: str | None = None  # of the pull request, where the clone holds it
@@ -36,11 +36,11 @@ class Change:
 @dataclass(frozen=True)
 class Search:
     graph: Graph
-    history: History
+    history: LocalHistory
     policy: Policy
     wants_co_authored: bool  # if not, they are only counted, and their heads are not checked
 
-    def changes(self, since: float | None) -> Iterator[Change]:
+    def changes(self, since: float | None) -> Iterator[MergedChange]:
         """Newest first. The branch's first commit was merged into nothing, and is no change."""
         place, line = 0, self.graph.line
         while place < len(line) - 1:
@@ -53,14 +53,14 @@ class Search:
                 yield found
             place += len(change.landed)
 
-    def _merge(self, place: int) -> Change | None:
+    def _merge(self, place: int) -> MergedChange | None:
         commit = self.graph.line[place]
         if len(commit.parents) < 2:
             return None
         fetched = (number for number, _ in self.graph.heads_at[commit.parents[1]])
-        return Change((commit,), pull_number(commit) or next(fetched, None), commit.parents[1])
+        return MergedChange((commit,), pull_number(commit) or next(fetched, None), commit.parents[1])
 
-    def _fetched(self, place: int) -> Change | None:
+    def _fetched(self, place: int) -> MergedChange | None:
         """The squash or the rebase of a pull request whose head is in the clone."""
         unwanted = None
         for head, change in chain(self._squashes(place), self._rebases(place)):
@@ -71,34 +71,34 @@ class Search:
                 return change
         return unwanted
 
-    def _squashes(self, place: int) -> Iterator[tuple[str, Change]]:
+    def _squashes(self, place: int) -> Iterator[tuple[str, MergedChange]]:
         commit = self.graph.line[place]
         for number, head in self.graph.heads_numbered[pull_number(commit) or 0]:
-            yield head, Change((commit,), number, head)
+            yield head, MergedChange((commit,), number, head)
 
-    def _rebases(self, place: int) -> Iterator[tuple[str, Change]]:
+    def _rebases(self, place: int) -> Iterator[tuple[str, MergedChange]]:
         """The commits of a pull request, under new ids."""
         line = self.graph.line
         for number, head in self.graph.heads_rebased_as(line[place])[:_MOST_HEADS_TRIED]:
             kept, end = set(map(authorship, self.graph.proposed(head, place))), place + 1
             while end < len(line) - 1 and len(line[end].parents) == 1 and authorship(line[end]) in kept:
                 end += 1
-            yield head, Change(tuple(line[place:end]), number, head)
+            yield head, MergedChange(tuple(line[place:end]), number, head)
 
-    def _squash(self, place: int) -> Change | None:
+    def _squash(self, place: int) -> MergedChange | None:
         commit = self.graph.line[place]
-        return Change((commit,), number) if (number := pull_number(commit)) else None
+        return MergedChange((commit,), number) if (number := pull_number(commit)) else None
 
-    def _run(self, place: int) -> Change:
+    def _run(self, place: int) -> MergedChange:
         """With no pull request to go by, commits that one person rebased at one moment are one change."""
         line, end = self.graph.line, place + 1
         while end < len(line) - 1 and _rebased_together(line[end - 1], line[end]):
             end += 1
         fast_forwarded: Sequence[Head] = self.graph.heads_at[line[place].sha]
         number, head = fast_forwarded[0] if fast_forwarded else (None, None)
-        return Change(tuple(line[place:end]), number, head)
+        return MergedChange(tuple(line[place:end]), number, head)
 
-    def _is_what_landed(self, head: str, change: Change) -> bool:
+    def _is_what_landed(self, head: str, change: MergedChange) -> bool:
         """A subject may name another repository's pull request, and a ref may be from before the last push."""
         try:
             fork = self.history.merge_base(change.target, head)
@@ -115,7 +115,7 @@ class Search:
         # An edit can vanish in a clean merge, if the target made it too. Otherwise this head was for another branch.
         return proposed.keys() <= landed.keys() or not self.history.conflicts(change.target, head)
 
-    def _attributed(self, change: Change, place: int) -> Change | None:
+    def _attributed(self, change: MergedChange, place: int) -> MergedChange | None:
         """The gate goes by who opened a pull request. Here that is whoever made its first commit."""
         proposed = self.graph.proposed(change.head, place) if change.head else []
         own = {commit.sha for commit in proposed}

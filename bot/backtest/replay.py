@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.backtest.changes import Change
+from bot.backtest.changes import MergedChange
 from bot.contract.model import Reading
 from bot.contract.policy import PolicyReading
 from bot.gate.findings import Finding, note
 from bot.gate.verdict import Verdict, evaluate
 from bot.git.as_pull_request import case_between
-from bot.git.history import History
+from bot.git.history import LocalHistory
 from bot.git.process import GitError
 from bot.git.repository import Revision
 from bot.report.local import local_report
@@ -24,7 +24,7 @@ _MOST_THREADS = 4
 
 @dataclass(frozen=True)
 class Replayed:
-    change: Change
+    change: MergedChange
     report: Report | None
     error: str | None = None  # why there is no report
 
@@ -47,12 +47,12 @@ class Replayed:
 
 @dataclass(frozen=True)
 class Replay:
-    history: History
+    history: LocalHistory
     repository: str  # its name
     branch: Revision
     policy_file: PolicyReading
 
-    def judge_all(self, changes: Sequence[Change]) -> Generator[Replayed, None, None]:
+    def judge_all(self, changes: Sequence[MergedChange]) -> Generator[Replayed, None, None]:
         """In the order given. Most of the time goes on waiting for git, so several are read at once."""
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         try:
@@ -60,7 +60,7 @@ class Replay:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _judge(self, change: Change) -> Replayed:
+    def _judge(self, change: MergedChange) -> Replayed:
         target, sha = replace(self.branch, sha=change.target), change.head or change.commit.sha
         try:
             case = case_between(
@@ -77,7 +77,7 @@ class Replay:
         return Replayed(change, local_report(case, Verdict(tuple(findings)), target.branch or target.given))
 
 
-def _rests_on_what_is_missing(finding: Finding, change: Change) -> bool:
+def _rests_on_what_is_missing(finding: Finding, change: MergedChange) -> bool:
     """Git holds no issue and no description, and a squash always looks up to date with its own parent."""
     if finding.rule == "base":
         return change.head is None

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 
-from bot.backtest.changes import Change, Search
+from bot.backtest.changes import MergedChange, Search
 from bot.backtest.graph import Graph
 from bot.backtest.replay import Replay, Replayed
 from bot.backtest.summary import BacktestSummary, summarise
 from bot.contract.policy import PolicyReading, read_policy
 from bot.contract.surfaces import POLICY_PATH
 from bot.git.commits import commits_behind
-from bot.git.history import History, history_of
+from bot.git.history import LocalHistory, history_of
 from bot.git.repository import LocalRepository, Revision
 
 
@@ -66,7 +66,7 @@ def run_backtest(
     )
 
 
-def _policy(options: Options, history: History, branch: Revision, name: str) -> tuple[str | None, PolicyReading]:
+def _policy(options: Options, history: LocalHistory, branch: Revision, name: str) -> tuple[str | None, PolicyReading]:
     """Where the policy is from, and the policy. Today's judges every change, to show what it would do from now on."""
     if options.policy:
         source, text = options.policy
@@ -80,9 +80,9 @@ def _policy(options: Options, history: History, branch: Revision, name: str) -> 
     return source, reading
 
 
-def _newest(found: Iterable[Change], limit: int, co_authored: bool) -> tuple[list[Change], int, bool]:
+def _newest(found: Iterable[MergedChange], limit: int, co_authored: bool) -> tuple[list[MergedChange], int, bool]:
     """The changes to judge, how many co-authored ones were met on the way, and whether there are more to judge."""
-    changes: list[Change] = []
+    changes: list[MergedChange] = []
     credited = 0
     for change in found:
         is_wanted = co_authored or not change.is_co_authored

@@ -10,7 +10,7 @@ import typer
 
 from bot.cli.failure import BAD_INPUT, INTERRUPTED, WRONG_CALL
 from bot.cli.terminal import printable
-from bot.git.process import GitError, NotFoundError
+from bot.git.process import GitError, UsageError
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _CONTROL = re.compile(r"[^\t\n -~]+")
@@ -48,7 +48,7 @@ def ending_on_errors(
     try:
         with stopping_like_ctrl_c():
             yield
-    except NotFoundError as error:
+    except UsageError as error:
         fail(str(error), WRONG_CALL, as_json)
     except errors as error:
         fail(str(error), BAD_INPUT, as_json)

@@ -15,7 +15,7 @@ from bot.gate.facts import Comparison, Pull, Repository
 from bot.gate.people import NOBODY
 from bot.gate.reads import Need, Snapshot, or_need
 from bot.gate.record import Record, Subject, Task
-from bot.git.history import History
+from bot.git.history import LocalHistory
 from bot.git.repository import Revision
 from bot.testsuite.diff.changes import Change
 from bot.testsuite.diff.flags import Review
@@ -25,7 +25,12 @@ _MOST_BYTES = 1 << 20  # of a file, as on GitHub
 
 
 def case_between(
-    history: History, name: str, target: Revision, candidate: Revision, policy_file: PolicyReading, reading: Reading
+    history: LocalHistory,
+    name: str,
+    target: Revision,
+    candidate: Revision,
+    policy_file: PolicyReading,
+    reading: Reading,
 ) -> Case:
     """The candidate as a pull request to the target, in the repository of that name, with no evidence yet."""
     branch, now = target.branch or target.given, datetime.now(UTC)
@@ -54,7 +59,7 @@ def case_between(
     return case
 
 
-def _answer(history: History, snapshot: Snapshot[Pull], read: reads.Read[object]) -> object:
+def _answer(history: LocalHistory, snapshot: Snapshot[Pull], read: reads.Read[object]) -> object:
     match read:
         case reads.TargetChanges(since):
             return history.touched(since, snapshot.target_tip)
@@ -75,7 +80,7 @@ def _answer(history: History, snapshot: Snapshot[Pull], read: reads.Read[object]
     raise NotImplementedError(read)
 
 
-def _review(history: History, base: str, changes: Sequence[Change]) -> Review:
+def _review(history: LocalHistory, base: str, changes: Sequence[Change]) -> Review:
     if paths := lacking_patches(changes):
         changes = with_old_blobs(changes, paths, history.blobs_at(base))
     blobs = [text.blob for text in texts_to_read(changes)]

@@ -16,7 +16,7 @@ from bot.git.scratch import borrow, temporary_folder
 _TOO_SHALLOW = "This clone is too shallow to tell {}. Run: git fetch --unshallow"
 
 
-class History(Frozen):
+class LocalHistory(Frozen):
     """Every commit is given as a full SHA, unless a method says otherwise."""
 
     git: Git
@@ -103,6 +103,6 @@ class History(Frozen):
 
 
 @contextmanager
-def history_of(repository: LocalRepository) -> Iterator[History]:
+def history_of(repository: LocalRepository) -> Iterator[LocalHistory]:
     with temporary_folder() as folder:
-        yield History(borrow(repository, folder))
+        yield LocalHistory(borrow(repository, folder))

@@ -31,8 +31,8 @@ class GitError(Exception):
     """Git cannot give a sure answer. The message is one line, for the user."""
 
 
-class NotFoundError(GitError):
-    """The call names a repository or a revision that is not there."""
+class UsageError(GitError):
+    """The command was called wrongly, as with a repository or a revision that is not there."""
 
 
 class Git(Frozen):
@@ -52,7 +52,7 @@ class Git(Frozen):
                 check=False,
             )
         except OSError as error:
-            raise NotFoundError(f"Cannot run git: {error.strerror}. Install it, and put it on the PATH.") from error
+            raise UsageError(f"Cannot run git: {error.strerror}. Install it, and put it on the PATH.") from error
 
     def output(self, *arguments: str, stdin: bytes = b"") -> bytes:
         done = self.attempt(*arguments, stdin=stdin)

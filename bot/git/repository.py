@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from bot.contract.frozen import Frozen
-from bot.git.process import Git, GitError, NotFoundError, complaint
+from bot.git.process import Git, GitError, UsageError, complaint
 
 # Left alone, `git status` refreshes the index, a partial clone fetches, and a file monitor starts a daemon.
 _READ_ONLY = {
@@ -39,7 +39,7 @@ class LocalRepository(Frozen):
         git.require_version()
         found = git.attempt("rev-parse", "--git-dir")
         if found.returncode:
-            raise NotFoundError(f"Run this inside a git repository. Git says: {complaint(found)}")
+            raise UsageError(f"Run this inside a git repository. Git says: {complaint(found)}")
         return cls(git)
 
     @cached_property
@@ -81,18 +81,18 @@ class LocalRepository(Frozen):
 
     def resolve(self, given: str) -> Revision:
         if not given or given.startswith(("-", "^")) or "\0" in given:
-            raise NotFoundError(f'"{given}" is not a revision. Name a branch, a tag or a commit.')
+            raise UsageError(f'"{given}" is not a revision. Name a branch, a tag or a commit.')
         # Git would pick the tag, and an old tag named `main` would hide that the branch has moved.
         meanings = [name for folder in _REF_FOLDERS if (name := folder + given) in self.refs]
         if len({self.refs[name] for name in meanings}) > 1:
-            raise NotFoundError(f'"{given}" is ambiguous. Write {" or ".join(meanings)}.')
+            raise UsageError(f'"{given}" is ambiguous. Write {" or ".join(meanings)}.')
         exact = meanings[0] if meanings else given
         named = self.git.lookup("rev-parse", "--verify", "--quiet", exact)
         sha = named and self.git.lookup("rev-parse", "--verify", "--quiet", f"{named}^{{commit}}")
         if not sha:
             elsewhere = next(iter(self.tips_of(given)), None)
             fix = f"Did you mean {elsewhere}?" if elsewhere else "Check the name, or fetch it."
-            raise NotFoundError(f'"{given}" is no commit in this repository. {fix}')
+            raise UsageError(f'"{given}" is no commit in this repository. {fix}')
         full_name = self.git.lookup("rev-parse", "--verify", "--quiet", "--symbolic-full-name", exact)
         return Revision(given, sha, self._branch_of(full_name or ""))
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from bot.contract.patterns import PatternSet, pattern_problem
 from bot.contract.text import storable
-from bot.git.history import History, history_of
-from bot.git.process import NotFoundError
+from bot.git.history import LocalHistory, history_of
+from bot.git.process import UsageError
 from bot.git.repository import LocalRepository, find_target
-from bot.prove.change import Change, changed_lines, read_change
+from bot.prove.change import ChangeToProve, changed_lines, read_change
 from bot.prove.checkout import Checkout
 from bot.prove.coverage import untested_lines
 from bot.prove.experiment import Experiment, NoAnswerError
-from bot.prove.runs import Progress, Request, Runs
+from bot.prove.runs import Progress, ProofRequest, Runs
 from bot.prove.suites import SELECTION, Project, Suite, ends_in_quotes
 from bot.report.text import listed
 from bot.testsuite.proof import MAX_LINES, MAX_LISTED, MAX_REMARKS, MAX_TEXT, Proof
@@ -23,7 +23,7 @@ from bot.testsuite.reports.model import short_name
 Fields = dict[str, Any]  # some of a proof's, by name
 
 
-def attempt_proof(request: Request, progress: Progress) -> Proof:
+def attempt_proof(request: ProofRequest, progress: Progress) -> Proof:
     """Raises `NotFoundError` for a wrong call, and `GitError` where git cannot say what changed."""
     repository = LocalRepository.at(Path())
     _check(request, repository)
@@ -44,28 +44,30 @@ def attempt_proof(request: Request, progress: Progress) -> Proof:
     )
 
 
-def _check(request: Request, repository: LocalRepository) -> None:
+def _check(request: ProofRequest, repository: LocalRepository) -> None:
     if any(value is not None and not value.strip() for value in (request.command, request.report)):
-        raise NotFoundError("--run and --report cannot be empty. Leave them out to have them found.")
+        raise UsageError("--run and --report cannot be empty. Leave them out to have them found.")
     parts = (request.command or "").split(SELECTION)
     if any(ends_in_quotes(SELECTION.join(parts[:count])) for count in range(1, len(parts))):
-        raise NotFoundError(
+        raise UsageError(
             f"In --run, {SELECTION} cannot be inside quotes, where a file's name could act as a command. "
             f"For an inner shell, write: sh -c 'pytest \"$@\"' sh {SELECTION}"
         )
     report, tree = Path(request.report or ""), repository.work_tree
     if tree and report.is_absolute() and report.resolve().is_relative_to(tree):
-        raise NotFoundError("--report names a file in your work tree. Give a relative path: the tests run in a copy.")
+        raise UsageError("--report names a file in your work tree. Give a relative path: the tests run in a copy.")
     for pattern in request.tests:
         if problem := pattern_problem(pattern):
-            raise NotFoundError(f'--tests "{pattern}" cannot be used. {problem}')
+            raise UsageError(f'--tests "{pattern}" cannot be used. {problem}')
 
 
-def _change(request: Request, repository: LocalRepository, history: History, progress: Progress) -> Change:
+def _change(
+    request: ProofRequest, repository: LocalRepository, history: LocalHistory, progress: Progress
+) -> ChangeToProve:
     candidate = repository.resolve(request.candidate).sha
     target = request.target if request.target is not None else find_target(repository, history.git, candidate)
     if target is None and not history.git.lookup("rev-parse", "--verify", "--quiet", f"{candidate}^"):
-        raise NotFoundError("There is no earlier commit to compare with. In a shallow clone: git fetch --unshallow")
+        raise UsageError("There is no earlier commit to compare with. In a shallow clone: git fetch --unshallow")
     # The target's own later fixes and breakages are not the candidate's doing.
     base = history.merge_base(repository.resolve(f"{candidate}^" if target is None else target).sha, candidate)
     progress.say(f"Comparing {candidate[:7]} with {base[:7]} ({target or 'its parent'}). This runs the code of both.")
@@ -75,7 +77,12 @@ def _change(request: Request, repository: LocalRepository, history: History, pro
 
 
 def _run(
-    request: Request, tree: Path | None, history: History, change: Change, checkout: Checkout, progress: Progress
+    request: ProofRequest,
+    tree: Path | None,
+    history: LocalHistory,
+    change: ChangeToProve,
+    checkout: Checkout,
+    progress: Progress,
 ) -> Fields:
     here = "/".join(Path.cwd().relative_to(tree).parts) if tree else ""
     suites, unknown = _suites(request, Project(checkout.root, checkout.paths), change, here)
@@ -107,7 +114,7 @@ def _no_answer(error: NoAnswerError) -> Fields:
     return {"reason": error.reason, "side": error.side, "detail": _text(error.detail)}
 
 
-def _suites(request: Request, project: Project, change: Change, here: str) -> tuple[list[Suite], list[str]]:
+def _suites(request: ProofRequest, project: Project, change: ChangeToProve, here: str) -> tuple[list[Suite], list[str]]:
     """What to run, and the selected files that it leaves out."""
     selection = project.selection(change.tests, PatternSet(request.tests))
     suites, unknown = project.suites(selection)
@@ -124,7 +131,7 @@ def _suites(request: Request, project: Project, change: Change, here: str) -> tu
     raise NoAnswerError("no_tests", detail="The change adds or edits no test.")
 
 
-def _untested(history: History, change: Change, runs: Runs) -> dict[str, tuple[int, ...]] | None:
+def _untested(history: LocalHistory, change: ChangeToProve, runs: Runs) -> dict[str, tuple[int, ...]] | None:
     if not runs.coverage:
         return None
     found = untested_lines(changed_lines(history.git, change), change.sources, runs.coverage)
@@ -141,7 +148,7 @@ def _left_undone(runs: Runs, unknown: Sequence[str], here: str) -> Iterator[str]
         yield f"Which changed lines ran could not be measured. {advice}"
 
 
-def _allowing_for(missing: Sequence[str], change: Change, found: Fields) -> Fields:
+def _allowing_for(missing: Sequence[str], change: ChangeToProve, found: Fields) -> Fields:
     """A test can fail for want of a file that the checkout lacks, which says nothing of the change."""
     if not missing:
         return {}

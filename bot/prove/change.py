@@ -42,7 +42,7 @@ _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangeToProve:
     base: str
     candidate: str
     tests: tuple[str, ...]  # with their data and settings; added, changed or deleted
@@ -168,7 +168,7 @@ class Change:
         return counts
 
 
-def read_change(git: Git, base: str, candidate: str, more_tests: PatternSet) -> Change:
+def read_change(git: Git, base: str, candidate: str, more_tests: PatternSet) -> ChangeToProve:
     fields = git.fields("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", base, candidate)
     new_files, blobs, modes = [], {}, set()
     for summary, path in zip(fields[::2], fields[1::2], strict=True):
@@ -185,7 +185,7 @@ def read_change(git: Git, base: str, candidate: str, more_tests: PatternSet) -> 
     code = dict.fromkeys(path for path in paths if (is_code(path) or path in product) and not more_tests.matches(path))
     tests = dict.fromkeys(path for path in paths if path not in code)
     added = [path for path in new_files if path not in tests]
-    return Change(base, candidate, tuple(tests), tuple(code), texts, tuple(added), SUBMODULE_MODE in modes)
+    return ChangeToProve(base, candidate, tuple(tests), tuple(code), texts, tuple(added), SUBMODULE_MODE in modes)
 
 
 def read_blobs(git: Git, blobs: Iterable[str]) -> dict[str, str]:
@@ -201,7 +201,7 @@ def read_blobs(git: Git, blobs: Iterable[str]) -> dict[str, str]:
     return texts
 
 
-def changed_lines(git: Git, change: Change) -> dict[str, set[int]]:
+def changed_lines(git: Git, change: ChangeToProve) -> dict[str, set[int]]:
     """The lines that the candidate adds or edits in each parsed file. A renamed file's lines are not new."""
     options = ("-r", "-z", "--find-renames", "--raw", "--patch", "--unified=0", "--diff-filter=AMR")
     sources = (f":(literal){path}" for path in change.sources)

@@ -14,7 +14,7 @@ from bot.git.process import Git
 from bot.git.repository import LocalRepository
 from bot.git.scratch import borrow, temporary_folder
 from bot.git.worktree import switch_to, worktree_of
-from bot.prove.change import Change
+from bot.prove.change import ChangeToProve
 from bot.prove.isolation import copy_version_files, link_node_modules
 from bot.prove.runners import is_only_a_runner
 
@@ -29,7 +29,9 @@ _INSTALLS = re.compile(r"\b(?:npm|pnpm|yarn|bun)\b[^\n&;|]* (?:ci|i|install|add)
 class Checkout(ExitStack):
     """It is removed when its `with` block ends."""
 
-    def __init__(self, repository: LocalRepository, change: Change, setup: str | None, command: str | None) -> None:
+    def __init__(
+        self, repository: LocalRepository, change: ChangeToProve, setup: str | None, command: str | None
+    ) -> None:
         super().__init__()
         self._repository, self._change, self._setup = repository, change, setup
         self._installs = any(_INSTALLS.search(text or "") for text in (setup, command))

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-from bot.prove.change import Change
+from bot.prove.change import ChangeToProve
 from bot.prove.checkout import Version
-from bot.prove.runs import Progress, Request, Runs
+from bot.prove.runs import Progress, ProofRequest, Runs
 from bot.prove.source import inserted
 from bot.prove.trials import SortedTests, Trial
 from bot.testsuite.proof import Reason, Side
@@ -27,8 +27,8 @@ class NoAnswerError(Exception):
 
 @dataclass
 class Experiment:
-    request: Request
-    change: Change
+    request: ProofRequest
+    change: ChangeToProve
     runs: Runs
     progress: Progress
     clock: Callable[[], float] = time.monotonic

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from bot.testsuite.reports.failures import read_failure
-from bot.testsuite.reports.model import Budget, CaseOutcome, CaseResult, ReportError, short_name
+from bot.testsuite.reports.model import CaseOutcome, CaseResult, ReadingBudget, ReportError, short_name
 from bot.testsuite.reports.reader import read_report
 
 REPORT, COVERAGE = "report", "lcov.info"  # the files that a run writes in its output folder
@@ -110,7 +110,7 @@ class Jest(Runner):
 
     def read(self, stream: IO[bytes], folder: Path) -> Sequence[CaseResult]:
         """Jest's own JSON, as its JUnit reporter is a package that few projects have."""
-        cases, budget = [], Budget()
+        cases, budget = [], ReadingBudget()
         try:
             for file in json.load(stream)["testResults"]:
                 path = file["name"].removeprefix(f"{folder}/")

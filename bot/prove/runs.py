@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from posixpath import relpath
 
-from bot.git.process import NotFoundError
+from bot.git.process import UsageError
 from bot.git.scratch import temporary_folder
 from bot.prove.checkout import Checkout, Version
 from bot.prove.coverage import Coverage, add_coverage
@@ -22,7 +22,7 @@ from bot.prove.runners import COVERAGE, PYTEST, REPORT
 from bot.prove.source import grammar_of
 from bot.prove.suites import SELECTION, Suite
 from bot.prove.trials import Trial
-from bot.testsuite.reports.model import Budget, CaseResult, ReportError, short_name
+from bot.testsuite.reports.model import CaseResult, ReadingBudget, ReportError, short_name
 from bot.testsuite.reports.reader import read_report
 
 DEFAULT_RUNS, DEFAULT_SECONDS, DEFAULT_BUDGET = 3, 1800, 300
@@ -32,7 +32,7 @@ _NOT_FOUND = 127
 
 
 @dataclass(frozen=True)
-class Request:
+class ProofRequest:
     """What the user asked for. What they left out is found from the repository."""
 
     target: str | None = None
@@ -56,7 +56,7 @@ class Progress:
 
 @dataclass
 class Runs:
-    _request: Request
+    _request: ProofRequest
     _checkout: Checkout
     _tree: Path | None
     _here: str  # the folder that the user is in, from the root of their tree
@@ -151,7 +151,7 @@ class Runs:
 
     def _read(self, suite: Suite, reports: Sequence[Path], exit_code: int) -> Trial:
         cases: list[CaseResult] = []
-        budget, others, root = Budget(), [], self._checkout.root
+        budget, others, root = ReadingBudget(), [], self._checkout.root
         for path in reports:
             try:
                 with path.open("rb") as stream:
@@ -227,7 +227,7 @@ class Runs:
     def _folder(self, place: str) -> Path:
         folder = self._checkout.root / place
         if not folder.resolve().is_relative_to(self._checkout.root):
-            raise NotFoundError(f"In one of the commits, {place} is a link out of the repository. Run from the root.")
+            raise UsageError(f"In one of the commits, {place} is a link out of the repository. Run from the root.")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 

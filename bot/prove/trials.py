@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from bot.prove.change import Change
+from bot.prove.change import ChangeToProve
 from bot.testsuite.proof import Reason
 from bot.testsuite.reports.model import CaseResult
 
@@ -62,7 +62,7 @@ class Trial:
 class SortedTests:
     """The ids of tests, by how they did `after` the change and `before` it."""
 
-    def __init__(self, after: Trial, before: Trial, change: Change) -> None:
+    def __init__(self, after: Trial, before: Trial, change: ChangeToProve) -> None:
         failures = [case for case in before.cases if case.outcome == "failed"]
         # What fails on the base and is no test on the candidate is a file or a hook that stopped its tests.
         unloaded = _ids(case for case in failures if _did_not_load(case, change)) | (before.failed - _ids(after.cases))
@@ -88,7 +88,7 @@ class SortedTests:
         self.fail_on_both = after.failed - before.passed - self.unexplained
 
 
-def _did_not_load(case: CaseResult, change: Change) -> bool:
+def _did_not_load(case: CaseResult, change: ChangeToProve) -> bool:
     """A test that only misses the candidate's new files, methods or parameters has not met the bug."""
     is_error = case.failure == "error"
     if is_error and (call := _WRONG_ARGUMENTS.search(case.message)) and call[1] in change.changed_signatures:

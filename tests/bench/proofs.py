@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 from bot.prove import runs
 from bot.prove.attempt import attempt_proof
-from bot.prove.runs import Progress, Request
+from bot.prove.runs import Progress, ProofRequest
 
 REPEATS, TARGET_SECONDS = 3, 2
 # The committed files, and the packages in node_modules, which have 30 files each.
@@ -54,7 +54,7 @@ def prove_once() -> tuple[float, float, int]:
 
     started = time.perf_counter()
     with patch.object(runs, "run_command", timed):
-        proof = attempt_proof(Request(), Progress(str, str))
+        proof = attempt_proof(ProofRequest(), Progress(str, str))
     whole = time.perf_counter() - started + seconds_of(sys.executable, "-m", "bot", "prove", "--help")
     assert proof.fail_to_pass == ("tests.test_calc::test_new",) and proof.untested_lines == {}, proof
     return whole, whole - sum(in_runner), len(in_runner)

@@ -9,7 +9,7 @@ import typer
 from typer.testing import CliRunner
 
 from bot.cli.backtest import backtest
-from bot.git.history import History
+from bot.git.history import LocalHistory
 from tests.local.project import Outcome, Project
 
 COPILOT = "copilot-swe-agent[bot] <198982749+Copilot@users.noreply.github.com>"
@@ -214,7 +214,7 @@ def test_peoples_pull_requests_cost_no_call_to_git(team, monkeypatch):
     team.git("merge", "-q", "--squash", "topic-7")
     team.push({}, f"Add a (#7)\n\nCo-authored-by: {COPILOT}")
     compared = []
-    monkeypatch.setattr(History, "touched", lambda *commits: compared.append(commits))
+    monkeypatch.setattr(LocalHistory, "touched", lambda *commits: compared.append(commits))
     assert (run("--json").json["summary"]["co_authored"], compared) == (1, [])
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.prove.change import Change
+from bot.prove.change import ChangeToProve
 from bot.prove.experiment import Experiment, NoAnswerError
-from bot.prove.runs import Progress, Request
+from bot.prove.runs import Progress, ProofRequest
 from bot.prove.trials import Trial
 from bot.testsuite.reports.model import CaseResult
 
@@ -22,7 +22,7 @@ RESULTS = {
 OLD = "def test_i():\n    pass\n"
 NEW = f"{OLD}def total():\n    return 1 + 2 + 3\ndef small():\n    return 1\n"
 TEXTS = {"cart.py": (NEW, OLD), "test_cart.py": ("test_a test_n test_b", "test_b")}
-CHANGE = Change("b" * 40, "c" * 40, ("test_cart.py",), ("cart.py",), TEXTS, added_files=("data/new.csv",))
+CHANGE = ChangeToProve("b" * 40, "c" * 40, ("test_cart.py",), ("cart.py",), TEXTS, added_files=("data/new.csv",))
 
 
 class Script:
@@ -48,7 +48,9 @@ class Script:
 
 
 def conclude(script, **request):
-    experiment = Experiment(Request(runs=2, **request), CHANGE, script, Progress(str, str), lambda: len(script.calls))
+    experiment = Experiment(
+        ProofRequest(runs=2, **request), CHANGE, script, Progress(str, str), lambda: len(script.calls)
+    )
     try:
         reason = experiment.conclude()
     except NoAnswerError as error:

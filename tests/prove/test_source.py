@@ -4,12 +4,12 @@ from difflib import SequenceMatcher
 
 import pytest
 
-from bot.prove.change import Change
+from bot.prove.change import ChangeToProve
 from bot.prove.source import inserted
 
 
 def change_of(path, new, old=""):
-    return Change("b", "c", (), (path,), {path: (new, old)})
+    return ChangeToProve("b", "c", (), (path,), {path: (new, old)})
 
 
 def emptied(path, text):

@@ -4,7 +4,7 @@ import pytest
 
 from bot.testsuite.diff.changes import Change
 from bot.testsuite.diff.review import review
-from bot.testsuite.reports.matching import KeptCase, Search
+from bot.testsuite.reports.matching import CaseSearch, KeptCase
 from bot.testsuite.reports.summary import summarise
 
 PY, JS, JAVA = "tests/test_cart.py", "src/cart.test.ts", "src/test/java/CartTest.java"
@@ -100,7 +100,7 @@ def test_what_became_of_a_new_test(path, source, rows, expected):
     """None is for a name that cannot be known, of which nothing sure may be said."""
     lines = source.splitlines()
     patch = "\n".join([f"@@ -0,0 +1,{len(lines)} @@", *(f"+{line}" for line in lines)])
-    search = Search(review([Change(path, None, patch, status="added")]).changed_tests)
+    search = CaseSearch(review([Change(path, None, patch, status="added")]).changed_tests)
     search.read(rows)
     fates = [fate for _, fate in search.fates()]
     assert fates == [expected] if expected else set(fates) <= {"passed", "elsewhere"}

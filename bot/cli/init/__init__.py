@@ -15,7 +15,7 @@ from bot.cli.init.files import OutsideError, carry_out, plan, survey_of, workflo
 from bot.cli.terminal import printable
 from bot.contract.policy import read_policy
 from bot.contract.policy.in_force import displaces
-from bot.git.process import GitError, NotFoundError
+from bot.git.process import GitError, UsageError
 from bot.git.repository import LocalRepository
 from bot.report.console import render
 
@@ -64,7 +64,7 @@ def init(
         for file in () if dry_run else files:
             carry_out(root, file)
     except (GitError, OutsideError) as error:
-        fail(str(error), WRONG_CALL if isinstance(error, NotFoundError) else BAD_INPUT, as_json)
+        fail(str(error), WRONG_CALL if isinstance(error, UsageError) else BAD_INPUT, as_json)
     except OSError as error:
         fail(f"Cannot use {error.filename}: {error.strerror}.", BAD_INPUT, as_json)
     rules = ruleset(app_id, on_call_team)

@@ -8,7 +8,7 @@ from bot.cli.failure import WRONG_CALL
 from bot.cli.shell import ending_on_errors, relay, say
 from bot.cli.terminal import printable
 from bot.prove.attempt import attempt_proof
-from bot.prove.runs import DEFAULT_BUDGET, DEFAULT_RUNS, DEFAULT_SECONDS, Progress, Request
+from bot.prove.runs import DEFAULT_BUDGET, DEFAULT_RUNS, DEFAULT_SECONDS, Progress, ProofRequest
 from bot.prove.view import as_text
 from bot.testsuite.proof import error_json
 
@@ -42,7 +42,7 @@ def prove(
 
     This executes the code of both commits with your rights, in a temporary checkout. It is not a sandbox.
     """
-    request = Request(target, candidate, run, report, setup, tuple(tests or ()), runs, timeout, budget, verbose)
+    request = ProofRequest(target, candidate, run, report, setup, tuple(tests or ()), runs, timeout, budget, verbose)
     with ending_on_errors(fail, as_json, "nothing is proven"):
         proof = attempt_proof(request, Progress(say, relay))
     say("")

@@ -16,11 +16,11 @@ from typing import Any
 from bot.cli.prove.annotations import about_proof, about_rules, workflow_command
 from bot.cli.shell import relay, say, stopping_like_ctrl_c
 from bot.contract.text import storable
-from bot.git.process import GitError, NotFoundError
+from bot.git.process import GitError, UsageError
 from bot.git.repository import LocalRepository
 from bot.git.scratch import temporary_folder
 from bot.prove.attempt import attempt_proof
-from bot.prove.runs import Progress, Request
+from bot.prove.runs import Progress, ProofRequest
 from bot.prove.view import as_markdown, as_text
 from bot.report.text import prose, within_bytes
 from bot.testsuite.proof import FILE_NAME, error_json
@@ -76,16 +76,16 @@ def _ignoring_workflow_commands() -> Iterator[None]:
         say("", f"::{token}::")
 
 
-def _request(inputs: Mapping[str, str], pull: Mapping[str, Any]) -> Request:
+def _request(inputs: Mapping[str, str], pull: Mapping[str, Any]) -> ProofRequest:
     if os.environ.get("GITHUB_EVENT_NAME") == "pull_request_target":
-        raise NotFoundError("This would run the pull request's code with your secrets. Use the pull_request event.")
+        raise UsageError("This would run the pull request's code with your secrets. Use the pull_request event.")
     repository = LocalRepository.at(Path())
     if repository.path_of("shallow").exists():
-        raise NotFoundError("The checkout is shallow. Give actions/checkout the input fetch-depth: 0.")
+        raise UsageError("The checkout is shallow. Give actions/checkout the input fetch-depth: 0.")
     if not pull and not inputs.get("target"):
-        raise NotFoundError("This event has no pull request. Give the input target.")
+        raise UsageError("This event has no pull request. Give the input target.")
     target = inputs.get("target") or f"refs/remotes/origin/{pull['base']['ref']}"
-    return Request(
+    return ProofRequest(
         target=target if inputs.get("target") or target in repository.refs else pull["base"]["sha"],
         # On a pull request, the checkout and GITHUB_SHA are a trial merge, which is nobody's candidate.
         candidate=pull["head"]["sha"] if pull else "HEAD",
@@ -104,17 +104,17 @@ def _request(inputs: Mapping[str, str], pull: Mapping[str, Any]) -> Request:
 
 def _number(inputs: Mapping[str, str], name: str, least: int, most: int) -> int:
     if not (inputs[name].isdecimal() and least <= int(inputs[name]) <= most):
-        raise NotFoundError(f"The input {name} must be a whole number from {least} to {most}.")
+        raise UsageError(f"The input {name} must be a whole number from {least} to {most}.")
     return int(inputs[name])
 
 
 def _switch(inputs: Mapping[str, str], name: str) -> bool:
     if inputs[name].lower() not in ("true", "false"):
-        raise NotFoundError(f"The input {name.replace('_', '-')} must be true or false.")
+        raise UsageError(f"The input {name.replace('_', '-')} must be true or false.")
     return inputs[name].lower() == "true"
 
 
-def _verify(request: Request, body: str) -> dict[str, Any]:
+def _verify(request: ProofRequest, body: str) -> dict[str, Any]:
     """What `verify --json` prints. Never with `--run`, which would execute commands from the body."""
     with temporary_folder() as folder:
         file = folder / "body.md"

@@ -17,7 +17,7 @@ from bot.gate.events.redaction import cleaned
 from bot.gate.findings import Finding, blocked, note
 from bot.gate.state.contract_versions import read
 from bot.git.as_pull_request import case_between
-from bot.git.history import History
+from bot.git.history import LocalHistory
 from bot.git.repository import LocalRepository
 
 _SHA = re.compile(r"[0-9a-fA-F]{7,64}")
@@ -31,7 +31,7 @@ class Request(Frozen):
     evidence: str  # the file's text
 
 
-def build_case(request: Request, repository: LocalRepository, history: History) -> tuple[Case, list[Finding]]:
+def build_case(request: Request, repository: LocalRepository, history: LocalHistory) -> tuple[Case, list[Finding]]:
     """The case, and the findings about the input itself, which no rule of the gate can see."""
     target, candidate = repository.resolve(request.target), repository.resolve(request.candidate)
     policy_file = read_policy(history.read(target.sha, POLICY_PATH) or "")

@@ -3,7 +3,7 @@
 from bot.contract.model import Contract
 from bot.gate.case import names_repository
 from bot.gate.findings import Finding, note
-from bot.git.history import History
+from bot.git.history import LocalHistory
 from bot.git.repository import LocalRepository, Revision
 
 
@@ -17,7 +17,7 @@ def name_repository(contract: Contract, repository: LocalRepository) -> tuple[st
 
 
 def name_branch(
-    contract: Contract, target: Revision, repository: LocalRepository, history: History
+    contract: Contract, target: Revision, repository: LocalRepository, history: LocalHistory
 ) -> tuple[str, list[Finding]]:
     wanted = (contract.target or "").removeprefix("refs/heads/").removeprefix("origin/")
     name, remarks = target.branch or target.given, []

@@ -7,7 +7,7 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from bot.contract.text import excerpt
-from bot.testsuite.reports.model import MIB, Budget, ReportError, TestReport
+from bot.testsuite.reports.model import MIB, ReadingBudget, ReportError, TestReport
 from bot.testsuite.reports.reader import read_report
 
 MAX_ARTIFACT_BYTES = 64 * MIB
@@ -26,10 +26,10 @@ def read_artifact(data: bytes) -> dict[str, TestReport]:
     _check_size(data)
     if not is_zip(data):
         return {"": read_report(BytesIO(data))}
-    reports, budget = {}, Budget()
+    reports, budget = {}, ReadingBudget()
     with _opened(data) as archive:
         files = [file for file in archive.infolist() if file.filename.lower().endswith(REPORT_SUFFIXES)]
-        Budget().spend_bytes(sum(file.file_size for file in files))
+        ReadingBudget().spend_bytes(sum(file.file_size for file in files))
         for file in files:
             try:
                 with archive.open(_checked(file)) as stream:

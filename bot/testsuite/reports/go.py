@@ -9,10 +9,10 @@ from bot.testsuite.reports.model import (
     MAX_MESSAGE,
     MAX_PIECE_BYTES,
     MIB,
-    Budget,
     CaseOutcome,
     CaseResult,
     FailureKind,
+    ReadingBudget,
     ReportError,
     Retries,
     TestReport,
@@ -25,7 +25,7 @@ _NOT_GO = "This is not JUnit XML, TRX or the output of go test -json."
 
 
 class _Run:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: ReadingBudget) -> None:
         self.budget = budget
         self.cases: list[CaseResult] = []
         self.retries = Retries()
@@ -71,7 +71,7 @@ class _Run:
         self.cases.append(CaseResult(identity, None, short_name(package), short_name(test), outcome, kind, message))
 
 
-def read_go(chunks: Iterable[bytes], budget: Budget) -> TestReport:
+def read_go(chunks: Iterable[bytes], budget: ReadingBudget) -> TestReport:
     run, is_go = _Run(budget), False
     for number, line in enumerate(_lines(chunks), 1):
         budget.spend_piece()

@@ -6,10 +6,10 @@ from bot.contract.regex import regex
 from bot.testsuite.reports.failures import TEXT_KEPT, read_failure
 from bot.testsuite.reports.model import (
     OUTSIDE_ANY_TEST,
-    Budget,
     CaseOutcome,
     CaseResult,
     FailureKind,
+    ReadingBudget,
     Retries,
     TestReport,
     short_name,
@@ -47,7 +47,7 @@ class _Suite:
 class JUnit:
     """Is told of each element in turn, and keeps only the results."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: ReadingBudget) -> None:
         self._budget = budget
         self._cases: list[CaseResult] = []
         self._retries = Retries()

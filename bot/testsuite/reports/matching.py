@@ -74,7 +74,7 @@ class _Sought:
         return {word for piece in self.pieces for word in piece.split(" ")[1:-1]}
 
 
-class Search:
+class CaseSearch:
     """Is shown each report's cases in turn, and keeps only what became of the tests that it seeks."""
 
     def __init__(self, tests: Sequence[ChangedTest]) -> None:

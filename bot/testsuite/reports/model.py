@@ -87,7 +87,7 @@ def short_name(name: str) -> str:
 
 
 @dataclass
-class Budget:
+class ReadingBudget:
     """What has been read so far. The reports of one artifact share one, so that many cost no more than one."""
 
     size: int = 0

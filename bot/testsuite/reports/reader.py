@@ -8,7 +8,7 @@ from typing import IO
 
 from bot.contract.regex import regex
 from bot.testsuite.reports.go import read_go
-from bot.testsuite.reports.model import Budget, ReportError, TestReport
+from bot.testsuite.reports.model import ReadingBudget, ReportError, TestReport
 from bot.testsuite.reports.xml_stream import read_xml
 
 _CHUNK_BYTES = 1 << 18
@@ -31,9 +31,9 @@ def looks_like_report(start: bytes) -> bool:
     return any(form.match(start) for form in (_REPORT, *_UNSUPPORTED.values()))
 
 
-def read_report(stream: IO[bytes], size: int | None = None, budget: Budget | None = None) -> TestReport:
+def read_report(stream: IO[bytes], size: int | None = None, budget: ReadingBudget | None = None) -> TestReport:
     """Raises `ReportError`. A stream too large for the budget is refused unread. Give `size` where seeking is slow."""
-    budget = budget or Budget()
+    budget = budget or ReadingBudget()
     if size is None:
         size = stream.seek(0, SEEK_END)
         stream.seek(0)

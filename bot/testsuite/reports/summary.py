@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from bot.contract.frozen import Frozen
 from bot.contract.redact import redact
 from bot.testsuite.diff.flags import ChangedTest
-from bot.testsuite.reports.matching import Fate, KeptCase, Search
+from bot.testsuite.reports.matching import CaseSearch, Fate, KeptCase
 from bot.testsuite.reports.model import TestReport, Totals
 
 MAX_NAMED = 10
@@ -59,7 +59,7 @@ def summarise(
         if len(before) > MAX_COMPARED:
             before.clear()
             break
-    search, totals, failing = Search(changed), [], []
+    search, totals, failing = CaseSearch(changed), [], []
     skipped: set[str] = set()
     for rows in head:
         search.read(rows)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.testsuite.reports.failures import TEXT_KEPT, read_failure
-from bot.testsuite.reports.model import OUTSIDE_ANY_TEST, Budget, CaseOutcome, CaseResult, TestReport, short_name
+from bot.testsuite.reports.model import OUTSIDE_ANY_TEST, CaseOutcome, CaseResult, ReadingBudget, TestReport, short_name
 
 # Any other, such as `Timeout` or `Aborted`, is a failure.
 _OUTCOMES: dict[str, CaseOutcome] = {
@@ -24,7 +24,7 @@ class _Result:
 class Trx:
     """Is told of each element in turn. A result's class is in its test's definition, which may come later."""
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: ReadingBudget) -> None:
         self._budget = budget
         self._results: list[_Result] = []
         self._open: list[_Result] = []

@@ -9,7 +9,7 @@ from defusedxml.ElementTree import DefusedXMLParser, ParseError
 from bot.contract.regex import regex
 from bot.contract.text import excerpt
 from bot.testsuite.reports.junit import JUnit
-from bot.testsuite.reports.model import MAX_DEPTH, MAX_PIECE_BYTES, MIB, Budget, ReportError, TestReport
+from bot.testsuite.reports.model import MAX_DEPTH, MAX_PIECE_BYTES, MIB, ReadingBudget, ReportError, TestReport
 from bot.testsuite.reports.trx import Trx
 
 _DIALECTS: dict[str, type[JUnit | Trx]] = {"testsuites": JUnit, "testsuite": JUnit, "TestRun": Trx}
@@ -33,7 +33,7 @@ _ENDS_EARLY = {
 
 
 class _Target:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: ReadingBudget) -> None:
         self._budget = budget
         self._depth = 0
         self._names: set[str] = set()
@@ -87,7 +87,7 @@ def _cleaned(text: bytes) -> bytes:
     return (_COLOUR_OR_CONTROL.sub(b"", text) if has_codes else text).translate(None, _CONTROLS)
 
 
-def read_xml(chunks: Iterable[bytes], budget: Budget) -> TestReport:
+def read_xml(chunks: Iterable[bytes], budget: ReadingBudget) -> TestReport:
     target = _Target(budget)
     parser = DefusedXMLParser(target=target, forbid_dtd=True)
     # Expat calls the target itself, as the layer between them would double the time. The ban on a DOCTYPE stays.
