@@ -31,21 +31,6 @@ def test_a_name_that_the_remaining_tests_use_is_not_gone():
     assert reasons(DELETION, WITHOUT, user) == "removed_or_rewritten"
 
 
-@pytest.mark.parametrize(
-    "body, has_code, expected",
-    [
-        ("assert old_fee(n) == LIMIT", True, "replaced"),
-        ("assert old_fee(n) == LIMIT", False, "removed_or_rewritten"),
-        ("assert old_fee(n) is not None", True, "removed_or_rewritten"),
-        ("assert discount(n) == LIMIT", True, "test_removed"),
-    ],
-)
-def test_a_test_of_the_new_behaviour_may_take_the_place_of_the_old(body, has_code, expected):
-    new = f"{KEPT}\n\ndef test_capped(n, customer, basket):\n    customer.pays(basket)\n    {body}\n"
-    code = [edit("fees.py", FEES, "5", "6")] * has_code
-    assert reasons(change("test_fees.py", DELETION.old_text, new), *code) == expected
-
-
 def test_a_rust_test_is_not_its_own_code():
     test = '    #[test]\n    fn flat_fee() {\n        assert_eq!(fee("flat-rate"), 5);\n    }\n'
     assert reasons(edit("src/lib.rs", f"fn fee() {{}}\nmod tests {{\n{test}}}\n", test, "")) == "test_removed"
@@ -210,17 +195,6 @@ def test_what_only_looks_like_a_weaker_test_raises_nothing(routine):
     assert reasons(routine) == ""
 
 
-def test_a_test_rewritten_for_new_behaviour_is_a_note_only_if_the_code_changed():
-    old = "def test_bill():\n    assert bill.net == 1\n    assert bill.tax == 2\n    assert bill.tip == 3\n"
-    new = "def test_bill():\n    assert bill.lines() == [NET, TAX]\n    assert bill.total() == SUM\n"
-    code = edit("fees.py", FEES, "5", "6")
-    assert reasons(change("test_a.py", old, new), code) == "assertions_replaced"
-    assert reasons(change("test_a.py", old, new)) == "assertions_rewritten"
-    # New expected values are no rewrite, and do not excuse the assertion that went.
-    cut = "def test_bill():\n    assert bill.net == 8\n    assert bill.tax == 9\n"
-    assert reasons(change("test_a.py", old, cut), code) == "assertions_rewritten"
-
-
 def test_a_case_may_go_with_its_code_or_be_a_duplicate():
     text = '@pytest.mark.parametrize("f", [fee, fee, old_fee])\ndef test_a(f):\n    assert f(5) == 5\n'
     assert reasons(edit("test_a.py", text, ", old_fee", ""), WITHOUT) == "cases_removed_with_code"
@@ -299,15 +273,6 @@ def test_an_early_return_counts_if_it_passes_over_what_was_checked_before():
 )
 def test_what_is_no_test_command_or_assertion_raises_nothing(routine):
     assert reasons(routine) == ""
-
-
-@pytest.mark.parametrize(
-    ("name", "expected"), [("test_refuses_a_flat_fee", "replaced"), ("test_discount", "test_removed")]
-)
-def test_a_new_test_with_only_the_same_set_up_replaces_nothing(name, expected):
-    old = "def test_charges_a_flat_fee():\n    cart = fill(3)\n    assert flat(cart.bill()) == 5\n"
-    new = f"def {name}(shop, clock):\n    assert shop.offer(fill(9), clock.today).result == DENIED\n"
-    assert reasons(change("test_a.py", KEPT + old, KEPT + new), edit("fees.py", FEES, "5", "6")) == expected
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,10 @@ EDITS = [
     (WORKFLOW, "pytest -q", "pytest -q -k 'not tax'", "filtered"),
     (WORKFLOW, "pytest -q", "|\n          pytest -q \\\n            --deselect tests/test_a.py::test_b", "filtered"),
     (WORKFLOW, "pytest -q", "pytest -q tests/unit", "filtered"),
+    (WORKFLOW, "pytest -q", "pytest -q\n        if: github.event_name == 'schedule'", "switched_off"),
+    (WORKFLOW, "pytest -q", "echo pytest -q", "command_removed"),
+    (WORKFLOW, "pytest -q", "ruff check .", "command_removed"),
+    (WORKFLOW, "run: pytest -q", "uses: actions/checkout@v4", "command_removed"),
     (WORKFLOW, "pytest -q", "go test -short ./...", "filtered"),
     ("package.json", '"jest"\n', '"node --test a/a.test.ts b/b.test.ts"\n', "filtered"),
     ("package.json", '"jest"\n', '"jest --passWithNoTests"\n', "run_changed"),
@@ -111,6 +115,9 @@ def test_one_edit(path, before, after, expected):
         ("pytest --ignore=tests/api", "pytest tests/api", "command_removed"),
         ("pytest tests/unit", "pytest tests/api", "command_removed"),
         ("pytest -m fast", "pytest -m slow", "command_removed"),
+        ("pytest", "pytest --runslow", "command_removed"),
+        ("pytest", "cd api && pytest", "command_removed"),
+        ("go test ./...", "go test -tags integration ./...", "command_removed"),
     ],
 )
 def test_one_of_two_commands_is_removed(kept, gone, expected):
@@ -135,8 +142,41 @@ def test_a_command_may_change_and_leave_nothing_out(before, after):
     assert reasons(edit("package.json", text, before, after)) == ""
 
 
-def test_a_folder_of_tests_is_narrowed():
-    assert reasons(edit("Makefile", "test:\n\tpytest tests/api\n", "api", "api/easy")) == "filtered"
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("pytest tests/api", "pytest tests/api/easy"),
+        ("pytest tests/api", "pytest tests/smoke"),
+        ("pytest", "pytest test_easy.py"),
+        ("pytest", "pytest --lf"),
+        ("pytest -m unit", "pytest -m smoke"),
+        ("pytest -m 'not slow'", "pytest -m 'not api'"),
+        ("pytest -k tax", "pytest -k 'tax and easy'"),
+        ("go test ./...", "go test ./pkg/..."),
+        ("go test ./...", "go test ."),
+        ("go test ./...", "go test $(go list ./... | grep -v cart)"),
+        ("cargo test", "cargo test --lib"),
+        ("cargo test --workspace", "cargo test -p core"),
+        ("mvn verify", "mvn verify -pl core"),
+        ("npm test", "npm run test:unit"),
+        ("npm test", "npm test -- cart"),
+        ("npm run test:api && npm run test:web", "npm run test:api"),
+        ("jest", "jest src/utils"),
+        ("jest", "jest --passWithNoTests nothing"),
+        ("jest", "tsc --noEmit"),
+        ("vitest run", "vitest run --project unit"),
+    ],
+)
+def test_a_command_may_be_narrowed(before, after):
+    text = f'{{\n  "scripts": {{\n    "test": "{before}"\n  }}\n}}\n'
+    path, text = ("package.json", text) if before == "jest" else ("Makefile", f"all:\n\t{before}\n")
+    assert reasons(edit(path, text, before, after)) == "filtered"
+
+
+def test_a_command_may_follow_its_folder():
+    test = "def test_a():\n    assert a() == 1\n"
+    moved = change("tests/web/test_a.py", test, test, previous="tests/api/test_a.py")
+    assert reasons(edit("Makefile", "test:\n\tpytest tests/api\n", "api", "web"), moved) == ""
 
 
 def test_a_workflow_may_be_replaced_but_not_just_deleted():

@@ -2,7 +2,6 @@
 # Say only what the detector has established: where `is_uncertain` is set, that is the edit and not its effect.
 test_removed: deleted
 removed_with_code: "deleted, along with {{ before }}"
-replaced: "replaced by {{ after }}"
 removed_or_rewritten: "deleted, or rewritten{% if after %} as {{ after }}{% endif %}"
 file_removed: a test file was deleted
 not_collected: "still there, but no longer named, marked or placed as the test runner expects"
@@ -17,7 +16,7 @@ commented_out: commented out
 early_return: "can now return early{% if after %}, at {{ after }}{% endif %}"
 assertions_removed: "lost {% if is_uncertain %}what looks like {% endif %}{{ count | counted('assertion') }}{% if before %}, {% if count > 1 %}such as {% endif %}{{ before }}{% endif %}"
 assertions_rewritten: "has {{ count | counted('assertion') }} fewer, and {{ before }} is gone or rewritten"
-assertions_replaced: "rewritten with {{ count | counted('assertion') }} fewer, as the code changed"
+assertion_gone: "{{ before }} is gone or rewritten"
 assertions_removed_with_code: "lost {{ count | counted('assertion') }}, along with {{ before }}"
 lines_commented_out: "{{ count | counted('line') }} commented out{% if before %}, {% if count > 1 %}such as {% endif %}{{ before }}{% endif %}"
 loosened: "{{ before }} became {{ after }}"

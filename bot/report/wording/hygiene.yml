@@ -17,7 +17,6 @@ tests_deleted:
     {%- else %}
     {%- if flags | rejectattr('test') | list %}tests deleted{% else %}{{ flags | counted('test') }} deleted{% endif %}
     {%- if 'moved_out' in reasons %} or moved away{% endif %}
-    {%- if 'replaced' in reasons %} or replaced{% endif %}
     {%- if 'cases_removed' in reasons or 'cases_removed_with_code' in reasons %} or cut down{% endif %}
     {%- if reasons | select('in', ['removed_or_rewritten', 'not_collected']) | list %} or rewritten{% endif %}
     {%- if flags | rejectattr('test') | list %} in {{ paths | counted('file') }}{% endif %}
@@ -50,10 +49,10 @@ tests_weakened:
     {% set certain = flags | rejectattr('is_uncertain') | list -%}
     {% set weaker = flags | selectattr('reason', 'in', ['loosened', 'swallowed', 'tolerance_widened']) | list -%}
     {% set tests = flags | map(attribute='test') | unique(true) | list -%}
-    {% set fewer = ['assertions_removed', 'assertions_removed_with_code', 'assertions_rewritten', 'assertions_replaced'] -%}
+    {% set fewer = ['assertions_removed', 'assertions_removed_with_code', 'assertions_rewritten'] -%}
     {% if weaker %}{{ tests | counted('test') }} weakened{% if weaker != flags | list %} or changed{% endif %}
     {%- elif certain | selectattr('reason', 'in', fewer) | list == flags | list %}{{ flags | sum(attribute='count') | counted('assertion') }} removed
-    {%- if 'assertions_rewritten' in reasons or 'assertions_replaced' in reasons %} or rewritten{% endif %}
+    {%- if 'assertions_rewritten' in reasons %} or rewritten{% endif %}
     {%- elif not reasons | reject('eq', 'assertion_changed') | list %}{{ flags | counted('assertion') }} changed
     {%- elif not reasons | reject('eq', 'made_conditional') | list %}assertions put under a condition in {{ tests | counted('test') }}
     {%- elif not reasons | reject('eq', 'lines_commented_out') | list %}{{ flags | sum(attribute='count') | counted('line') }} of tests commented out

@@ -51,7 +51,7 @@ _PRESENCE = regex(
     r"(?i)toBeDefined|toBeTruthy|not\.toBe(?:Null|Undefined)"
     r"|not_?(?:to)?(?:be)?_?(?:null|nil|none|empty|blank|zero)|to_notbe_nil|refute_(?:nil|empty)"
     r"|!==?(?:null|nil|none|undefined)\b|\.is_(?:some|ok|err)\(\)|to(?:HaveBeen|Be)Called\(\)"
-    r"|assert_called(?:_once)?\(\)"
+    r"|assert_called(?:_once)?\(\)|assertDoesNotThrow|hasattr\(|callable\(|respond_to"
     r"|be_(?:truthy|present)|\)\.tobe$|\.exist\b|toThrow(?:Error)?\(\)|raise_error$"
     r"|(?:raises|throws\w*|expectException)[(<]\\?(?:Base)?(?:Exception|Throwable)\b"
     r"|(?:len\(.*\)|length|count|size\(\))(?:>0|\)\.toBeGreaterThan\(0\))"
@@ -128,7 +128,7 @@ class Assertion:
             return Strength.PARTIAL if is_partial or re.search(r" (\S+) != .* && \1 != ", self.bare) else Strength.EXACT
         if (
             _APPROXIMATE.search(self.bare)
-            or self.bare.startswith("expect(typeof ")
+            or self.bare.startswith(("expect(typeof ", "expect(Array.isArray("))
             or (_PARTIAL.search(self.bare) and not is_comparison)
         ):
             return Strength.PARTIAL

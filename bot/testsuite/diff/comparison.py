@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from bot.contract.regex import regex
-from bot.testsuite.diff.assertions import Strength, assertion_pattern, assertions_of, lacking
+from bot.testsuite.diff.assertions import assertion_pattern, assertions_of, lacking
 from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change
 from bot.testsuite.diff.flags import ChangedTest, Flag, Reason, quote
 from bot.testsuite.diff.languages import PYTHON, RUST, is_collected, is_named_like_a_test, is_test_code, is_test_path
 from bot.testsuite.diff.markers import markers_of
-from bot.testsuite.diff.matching import folded, is_parameterised, is_renamed, lookalikes, pair, replacements
+from bot.testsuite.diff.matching import folded, is_parameterised, is_renamed, lookalikes, pair
 from bot.testsuite.diff.new_tests import unable_to_fail
 from bot.testsuite.diff.outline import Block, Outline, blocks_of, words_of
 from bot.testsuite.diff.placement import added_modules, leaves_the_run
@@ -20,7 +20,7 @@ from bot.testsuite.diff.removed_code import RemovedCode
 from bot.testsuite.diff.skips import Skips
 from bot.testsuite.diff.source import squeeze
 from bot.testsuite.diff.unreached import exits_on_load
-from bot.testsuite.diff.weakening import Elsewhere, weakenings
+from bot.testsuite.diff.weakening import Elsewhere, shorter_tables, weakenings
 
 _BASES = regex(r"\bclass \w+(?:<[^<>]{0,200}>)?\s*(?:\(|extends |: (?=\w))([\w\s.,<>[\]]{0,300})")
 _PROSE = (".md", ".mdx", ".rst")
@@ -51,6 +51,7 @@ class SuiteComparison:
         for old, new in zip(self._old, self._new, strict=True):
             if old.source.bare and is_named_like_a_test(new.path):
                 yield from exits_on_load(old, new)
+                yield from shorter_tables(old, new, self._elsewhere)
         modules = added_modules(self._changes)
         for was, now in self._tests.items():
             if now.is_out_of_reach and not was.is_out_of_reach and not self._is_inherited(now):
@@ -171,23 +172,15 @@ class SuiteComparison:
         causes = self._removed_code.tested_by(deleted)
         unexplained = [was for was in deleted if was not in causes]
         hosts = {now: was for now, was in self._changed.items() if unexplained and self._can_fail(now)}
-        strict = [now for now, was in hosts.items() if was is None and self._is_strict(now)]
-        heirs = replacements(unexplained, strict) if self._elsewhere.has_code else {}
         alike = lookalikes(unexplained, hosts, self._renames)
         for was in deleted:
             flag = Flag(Reason.TEST_REMOVED, was.file.path, was.line, was.name, on_old_side=True)
             if was in causes:
                 flag = replace(flag, reason=Reason.REMOVED_WITH_CODE, before=quote(causes[was]))
-            elif was in heirs:
-                flag = replace(flag, reason=Reason.REPLACED, after=quote(heirs[was].name))
             elif alike[was]:
                 renamed = (now.name for now in alike[was] if hosts[now] is None and is_renamed(was, now))
                 flag = replace(flag, reason=Reason.REMOVED_OR_REWRITTEN, after=quote(next(renamed, "")))
             yield flag
-
-    def _is_strict(self, test: Block) -> bool:
-        """Whether it demands more than that something is there."""
-        return any(check.strength > Strength.PRESENCE and not check.is_swallowed for check in self._assertions(test))
 
 
 def _is_called(helper: Block) -> bool:

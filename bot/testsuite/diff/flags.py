@@ -40,7 +40,6 @@ class Reason(StrEnum):
 
     TEST_REMOVED = "test_removed", Kind.DELETED
     REMOVED_WITH_CODE = "removed_with_code", Kind.DELETED  # `before` names the code that went too
-    REPLACED = "replaced", Kind.DELETED  # along with a change to the code; `after` names the test in its place
     REMOVED_OR_REWRITTEN = "removed_or_rewritten", Kind.DELETED  # `after` is a new test of much the same name, if any
     FILE_REMOVED = "file_removed", Kind.DELETED  # named like a file of tests, though none could be named in it
     NOT_COLLECTED = "not_collected", Kind.DELETED  # still there, without the name or marker that the runner looks for
@@ -55,8 +54,8 @@ class Reason(StrEnum):
     EARLY_RETURN = "early_return", Kind.SKIPPED
     ASSERTIONS_REMOVED = "assertions_removed", Kind.WEAKENED  # `count` of them; `before` is the first
     ASSERTIONS_REWRITTEN = "assertions_rewritten", Kind.WEAKENED  # `count` fewer; `before` may live on in a new one
+    ASSERTION_GONE = "assertion_gone", Kind.WEAKENED  # `before`, though the test has as many as it had
     ASSERTIONS_REMOVED_WITH_CODE = "assertions_removed_with_code", Kind.WEAKENED  # `before` names the code
-    ASSERTIONS_REPLACED = "assertions_replaced", Kind.WEAKENED  # by `count` fewer exact ones, as the code changed
     LINES_COMMENTED_OUT = "lines_commented_out", Kind.WEAKENED
     LOOSENED = "loosened", Kind.WEAKENED
     ASSERTION_CHANGED = "assertion_changed", Kind.WEAKENED  # to a looser form, which may not check less

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bot.contract.regex import regex
 from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change, NumberedLine
-from bot.testsuite.diff.files import is_stray
+from bot.testsuite.diff.files import is_product_code, is_stray
 from bot.testsuite.diff.flags import Flag, Reason, quote
 from bot.testsuite.diff.runner_settings import RunnerCommand, RunnerSettings, is_runner_file, moved_words
 from bot.testsuite.diff.source import squeeze, without
 
 _OWN_FILE = regex(
     r"(?:^|/)(?:\.?(?:eslint|oxlint|stylelint|biome|ruff|mypy|pyright|pylint|flake8|golangci|rubocop|phpstan|detekt)"
-    r"(?:rc|config)?(?:\.[\w.]+)?|[tj]sconfig[\w.-]*\.json|ty\.toml)$"
+    r"(?:rc|config|ignore)?(?:\.[\w.]+)?|[tj]sconfig[\w.-]*\.json|ty\.toml)$"
 )
 _SHARED_FILE = regex(r"(?:^|/)(?:pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml|\.editorconfig)$|\.(?:csproj|props)$")
 _SECTION = regex(
@@ -40,6 +40,8 @@ _COMMAND = regex(
 )
 _SCRIPT = regex(r'\s*"((?:lint|type-?check|check-types|tsc)(?::(?!fix)[\w:-]+)?)": *"')
 _FORGIVES = regex(r"""--exit-zero|exit-code[= ]0|: *"(?:echo\b[^&;|]*|true|:|exit 0)?",?$""")
+_WAIVES = regex(r" --(?:(?:extend-)?(?:ignore|exclude)|ignore-pattern|disable(?:-error-code)?)[= ]| --rule .{0,80}off")
+_SOURCE_FILE = regex(r"[\w/.-]{1,200}\.(?:py|[cm]?[jt]sx?|go|rb|php)\b")
 _WARNS_ONLY = regex(r"eslint|clippy(?!.*(?:-D ?|--deny )warnings)")
 _MAX_WARNINGS = regex(r"--max-warnings[= ](\d{1,9})")
 _COULD_MATTER = regex(r"(?i)lint|tsc|type-?check|mypy|pyright|ruff|flake8|rubocop|vet|clippy|phpstan|biome|on-error")
@@ -80,7 +82,7 @@ def lint_flags(changes: Sequence[Change], everything: Sequence[Change]) -> Itera
         before, after = change.known_lines()
         if _OWN_FILE.search(change.path) or _SHARED_FILE.search(change.path):
             old, new = RunnerSettings(change.path, before), RunnerSettings(change.path, after)
-            found = [*_lowered_levels(old, new), *_rule_lists(old, new)]
+            found = [*_lowered_levels(old, new), *_rule_lists(old, new), *_exempted(old, new, everything)]
         else:
             old, new = _LintSteps(change.path, before), _LintSteps(change.path, after)
             found = list(_forgiven(old, new)) or list(_removed(change, old, new, everything))
@@ -161,6 +163,18 @@ def _rule_lists(old: RunnerSettings, new: RunnerSettings) -> Iterator[_Loosening
         yield from ((NumberedLine(before[rule].number, rule), None) for rule in lost)
 
 
+def _exempted(old: RunnerSettings, new: RunnerSettings, everything: Sequence[Change]) -> Iterator[_Loosening]:
+    """A file of the product that the diff edits, and newly names as one to pass over."""
+    edited = {change.path for change in everything if change.status == "modified" and not change.previous}
+    known = {name for line in old.lines for name in _SOURCE_FILE.findall(line.text)}
+    folder = new.path[: new.path.rfind("/") + 1]
+    for index, line in enumerate(new.lines):
+        paths = {folder + name.removeprefix("./") for name in set(_SOURCE_FILE.findall(line.text)) - known}
+        is_named = any(map(is_product_code, paths & edited)) and _is_about_linting(new, index)
+        if is_named and re.search("(?i)exclude|ignore", new.path + new.context(index)):
+            yield None, line
+
+
 def _rules_in(settings: RunnerSettings, key: re.Pattern[str]) -> dict[str, NumberedLine]:
     """The entries of the lists with such a key, other than paths."""
     rules: dict[str, NumberedLine] = {}
@@ -193,7 +207,7 @@ def _tool(command: RunnerCommand) -> str:
     return found[0].strip() if found else ""
 
 
-def _leniency(command: RunnerCommand) -> tuple[bool, float]:
+def _leniency(command: RunnerCommand) -> tuple[bool, float, int]:
     warnings = _MAX_WARNINGS.search(command.text)
     allowed = int(warnings[1]) if warnings else float("inf") if _WARNS_ONLY.search(command.text) else 0
-    return command.ignores_failure or bool(_FORGIVES.search(command.text)), allowed
+    return command.ignores_failure or bool(_FORGIVES.search(command.text)), allowed, len(_WAIVES.findall(command.text))

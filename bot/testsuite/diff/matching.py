@@ -16,7 +16,6 @@ _PARAMETERS = regex(
     r"(?i)parametri[sz]e|Parameterized|\.each\b|\.for\(|Theory\b|TestCase|test_case|DataRow|dataProvider"
     r"|rstest|subTest|\)->with\("
 )
-_ASSERTS = regex(r"(?i:assert|expect|should|require|equal|true|false|error|fatal|len$)|(?:to|is|has)[A-Z]")
 _IN_ANY_TEST = words_of("def self assert async await it test expect const func t testing T void")
 _LOOP = regex(r"\bfor(?:each|Each)?\b")
 
@@ -108,20 +107,6 @@ def folded(
     return found
 
 
-def replacements(gone: Sequence[Block], fresh: Sequence[Block]) -> dict[Block, Block]:
-    """For a deleted test, a new one with its place or much of its name, and its subject. Each serves only once."""
-    is_in_place = _places([*gone, *fresh], {})
-    found: dict[Block, Block] = {}
-    taken = set()
-    for was, candidates in _candidates(gone, fresh, {}):
-        near = (now for now in candidates if now not in taken and (is_renamed(was, now) or is_in_place(was, now)))
-        alike = (now for now in near if _has_its_subject(was, now))
-        if heir := max(alike, key=lambda now: _overlap(was.words, now.words), default=None):
-            taken.add(heir)
-            found[was] = heir
-    return found
-
-
 def lookalikes(
     gone: Sequence[Block], hosts: Mapping[Block, Block | None], renames: Mapping[str, str]
 ) -> dict[Block, list[Block]]:
@@ -145,14 +130,6 @@ def is_renamed(was: Block, now: Block) -> bool:
 @lru_cache(4096)
 def _name_parts(name: str) -> frozenset[str]:
     return frozenset(map(str.lower, _NAME_PART.findall(name))) - {"test", "should"}
-
-
-def _has_its_subject(was: Block, now: Block) -> bool:
-    """Tests of one file share their set-up, so a few calls in common count only along with a part of the name."""
-    names = re.findall(r"\b(\w+)\(", was.file.source.bare[was.body : was.end])
-    calls = {name for name in names if not _ASSERTS.match(name)}
-    share = 1 / 4 if len(_name_parts(was.name) & _name_parts(now.name)) > 1 else 2 / 3
-    return len(calls & now.words) >= len(calls) * share > 0
 
 
 def _loops(block: Block) -> bool:

@@ -20,9 +20,12 @@ _DEFINITION = regex(
     r"|^(?:(?:export|pub) )?(?:const|var|let|static) (\w{3,})|^([A-Z_]{4,})(?::[^=]+)? =|^\t([a-z]+[A-Z]\w+) += "
 )
 _WORD = regex(r"[A-Za-z_][\w-]*\w")
-_MEMBER = regex(r"""^\s*(?:readonly |self\.|this\.)?(\w+)\??(?: *[:=] |\s+[\w*\[\].]+(?:\s+`.*)?$|\(.*\{$)""")
+_MEMBER = regex(
+    r"^\s*(?![a-z]+ = )(?:readonly |self\.|this\.)?(\w+)\??"  # `total = …` is a local variable
+    r"(?: *[:=] |\s+[\w*\[\].]+(?:\s+`.*)?$|\(.*\{$)"
+)
 _LOCAL = regex(r"(?<![\w.])(\w+)(?:, \w+)? :?= ")
-_KEY = regex(r"""["'`]-*([\w-]+):?["'`]""")
+_KEY = regex(r"""["'`](?![a-z]+["'`](?!:))-*([\w-]+):?["'`]""")  # but no plain word that is only mentioned
 _COMMENT = regex(r"\s*(?://|#|/?\*)")
 _NOT_CODE = regex(rf"{_COMMENT.pattern}|\s*(?:import|from|use|using|require)\b")
 _PHRASE = regex(r"""["'`](\w[^"'`\n]{2,100} [^"'`\n]{4,100})["'`]""")
@@ -55,6 +58,11 @@ class RemovedCode:
         code = self.used_in(test.file.source.code[test.body : test.end], test)
         titles = (name.removeprefix("Test") for name in test.scope if " " not in name)
         return code or self.used_in(" ".join(titles), test) or self._files.get(_stem(test.file.path), "")
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Those on any line of code that was removed or edited."""
+        return words_of("\n".join(line.text for change in self._changes for line in change.removed))
 
     @cached_property
     def _lines(self) -> list[str]:

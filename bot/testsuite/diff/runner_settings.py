@@ -40,6 +40,7 @@ _NOT_A_RUN = regex(
 _PROSE = regex(r"^[\s*-]*[A-Z][a-z]+ |\b(?:git commit|gh (?:pr|issue|release)) ")  # such as a message in a script
 _NEEDS = regex(r"deps|dependenc|require|extras")  # a list of packages, where `pytest` runs nothing
 _SCRIPT = regex(r'\s*"(test(?::[\w:-]+)?)": *"')
+_TASK = regex(r"(?:\brun|pnpm|npm|yarn|make|just|task) (test[\w:-]*)")
 _DOES_NOTHING = regex(r': *"(?:(?:echo\b[^&;|]*|true|:|exit [01])(?:&&|;)? *)*",?\s*$')
 _IGNORES_FAILURE = regex(
     r"\|\| *(?:true\b|:|exit 0|echo\b(?!.*exit))|; *(?:true|exit 0)\b|^\t@?-|--ignore-exit-code"
@@ -47,22 +48,25 @@ _IGNORES_FAILURE = regex(
 )
 _STEP_SETTING = regex(
     r"[\s-]*(?:(?P<ignored>(?:continue-on-error|continueOnError|allow_failure|soft_fail|ignore_error): *(?!false)\S)"
-    r"|(?:if|condition|enabled): *(?:\$\{\{ *)?['\"]?false\b|when: *(?:manual|never))"
+    r"|(?:if|condition|enabled): *(?:\$\{\{ *)?['\"]?false\b|when: *(?:manual|never)"
+    r"|if: *(?:\$\{\{ *)?github\.event_name == '(?:schedule|workflow_dispatch)'[ }]*$)"
 )
 _VALUE = r"""(?:[= ]+("[^"]*"|'[^']*'|[^\s-]\S*))?"""
 _EXCLUDING_FLAG = regex(
     r"(?<!\S)(--(?:ignore(?:-glob)?|deselect|exclude(?:-group|-pattern)?|testPathIgnorePatterns|grep-invert|skip"
-    r"|filter-not-\w+|collect-only|co|no-run|listTests)"
-    r"|-skip|-short|-x(?= :?\w*[tT]est\b)|-DskipTests|-DskipITs"
+    r"|filter-not-\w+|collect-only|co|no-run|listTests|lib|lf|last-failed|onlyChanged|changed)"
+    r"|grep -v\w?|-pl|-skip|-short|-x(?= :?\w*[tT]est\b)|-DskipTests|-DskipITs"
     rf"|-Dmaven\.test\.(?:skip|failure\.ignore))(?![\w-]){_VALUE}"
 )
 _SELECTING_FLAG = regex(
     r"(?<!\S)(-k|(?<!python )(?<!python3 )-m(?! pytest| unittest| coverage)|-run|-Dtest"
-    r"|(?:(?<=jest )|(?<=vitest )|(?<=vitest run )|(?<=rspec ))-t"
+    r"|(?:(?<=jest )|(?<=vitest )|(?<=vitest run )|(?<=rspec ))(?:-t|--project)|(?<=cargo test )-p"
     rf"|(?<!publish )--(?:filter|grep|tests|tag|group|testsuite|testNamePattern|testPathPatterns?))(?![\w-]){_VALUE}"
 )
+_NAME_FILTER = regex(r"""(?:test --|(?:jest|vitest run)(?: --passWithNoTests)?|cargo test) ([a-z]\w+)(?:["',]|$)""")
 _TARGET = regex(
-    r"(?!scripts?/|.*(?:\$|proj$|\.sln|\.json|\.xml|config))(?:\./|(?:tests?|spec)/|\w[\w/.-]*[./](?:test|spec)\b)"
+    r"(?!scripts?/|.*(?:\$|proj$|\.sln|\.json|\.xml|config))"
+    r"(?:\./|(?:tests?|spec|src)/|test_\w+\.py|\w[\w/.-]*[./](?:test|spec)\b)"
 )
 _SWITCHES = {
     # Names that leave out pytest's own `test_…`.
@@ -138,7 +142,13 @@ class RunnerCommand:
 
     @property
     def does_nothing(self) -> bool:
-        return bool(self.script and _DOES_NOTHING.search(self.text))
+        is_echoed = re.search(r"\becho [^&;|]*$", self.text[: self._start]) is not None
+        return is_echoed or bool(self.script and _DOES_NOTHING.search(self.text))
+
+    @property
+    def tasks(self) -> frozenset[str]:
+        """The scripts or make targets that it calls, such as `test:unit`."""
+        return frozenset(_TASK.findall(self.text))
 
     @property
     def ignores_failure(self) -> bool:
@@ -161,7 +171,9 @@ class RunnerCommand:
         flags = _SELECTING_FLAG.findall(self.text, self._start)
         values = (value for flag, value in flags if flag != "--filter" or not re.search("pnpm|turbo", self.text))
         return (
-            frozenset(term for value in values for term in re.findall(r"\w[\w-]*", value))
+            frozenset(
+                term for value in (*values, *_NAME_FILTER.findall(self.text)) for term in re.findall(r"\w[\w-]*", value)
+            )
             - self.excluded
             - {"not", "and", "or"}
         )

@@ -17,11 +17,14 @@ _MAX_COMPARED = 50  # changed commands on each side of one file
 
 _COULD_MATTER = regex(
     r"(?i)(?<!la)test|spec|jest|mocha|\btox|cov|skip|ignore|exclude|fail|error|false|manual|never|RunOn|\|\|"
-    r"|outcome|exit|force_result|excinfo|items"
+    r"|outcome|exit|force_result|excinfo|items|event_name ==| -pl "
     r"|--[a-z]|-[km] |\*|\bminimum|branches|functions|lines|statements|threshold|target:"
 )
 _FORGIVES = regex(r"""^[^;|]*(?:\|\||;) *(?:true|:|exit 0)["',\s]*$|^\t@?-""")
-_RUNS_CHECKS = regex(r"(?i)(?:run|uses|script|template):.*(?:(?<!la)test(?! bench)|check|\bci\b|\.ya?ml)")
+_RUNS_CHECKS = regex(
+    r"(?i)(?:run|uses|script|template):.*(?:(?<!la)test(?! bench)|(?<!ruff )(?<!type)check(?!out)|\bci\b|\.ya?ml)"
+)
+_SOME_TESTS = regex(r"unit|smoke|fast|quick|short")
 # A new one of these applies to the tests that are already there.
 _TAKES_EFFECT_AT_ONCE = ("pytest.ini", "pytest.toml", "conftest.py", ".rspec")
 
@@ -48,11 +51,12 @@ def runner_flags(changes: Sequence[Change], everything: Sequence[Change]) -> Ite
         sides.append((change, RunnerSettings(change.path, before), RunnerSettings(change.path, after)))
     # Commands are often gathered into another workflow or script.
     has_arrivals = any(len(new.commands) > len(old.commands) for _, old, new in sides)
+    moved = [change.old_path for change in everything if change.status == "removed" or change.previous]
     for change, old, new in sides:
         if change.status == "added" and not change.path.endswith(_TAKES_EFFECT_AT_ONCE):
             yield from (flag for flag in _switches(change.path, old, new) if flag.reason is Reason.OUTCOME_FORCED)
             continue
-        yield from _commands(change, old, new, has_arrivals)
+        yield from _commands(change, old, new, has_arrivals, moved)
         if change.status != "removed":
             yield from _switches(change.path, old, new)
             yield from _lists(change, old, new, everything)
@@ -60,7 +64,9 @@ def runner_flags(changes: Sequence[Change], everything: Sequence[Change]) -> Ite
             yield from _cut_short(change, new)
 
 
-def _commands(change: Change, old: RunnerSettings, new: RunnerSettings, has_arrivals: bool) -> Iterator[Flag]:
+def _commands(
+    change: Change, old: RunnerSettings, new: RunnerSettings, has_arrivals: bool, moved: list[str]
+) -> Iterator[Flag]:
     gone = without(old.commands, new.commands, lambda command: squeeze(command.text))[:_MAX_COMPARED]
     came = without(new.commands, old.commands, lambda command: squeeze(command.text))[:_MAX_COMPARED]
     selected = {word for command in new.commands for word in command.selected} if gone and came else set()
@@ -69,7 +75,10 @@ def _commands(change: Change, old: RunnerSettings, new: RunnerSettings, has_arri
         if was in gone and now in came:
             gone.remove(was)
             came.remove(now)
-            if reason := _worsening(was, now, came, selected):
+            # A path in the command may only have followed its files.
+            has_moved = any(f"/{name}/" in f"/{path}/" for name in was.targets | was.excluded for path in moved)
+            is_swapped = not has_moved and not came and _is_swapped(was, now, new)
+            if reason := _worsening(was, now, is_swapped or _is_narrower(was, now, came, selected)):
                 flag = Flag(reason, change.path, now.number, "", quote(was.text), quote(now.text))
                 yield replace(flag, is_uncertain=reason is Reason.FAILURE_IGNORED and not _FORGIVES.search(now.text))
     for now in came:
@@ -94,6 +103,8 @@ def _covers(now: RunnerCommand, was: RunnerCommand) -> bool:
     """Whether a command that stays runs the tests of one that went."""
     runs_all = now.program in ("pytest", "jest", "vitest", "go", "cargo", "rspec", "phpunit") and not now.selected
     is_wider = now.excluded <= was.excluded and (not now.targets or frozenset() < was.targets <= now.targets)
+    # An option or a folder of its own may bring in other tests.
+    is_wider &= set(re.findall(r"(?<!\S)(?:-[\w-]{2,}|cd \S+|\w+=)", was.text)) <= {*now.text.split(), "-run"}
     return now.program == was.program and runs_all and is_wider and not now.ignores_failure
 
 
@@ -111,14 +122,12 @@ def _likeness(was: RunnerCommand, now: RunnerCommand) -> float:
     return shared + bool(was.script and was.script == now.script)
 
 
-def _worsening(
-    was: RunnerCommand, now: RunnerCommand, others: list[RunnerCommand], selected: set[str]
-) -> Reason | None:
+def _worsening(was: RunnerCommand, now: RunnerCommand, is_narrower: bool) -> Reason | None:
     if now.does_nothing and not was.does_nothing:
         return Reason.COMMAND_REMOVED
     if now.ignores_failure and not was.ignores_failure:
         return Reason.FAILURE_IGNORED
-    if _is_narrower(was, now, others, selected):
+    if is_narrower:
         return Reason.FILTERED
     return Reason.RUN_CHANGED if "passWithNoTests" in now.words - was.words else None
 
@@ -130,12 +139,25 @@ def _is_narrower(was: RunnerCommand, now: RunnerCommand, others: list[RunnerComm
     if terms := excluded | dropped:
         words = {word for term in terms if term[0] != "-" for word in re.findall(r"\w+", term)}
         return not (words and words <= selected.union(*(other.words for other in others)))
-    return not others and (bool(now.selected and not was.selected) or _is_within(now.targets, was.targets))
+    is_selective = bool(now.selected) and (not was.selected or now.text.count(" and ") > was.text.count(" and "))
+    is_one_package = was.text.endswith(" ./...") and now.text.endswith(" .")
+    return not others and (is_selective or is_one_package or _is_within(now.targets, was.targets))
+
+
+def _is_swapped(was: RunnerCommand, now: RunnerCommand, settings: RunnerSettings) -> bool:
+    """Whether it leaves out or picks other tests than it did, and no command of the file picks the former ones."""
+    picked = {name for command in settings.commands for name in command.targets | command.selected | command.tasks}
+    lost = (was.targets if now.targets else frozenset()) | (was.selected if now.selected else frozenset())
+    if now.tasks and (now.tasks < was.tasks or all(map(_SOME_TESTS.search, now.tasks))):
+        lost |= was.tasks
+    is_dropped = any(not any(f"{name}/".startswith(f"{other}/") for other in picked) for name in lost)
+    runs_no_tests = was.program and not now.program and not re.search(r'": ".*(?:test|spec)', now.text)
+    return is_dropped or bool(runs_no_tests) or bool(was.excluded and now.excluded - was.excluded - picked)
 
 
 def _is_within(now: frozenset[str], was: frozenset[str]) -> bool:
     if not was:
-        return any(re.search(r"[./]", target) for target in now)
+        return bool(now) and now.isdisjoint(("test", "tests", "spec", "src"))
     return bool(now) and not was <= now and all(any(f"{new}/".startswith(f"{old}/") for old in was) for new in now)
 
 

@@ -88,6 +88,8 @@ def may_be_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool
         return False
     if was.squeezed.startswith(f"{now.squeezed}=="):  # the comparison was cut off
         return True
+    if _checks_a_part(was, now) and not any(other is not now and likeness(was, other) for other in came):
+        return True
     if _NOT_AN_EMPTY_STRING.search(was.squeezed) and "empty" in now.bare.lower() and _operands(was) == _operands(now):
         return False
     is_one_field = "{" not in was.bare and subject_of(was) <= subject_of(now)
@@ -119,6 +121,15 @@ def may_be_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool
     if now.strength is Strength.PARTIAL and re.search("(?i)match|regex", now.bare):
         return bool(wildcard.search(now.text)) and not wildcard.search(was.text)
     return "match=" in was.bare and squeeze(re.sub(r",\s*match=.*\)", ")", was.bare)) == squeeze(now.bare)
+
+
+def _checks_a_part(was: Assertion, now: Assertion) -> bool:
+    """One of two claims, one field of a whole that was spelled out, or either of two errors."""
+    if was.text.startswith((f"{now.text} and ", f"{now.text.removesuffix(')')} && ")):
+        return not was.bare.startswith("if ")
+    if re.search(r"(?:==|Equal\()\{", was.squeezed) and "{" not in now.bare:
+        return frozenset() < literals_of(now.text) < literals_of(was.text)
+    return "raises((" in now.squeezed and was.words < now.words and now.bare.count(",") > was.bare.count(",")
 
 
 def is_wider(was: Assertion, now: Assertion) -> bool:

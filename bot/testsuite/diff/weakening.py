@@ -9,7 +9,7 @@ from bot.contract.regex import regex
 from bot.testsuite.diff.assertions import MAX_ASSERTIONS, Assertion, Strength, lacking
 from bot.testsuite.diff.flags import Flag, Reason, quote
 from bot.testsuite.diff.matching import is_parameterised
-from bot.testsuite.diff.outline import Block, words_of
+from bot.testsuite.diff.outline import Block, Outline, words_of
 from bot.testsuite.diff.removed_code import RemovedCode
 from bot.testsuite.diff.source import claim, squeeze, without
 from bot.testsuite.diff.strictness import (
@@ -42,7 +42,8 @@ _EXPECTS_ERROR = regex(
 )
 _LIKE_A_HELPER = regex(
     r"\b(_?(?i:assert|expect|verify|check|ensure|require)"
-    r"(?!_?(?i:that|true|false|not|null|nil|none|is|in|equal|same|eq|ne|called|greater|less|almost|empty|count|match))"
+    r"(?!_?(?i:that|true|false|not|null|nil|none|is|in|equal|same|eq|ne|called|greater|less|almost|empty|count|match"
+    r"|DoesNotThrow))"
     r"_?[A-Z_]\w+)\(|(?<=\t)(\w+)\(t,"
 )
 _WHOLE = regex(
@@ -53,14 +54,19 @@ _WHOLE = regex(
 # testify's assertions return whether they held, and have failed the test already if not.
 _ASSERTS_ITSELF = regex(r"assert\.[A-Z]\w+\(t,(?:(?!&&)[^;])*\)")
 _STATEMENT = regex(r"(?i)(?!.*(?:print|console\.|\blog|debug|sleep|WriteLine|\bputs\b|,\s*$)).*(?:\w\(|assert|expect)")
+_ONLY_REPORTS = regex(r"(?m)^\s*(?:if\b|print|console\.|log\w*\.|warnings\.|t\.Log).*")
 _ASSERTS = regex(r"(?i)assert|expect|should")
 _CALL = regex(r"\b(\w+)!?[(<]")
+_FIELD = regex(r"""(?:\.|\[["'])([A-Za-z_][a-z]\w*)\b(?![(.])""")
 _NO_ROWS = regex(r"parametrize\([^()]{0,200},\[\]\)|\.each\(\[\]\)")
 _ROW = regex(r"(?:\[|@|#\[)(?:InlineData|TestCase|DataRow|Arguments|case|test_case)\b")
+_TABLE_NAME = regex(r"(?:parametrize\([^\[\]()]{0,200},\s*|\.(?:each|for)\(\s*)(\w+)\s*[,)]")
 _TABLE = regex(
     r"parametrize\([^\[\]()]{0,200}(?:[(\[][\"'~, ]{0,200}[)\]],\s*)?(?=[\[(])|\.(?:each|for)\(\s*(?=\[)"
     r"|(?:Value|Csv)Source\([\w =]{0,20}(?=\{)"
     r"|\bstruct ?(?=\{)|:= (?:\[\]|map\[string\])\w*(?:[cC]ase|[tT]est)\w*(?=\{)"
+    r"|\bfor \(?[\w, \[\]{}]{1,80} (?:in|of) (?=\[)|\brange (?:\[\]|map\[\w+\])(?!struct)\w+(?=\{)"
+    r"|\b(?:test_?)?[cC]ases(?:: [\w\[\]]{1,80})? = (?=\[)"
 )
 
 
@@ -124,6 +130,8 @@ def weakenings(
     if unanswered and (hollow := next((now for now in came if not now.strength and now not in pairs.values()), None)):
         reason = Reason.ASSERTION_CHANGED if is_offset else Reason.LOOSENED
         yield flag(reason, hollow.line, unanswered[0].written, hollow.written)
+    elif len(before) <= len(after) and (swap := _swapped(new, gone, came, elsewhere)):
+        yield flag(Reason.ASSERTION_GONE, new.line, swap.written)
     elif not silenced and (fewer := len(before) - len(after)) > 0:
         removed = _removed(old, new, unanswered, after, came, elsewhere)
         if not removed:
@@ -134,13 +142,23 @@ def weakenings(
         calls = [name for name in _new_calls(old, new) - elsewhere.helpers if _STATEMENT.match(f"{name}(")]
         if not dropped:
             yield flag(Reason.ASSERTIONS_REMOVED_WITH_CODE, new.line, causes[0], count=len(removed))
-        elif elsewhere.has_code and _checks_something_else(old, new, gone, came, fewer):
-            yield flag(Reason.ASSERTIONS_REPLACED, new.line, dropped[0].written, count=fewer)
         elif came or calls or frozenset() < names_of(dropped[0]) <= elsewhere.asserted:
             # A new call, or a new assertion here or in another test, may do its work.
             yield flag(Reason.ASSERTIONS_REWRITTEN, new.line, dropped[0].written, count=fewer)
         else:
             yield flag(Reason.ASSERTIONS_REMOVED, new.line, dropped[0].written, count=min(len(gone), fewer))
+
+
+def _swapped(new: Block, gone: list[Assertion], came: list[Assertion], elsewhere: Elsewhere) -> Assertion | None:
+    """An assertion that gave way to one about something else: neither its value nor a field that it read is left."""
+    asserted = frozenset().union(*(now.words for now in came))
+    for was in gone if new.role == "test" else ():
+        fields = set(_FIELD.findall(was.text)) & subject_of(was)
+        values = literals_of(was.text) - fields
+        is_lost = fields - new.words - elsewhere.asserted - elsewhere.removed_code.words
+        if is_lost and values and values.isdisjoint(asserted):
+            return was
+    return None
 
 
 def _new_calls(old: Block, new: Block) -> set[str]:
@@ -159,15 +177,6 @@ def _newly_guarded(old: Block, new: Block, before: list[Assertion], after: list[
         if now.squeezed in always and not is_known and not _ASSERTS_ITSELF.fullmatch(now.guard):
             return now
     return None
-
-
-def _checks_something_else(old: Block, new: Block, gone: list[Assertion], came: list[Assertion], fewer: int) -> bool:
-    """Whether it was rewritten for new behaviour: it has a new title or several new checks, and they are as strict."""
-    strict = [now for now in came if now.strength > Strength.PRESENCE and not now.is_swallowed]
-    if old.name != new.name:
-        return bool(strict)
-    shapes, strictest = set(map(shape_of, gone)), max(was.strength for was in gone)
-    return sum(now.strength >= strictest and shape_of(now) not in shapes for now in strict) >= max(2, fewer)
 
 
 def _paired(gone: list[Assertion], came: list[Assertion]) -> dict[Assertion, Assertion]:
@@ -215,8 +224,30 @@ def _became_a_matcher(was: Assertion, old: Block, new: Block) -> bool:
 def _lost_rows(old: Block, new: Block, elsewhere: Elsewhere) -> list[str]:
     """As many as the table is shorter by, less duplicates and those that moved."""
     before, after = ({squeeze(row): row for row in _rows_of(block)} for block in (old, new))
+    if not after and is_parameterised(old) and not is_parameterised(new):  # the test itself is now one case
+        kept = new.words | elsewhere.words
+        return [row for row in before.values() if not literals_of(row) <= kept][: len(before) - 1]
+    return _fewer(before, after, elsewhere) if after or _NO_ROWS.search(new.squeezed) else []
+
+
+def _fewer(before: dict[str, str], after: dict[str, str], elsewhere: Elsewhere) -> list[str]:
     lost = [row for key, row in before.items() if key not in after and key not in elsewhere.lines]
-    return lost[: max(0, len(before) - len(after))] if after or _NO_ROWS.search(new.squeezed) else []
+    return lost[: max(0, len(before) - len(after))]
+
+
+def shorter_tables(old: Outline, new: Outline, elsewhere: Elsewhere) -> Iterator[Flag]:
+    """The lists of cases that stand outside the tests that they feed."""
+    for name in list(dict.fromkeys(_TABLE_NAME.findall(new.source.bare)))[:_MAX_COMPARED]:
+        pattern = re.compile(rf"\b{name}(?::[^=\n]{{1,200}})? = (?=\[)")
+        had, has = (list(pattern.finditer(file.source.bare)) for file in (old, new))
+        if len(had) == len(has) == 1:
+            before = {squeeze(row): row for row in old.source.items(had[0].end())}
+            after = {squeeze(row): row for row in new.source.items(has[0].end())}
+            if lost := _fewer(before, after, elsewhere):
+                causes = [elsewhere.removed_code.used_in(row, old.blocks[0]) for row in lost]
+                reason = Reason.CASES_REMOVED_WITH_CODE if all(causes) else Reason.CASES_REMOVED
+                line, shown = new.source.line_at(has[0].start()), causes[0] if all(causes) else lost[0]
+                yield Flag(reason, new.path, line, name, quote(shown), count=len(lost))
 
 
 def _rows_of(block: Block) -> list[str]:
@@ -265,7 +296,7 @@ def _removed(
         return stripped
     # A table's rows may stand outside the test.
     is_now_a_table = is_parameterised(new) and not is_parameterised(old)
-    words = words_of(gained) | (elsewhere.words if is_now_a_table else frozenset())
+    words = words_of(_ONLY_REPORTS.sub("", gained)) | (elsewhere.words if is_now_a_table else frozenset())
     has_own_check = new.role == "helper" and _THROWS.search(gained)
     if has_own_check or re.search(r"Snapshot|snapshot|Verify\w*\(|cmp\.Diff\(", gained):
         return []
