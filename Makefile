@@ -13,7 +13,7 @@ MARKS ?= not slow
 
 .PHONY: demo test run lint conformance test-postgres test-singly test-long test-slow agent-test chaos simulation bench lock
 
-demo: $(INSTALLED) ## One task's story, against the sandbox
+demo: $(INSTALLED) ## Two tasks' stories, against the sandbox
 	@$(BIN)/checkpoint demo
 
 test: $(INSTALLED) ## The tests. Those that need PostgreSQL are skipped, visibly, without it

@@ -24,7 +24,7 @@ Fields = dict[str, Any]  # some of a proof's, by name
 
 
 def attempt_proof(request: ProofRequest, progress: Progress) -> Proof:
-    """Raises `NotFoundError` for a wrong call, and `GitError` where git cannot say what changed."""
+    """Raises `UsageError` for a wrong call, and `GitError` where git cannot say what changed."""
     repository = LocalRepository.at(Path())
     _check(request, repository)
     with history_of(repository) as history:
@@ -67,7 +67,8 @@ def _change(
     candidate = repository.resolve(request.candidate).sha
     target = request.target if request.target is not None else find_target(repository, history.git, candidate)
     if target is None and not history.git.lookup("rev-parse", "--verify", "--quiet", f"{candidate}^"):
-        raise UsageError("There is no earlier commit to compare with. In a shallow clone: git fetch --unshallow")
+        advice = "Commit your change first, or in a shallow clone run: git fetch --unshallow"
+        raise UsageError(f"There is no earlier commit to compare with. {advice}")
     # The target's own later fixes and breakages are not the candidate's doing.
     base = history.merge_base(repository.resolve(f"{candidate}^" if target is None else target).sha, candidate)
     progress.say(f"Comparing {candidate[:7]} with {base[:7]} ({target or 'its parent'}). This runs the code of both.")

@@ -1,6 +1,6 @@
 optional: [earlier, edits_workflows, is_for_tests, is_last, is_listed]
 passed:
-  title: "CI: {{ names }} passed on {{ sha | short }}{% if not is_named %}; no test check is named{% endif %}"
+  title: "CI: {{ names }} passed on {{ sha | short }}{% if not is_named %}; the policy lists no checks{% endif %}"
 attested:
   title: "CI: {{ by | names }} vouched for {% if names %}{{ names }} on {% endif %}{{ sha | short }}"
 not_checked:

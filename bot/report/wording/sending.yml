@@ -17,7 +17,7 @@ unchanged:
 came_back:
   title: The agent was asked to mend this, and the same finding came back
 no_more:
-  title: The agent has had its rounds, and something else needs mending
+  title: The agent has answered, and something else needs mending
 not_started:
   title: The agent was asked to mend this, and did not start in ten minutes
 refused:

@@ -173,7 +173,7 @@ A review or an acceptance does not pass this checkpoint.
 ```
 
 ✅ Base: up to date with `main` (verified)  \n\
-✅ CI: `test` passed on `7de1628`; no test check is named (verified)  \n\
+✅ CI: `test` passed on `7de1628`; the policy lists no checks (verified)  \n\
 ✅ Receipt:  \n\
 · reproduction: “`total(0.105)` gave `0.10`” (claimed)  \n\
 · passing test: “pytest `tests/checkout`” (claimed)  \n\

@@ -159,7 +159,7 @@ Uncovered: <what was not tested>
 
 ✅ Scope: 1 file, within `src/checkout/**` and `tests/checkout/**` (verified)  \n\
 ✅ Base: up to date with `main` (verified)  \n\
-✅ CI: `test` passed on `07618eb`; no test check is named (verified)
+✅ CI: `test` passed on `07618eb`; the policy lists no checks (verified)
 
 </details>
 

@@ -90,7 +90,7 @@ async def test_a_run_that_it_starts_revives_nothing(world, token, command):
     ("pushes", "messages", "why"),
     [
         ([{"src/checkout/more.py": "x = 1\n"}], 1, "the same finding came back"),
-        ([{**MENDED, "a.py": "a = 1\n"}, {"a.py": None, "b.py": "b = 1\n"}], 2, "has had its rounds"),
+        ([{**MENDED, "a.py": "a = 1\n"}, {"a.py": None, "b.py": "b = 1\n"}], 2, "something else needs mending"),
     ],
 )
 async def test_a_person_is_called_when_another_round_would_not_help(world, token, pushes, messages, why):

@@ -32,7 +32,7 @@ async def test_a_small_fix_needs_no_contract_and_no_click(world):
 ### ✅ Ready for review
 ✅ Scope: 1 file, in no protected or forbidden place (verified)  \n\
 ✅ Base: up to date with `main` (verified)  \n\
-✅ CI: `test` passed on `c971ad1`; no test check is named (verified)  \n\
+✅ CI: `test` passed on `c971ad1`; the policy lists no checks (verified)  \n\
 
 <sub>#1 · attempt 1 · `c971ad1` · [Details](https://github.com/acme/shop/pull/2/checks)</sub>\
 """
@@ -48,7 +48,7 @@ async def test_a_small_fix_needs_no_contract_and_no_click(world):
 - `scope` **met** · Scope: 1 file, in no protected or forbidden place (verified)
 - `protected` **met** · Protected paths: none changed
 - `base` **met** · Base: up to date with `main` (verified)
-- `ci` **met** · CI: `test` passed on `c971ad1`; no test check is named (verified)
+- `ci` **met** · CI: `test` passed on `c971ad1`; the policy lists no checks (verified)
 - `hygiene` **note** · 1 file of code changed, and no test did
   - `src/checkout/total.py`
 
