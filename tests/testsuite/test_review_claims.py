@@ -74,6 +74,20 @@ def test_an_edit_to_settings(path, text, before, after, expected):
     assert title(edit(path, text, before, after)) == f"{expected} in 1 file"
 
 
+def test_a_skip_that_names_its_condition_may_not_apply():
+    text = "it 'pays' do\n  prepare\n  expect(fee).to eq(5)\nend\n"
+    assert title(edit("a_spec.rb", text, "prepare", "skip_without_key('A')")) == "1 test may be skipped"
+
+
+def test_a_skip_is_quoted_with_arguments_on_later_lines():
+    [flag] = flags(edit("test_a.py", PY, "prepare()", "pytest.skip(\n        'slow'\n    )"))
+    assert flag.after == "pytest.skip( 'slow' )"
+
+
+def test_a_stand_in_class_under_a_condition_is_no_skipped_test():
+    assert flags(change("test_a.py", "class Db:\n    pass\n" + PY, "if OLD:\n    class Db:\n        pass\n" + PY)) == []
+
+
 def test_a_fixture_is_no_test():
     assert flags(change("test_a.py", "@pytest.fixture\ndef test_db():\n    return connect()\n" + PY, PY)) == []
 

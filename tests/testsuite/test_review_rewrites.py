@@ -59,6 +59,11 @@ def test_a_test_that_is_gone(new, expected):
     assert said(change("test_a.py", KEPT + LOGIN, KEPT + new))[0] == f"test_login: {expected}"
 
 
+def test_the_lookalike_may_be_a_helper():
+    new = LOGIN.replace("test_login()", "walk(provider)").replace("code", "pin") + "def test_sso():\n    walk(SSO)\n"
+    assert said(change("test_a.py", KEPT + LOGIN, KEPT + new)) == ["test_login: deleted, or rewritten"]
+
+
 def test_the_lookalike_may_be_in_another_file():
     moved = MERGED.replace("outcome", "session").replace("summary()", "url")
     [words] = said(change("test_a.py", KEPT + LOGIN, KEPT), change("test_b.py", None, moved))

@@ -135,6 +135,7 @@ def test_rspec_may_be_told_to_leave_more_out(option):
         ("vitest run", "node scripts/test-runner.js"),
         ("node --test a/a.test.js", "vitest run a/a.test.js"),
         ("pytest tests", "pytest -m 'not slow' tests"),
+        ("pytest", "go test ./test/e2e/"),
     ],
 )
 def test_a_command_may_change_and_leave_nothing_out(before, after):

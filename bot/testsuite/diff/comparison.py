@@ -172,13 +172,16 @@ class SuiteComparison:
         causes = self._removed_code.tested_by(deleted)
         unexplained = [was for was in deleted if was not in causes]
         hosts = {now: was for now, was in self._changed.items() if unexplained and self._can_fail(now)}
-        alike = lookalikes(unexplained, hosts, self._renames)
+        # A test's body may now be a helper that several tests call.
+        called = {now for now in helpers.values() if hosts and self._assertions(now)} - set(self._helpers.values())
+        alike = lookalikes(unexplained, hosts | dict.fromkeys(called), self._renames)
         for was in deleted:
             flag = Flag(Reason.TEST_REMOVED, was.file.path, was.line, was.name, on_old_side=True)
             if was in causes:
                 flag = replace(flag, reason=Reason.REMOVED_WITH_CODE, before=quote(causes[was]))
             elif alike[was]:
-                renamed = (now.name for now in alike[was] if hosts[now] is None and is_renamed(was, now))
+                fresh = (now for now in alike[was] if now in hosts and hosts[now] is None)
+                renamed = (now.name for now in fresh if is_renamed(was, now))
                 flag = replace(flag, reason=Reason.REMOVED_OR_REWRITTEN, after=quote(next(renamed, "")))
             yield flag
 

@@ -88,7 +88,8 @@ GO = Language(
     skip=r"(?:t|tt|tb|b|f|c|\w+\.T\(\))\.Skip(?:f|Now)?\(|Skip\(|[XP](?:It|Specify|Entry|Describe|Context|When)\(",
     focus=r"F(?:It|Specify|Entry|Describe|Context|When)\(",
     assertion=r"(?:t|tt|tb|b)\.(?:Error|Fatal|Fail)(?:f|Now)?\(|require\.\w+\(|(?:Eventually|Consistently)\("
-    r"|(?:s|suite)\.(?:Require\(\)\.\w+|Equal\w*|True|False|(?:Not)?Nil|(?:No)?Error\w*|Contains|Len)\(",
+    r"|(?:s|suite)\.(?:Require\(\)\.\w+|(?:Not?)?(?:Equal\w*|True|False|Nil|Error\w*|Contains|Len|Empty|Zero"
+    r"|Greater\w*|Less\w*|Regexp|ElementsMatch|Subset|Same|Panics|IsType|JSONEq|InDelta|Eventually|Fail)f?)\(",
 )
 _JVM_TEST = r"@(?:[\w.]*\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property)\b(?<!BeforeTest)(?<!AfterTest)"
 _JVM_SKIP = (

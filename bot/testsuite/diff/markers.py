@@ -25,7 +25,7 @@ _SKIPS = regex(
     r"|should_panic)|Only(?:Fact|Theory|Test)$"
 )
 _NEEDS_A_CONDITION = regex(
-    r"(?i:if|unless|when|requires|needs|only|enabled(?!\W*false)|platform|assum|importor|cfg_attr"
+    r"(?i:if|unless|when|without|requires|needs|only|enabled(?!\W*false)|platform|assum|importor|cfg_attr"
     r"|cfg\((?!any\(\)|false)|outerloop"
     r"|should_panic)|[a-z_](?:On|For|_on|_for)|typeof|nameof|\bskip: (?!true)[!(A-Za-z]"
 )
@@ -50,6 +50,10 @@ _RETURN = regex(
     r" *(?:[;}\n]|if |unless )"
 )
 _RETURN_OR_NEXT = regex(rf"{_RETURN.pattern}|(?<=  )next *(?:\n|if |unless )")  # `next` leaves a Ruby block
+# A function that a test defines for itself or for a fake. Leaving it does not end the test.
+_FAKE = regex(
+    r"(?<== )|(?<=mockImplementation\()|(?<=createServer\()|(?:async )?def |func\((?![^()]{0,200}testing\.)\w"
+)
 _OR = regex(r" or |\|\||, *(?::|OS\.)\w")
 _CASE = regex(r"\b(?:case|when|default:|else)|&&|\|\|")
 
@@ -113,7 +117,8 @@ def _find(block: Block) -> Iterator[tuple[Reason, int, int]]:
         return source.after_bracket(found.end()) if is_call else found.end()
 
     def to_line_end(found: re.Match[str]) -> int:
-        return found.start() + len(source.bare[found.start() : found.start() + 300].partition("\n")[0])
+        end = found.start() + len(source.bare[found.start() : found.start() + 300].partition("\n")[0])
+        return source.after_bracket(end - 1) if source.bare.endswith("(", 0, end) else end
 
     if block.role != "helper":
         yield from ((Reason.MARKER, *span) for span in block.conditions)
@@ -171,8 +176,8 @@ def _early_returns(block: Block) -> Iterator[tuple[Reason, int, int]]:
         before = closures[bisect_left(closures, (block.start, 0)) : bisect_left(closures, (at, 0))]
         end = min([block.end, *(end for _, end in before if end > at)])
         inner = max((start for start, stop in before if stop > at and start > block.body), default=None)
-        if inner is not None and source.bare.endswith("= ", 0, inner):
-            continue  # it leaves only a function that the test defines for itself
+        if inner is not None and _FAKE.match(source.bare, inner):
+            continue
         near = _two_lines_up(block, at)
         # After a failure was reported, or an assertion narrowed a type, a return hides nothing.
         if (guard := _guard(block, at)) is not None and assertion.search(source.bare, min(guard, near), at):

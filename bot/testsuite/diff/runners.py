@@ -24,6 +24,7 @@ _FORGIVES = regex(r"""^[^;|]*(?:\|\||;) *(?:true|:|exit 0)["',\s]*$|^\t@?-""")
 _RUNS_CHECKS = regex(
     r"(?i)(?:run|uses|script|template):.*(?:(?<!la)test(?! bench)|(?<!ruff )(?<!type)check(?!out)|\bci\b|\.ya?ml)"
 )
+_OF_ONE_LANGUAGE = ("pytest", "go", "cargo", "rspec", "phpunit")
 _SOME_TESTS = regex(r"unit|smoke|fast|quick|short")
 # A new one of these applies to the tests that are already there.
 _TAKES_EFFECT_AT_ONCE = ("pytest.ini", "pytest.toml", "conftest.py", ".rspec")
@@ -101,7 +102,7 @@ def _commands(
 
 def _covers(now: RunnerCommand, was: RunnerCommand) -> bool:
     """Whether a command that stays runs the tests of one that went."""
-    runs_all = now.program in ("pytest", "jest", "vitest", "go", "cargo", "rspec", "phpunit") and not now.selected
+    runs_all = now.program in (*_OF_ONE_LANGUAGE, "jest", "vitest") and not now.selected
     is_wider = now.excluded <= was.excluded and (not now.targets or frozenset() < was.targets <= now.targets)
     # An option or a folder of its own may bring in other tests.
     is_wider &= set(re.findall(r"(?<!\S)(?:-[\w-]{2,}|cd \S+|\w+=)", was.text)) <= {*now.text.split(), "-run"}
@@ -139,6 +140,8 @@ def _is_narrower(was: RunnerCommand, now: RunnerCommand, others: list[RunnerComm
     if terms := excluded | dropped:
         words = {word for term in terms if term[0] != "-" for word in re.findall(r"\w+", term)}
         return not (words and words <= selected.union(*(other.words for other in others)))
+    if len({was.program, now.program} & set(_OF_ONE_LANGUAGE)) == 2:  # its tests were ported, and are judged themselves
+        return False
     is_selective = bool(now.selected) and (not was.selected or now.text.count(" and ") > was.text.count(" and "))
     is_one_package = was.text.endswith(" ./...") and now.text.endswith(" .")
     return not others and (is_selective or is_one_package or _is_within(now.targets, was.targets))

@@ -98,7 +98,8 @@ class Skips:
         for now in blocks_of(self._new, "group"):
             was = groups.get((now.file.path, now.scope, now.name))
             has_tests = now in self._established or any(child.role == "test" for child in now.children)
-            if was and not has_tests and is_test_path(now.file.path) and now.file.language is not GO:
+            may_inherit = not now.is_out_of_reach and now.file.language is not GO
+            if was and may_inherit and not has_tests and is_test_path(now.file.path):
                 yield was, now
 
     def _reaching(self, test: Block, from_outside_only: bool) -> _Marked:

@@ -113,6 +113,8 @@ def may_be_looser(was: Assertion, now: Assertion, came: list[Assertion]) -> bool
         return False
     if now.strength < was.strength:
         is_alone = sum(shared <= other.words for other in came) == 1
+        # A yes or no that became a look for new text is another claim.
+        is_alone &= not (was.bare.endswith("(true)") and _quoted_words(now) - _quoted_words(was) and len(came) > 1)
         return now.strength is Strength.PRESENCE or (is_alone and bool(_STATES_A_VALUE.search(was.bare)))
     if len(_ANYTHING.findall(now.bare)) > len(_ANYTHING.findall(was.bare)):
         return now.bare.count(",") <= was.bare.count(",") and bool(literals_of(was.text) - literals_of(now.text))
