@@ -161,6 +161,7 @@ def test_a_skip_is_known_under_another_name(alias, expected):
         ("test_a.py", "def test_tax():\n    return\n    assert tax(1) == 11\n", "born_skipped"),
         ("test_a.py", "def test_tax():\n    tax(1) == 11\n", "asserts_nothing"),
         ("test_a.py", "def test_tax():\n    pass\n", "asserts_nothing"),
+        ("test_a.py", "pytest.importorskip('db')\ndef test_tax():\n    assert True\n", "cannot_fail"),
         (
             "test_a.py",
             "def test_tax():\n    tax(1)\n    # It should be 11, which is hard to see.\n    go()\n",
@@ -224,6 +225,7 @@ STEPS = "jobs:\n  lint:\n    steps:\n      - run: ruff check .\n      - run: ./u
         (".github/workflows/a.yml", STEPS, "ruff check .", "pre-commit run -a", False),
         (".github/workflows/a.yml", STEPS, "ruff check .", "make lint", False),
         (".github/workflows/a.yml", STEPS, "ruff check .", "uvx ruff@1 check", False),
+        ("Makefile", "lint:\n\tmypy src\n", "mypy src", "ty check", False),
         ("Makefile", "lint:\n\truff check\n\tmypy src\n", "\tmypy src\n", "", True),
         ("package.json", SCRIPTS.replace('"tsc"', '"vue-tsc && eslint ."'), "vue-tsc && ", "", True),
         ("mypy.ini", "[mypy]\ndisallow_untyped_defs = True\n", "disallow_untyped_defs = True\n", "", True),

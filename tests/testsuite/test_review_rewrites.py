@@ -43,6 +43,7 @@ def said(*changes):
         (UNRELATED.replace("test_discount", "test_sso_login"), "deleted, or rewritten as test_sso_login"),
         (MERGED.replace("test_whole_login", "test_round_trip"), "deleted, or rewritten"),
         ("@pytest.mark.skip\n" + MERGED, "deleted"),
+        ("@pytest.mark.skipif(WINDOWS)\n" + MERGED, "deleted, or rewritten as test_whole_login"),
         (MERGED.rpartition("assert")[0] + "assert True\n", "deleted"),
     ],
     ids=[
@@ -52,11 +53,18 @@ def said(*changes):
         "renamed",
         "unnamed",
         "a skipped lookalike",
+        "one that runs on some machines",
         "one that cannot fail",
     ],
 )
 def test_a_test_that_is_gone(new, expected):
     assert said(change("test_a.py", KEPT + LOGIN, KEPT + new))[0] == f"test_login: {expected}"
+
+
+def test_a_patch_alone_cannot_rule_out_a_rewrite():
+    old, new = (f"func test{name}() {{\n}}\n" for name in ("Login", "SignIn"))
+    moved = change("Tests/ATests.swift", old, "\n"), change("Tests/BTests.swift", None, new)
+    assert said(*moved) == ["testLogin: deleted, or rewritten"]
 
 
 def test_the_lookalike_may_be_a_helper():

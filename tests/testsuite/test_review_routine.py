@@ -59,7 +59,8 @@ CAUGHT = 'try { add(0); fail("no"); } catch (Bad e) { assertEquals("zero", e.get
 THROWN = "assertThatThrownBy(() -> add(0)).isInstanceOf(Bad.class)"
 BOTH = "assert bill.net == 1\n    assert bill.tax == 2"
 SUBTEST = 't.Run("a", func(t *testing.T) {\n\t\tassert.Equal(t, 1, a())\n\t})'
-HANDLER = "serve(func(w Writer, r *Request) {\n\t\tassert.Equal(t, 1, r.Size)\n\t})"
+HANDLER = "serve(func(w http.ResponseWriter, r *http.Request) {\n\t\tassert.Equal(t, 1, r.Size)\n\t})"
+WITH_DB = SUBTEST.replace("t *testing.T", "db *DB")
 RETURN = "if isHead {\n\t\treturn\n\t}\n\t"
 SKIP = "if isWindows {\n\t\tt.Skip()\n\t}\n\t"
 
@@ -121,6 +122,7 @@ REWRITES = [
     ("a_test.go", SUBTEST, SUBTEST.replace("assert", SKIP + "assert"), "marker"),
     ("a_test.go", SUBTEST, SUBTEST.replace("assert", RETURN + "assert"), "early_return"),
     ("a_test.go", HANDLER, HANDLER.replace("assert", RETURN + "assert"), ""),
+    ("a_test.go", WITH_DB, WITH_DB.replace("assert", RETURN + "assert"), "early_return"),
     ("a_test.go", "s.Nil(a.Prompts())", "s.NotEmpty(a.Prompts())", "assertion_changed"),
     ("a.test.js", "expect(a.some(b => b.text === 'bad')).toBe(true);",
      "const c = a.find(b => b.text === 'bad');\n expect(c).toBeDefined();\n expect(c.text).toContain('path');", ""),

@@ -57,6 +57,10 @@ def test_nor_is_one_among_more_changes_than_are_compared():
     assert "too_large" in reasons(change("test_a.py", many(50), many(50, "g").replace("g(45) == 45", "g(45)")))
 
 
+def test_many_new_assertions_do_not_hide_one_that_changed():
+    assert reasons(change("test_a.py", many(1), many(60).replace("f(0) == 0", "f(0) == f(0)"))) == "assertion_changed"
+
+
 @pytest.mark.parametrize(("command", "expected"), [("jest", "too_large"), ("rimraf", "")])
 def test_nor_is_the_end_of_a_long_test_command(command, expected):
     text = f'{{\n  "scripts": {{\n    "all": "{command} {"src/a.test.js " * 100}END"\n  }}\n}}\n'

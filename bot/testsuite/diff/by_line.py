@@ -43,8 +43,10 @@ def flags_by_line(changes: Sequence[Change], everything: Sequence[Change]) -> It
         old_tests = [(line, name) for line in removed if (name := _test_name(line.text))]
         renamed = len({_test_name(line.text) for line in added} - {"", *(name for _, name in old_tests)})
         gone = [(line, name) for line, name in old_tests if name not in names][renamed:]
+        has_new_tests = gone and names - {"", *(name for _, name in old_tests)}
+        reason = Reason.REMOVED_OR_REWRITTEN if has_new_tests else Reason.TEST_REMOVED
         for line, name in gone:
-            yield Flag(Reason.TEST_REMOVED, change.old_path, line.number, name, on_old_side=True)
+            yield Flag(reason, change.old_path, line.number, name, on_old_side=True)
         before, after = _matching(_ASSERTION, removed), _matching(_ASSERTION, added)
         lost = [line for line in before if squeeze(line.text) not in moved]
         # A file in which no test could be named, unless most of its lines moved to another.

@@ -11,7 +11,7 @@ from bot.testsuite.diff.assertions import assertion_pattern, assertions_of, lack
 from bot.testsuite.diff.changes import MAX_LINE_CHARS, Change
 from bot.testsuite.diff.flags import ChangedTest, Flag, Reason, quote
 from bot.testsuite.diff.languages import PYTHON, RUST, is_collected, is_named_like_a_test, is_test_code, is_test_path
-from bot.testsuite.diff.markers import markers_of
+from bot.testsuite.diff.markers import Marker, markers_of
 from bot.testsuite.diff.matching import folded, is_parameterised, is_renamed, lookalikes, pair
 from bot.testsuite.diff.new_tests import unable_to_fail
 from bot.testsuite.diff.outline import Block, Outline, blocks_of, words_of
@@ -61,16 +61,18 @@ class SuiteComparison:
         yield from Skips(self._changes, (self._old, self._new), self._tests, self._helpers, self._markers).flags()
         for now, earlier in self._changed.items():
             is_run = is_named_like_a_test(now.file.path) or now.file.language is RUST
-            if earlier is None and is_run and not now.is_out_of_reach and not self._is_skipped(now):
+            if earlier is None and is_run and self._may_run(now):
                 yield from unable_to_fail(now, self._assertions(now))
 
     def _can_fail(self, test: Block) -> bool:
-        is_run = not (test.is_out_of_reach or self._is_skipped(test))
-        return is_run and not any(unable_to_fail(test, self._assertions(test)))
+        return self._may_run(test) and not any(unable_to_fail(test, self._assertions(test)))
 
-    def _is_skipped(self, test: Block) -> bool:
+    def _may_run(self, test: Block) -> bool:
+        return not test.is_out_of_reach and all(skip.is_conditional for skip in self._skips(test))
+
+    def _skips(self, test: Block) -> list[Marker]:
         markers = (marker for block in (*test.ancestors, test) for marker in self._markers(block))
-        return any(marker.reason is Reason.MARKER for marker in markers)
+        return [marker for marker in markers if marker.reason is Reason.MARKER]
 
     def _is_shared(self, test: Block) -> bool:
         """Whether other files may run it: it is inherited, or declared inside a function that they can call."""
@@ -79,7 +81,7 @@ class SuiteComparison:
     def changed_tests(self) -> Iterator[ChangedTest]:
         for now, was in self._changed.items():
             if not self._only_looks_like_a_test(now):
-                traits = is_parameterised(now), self._is_skipped(now), now.is_name_computed
+                traits = is_parameterised(now), bool(self._skips(now)), now.is_name_computed
                 yield ChangedTest(now.file.path, now.line, now.name, now.scope, was is None, *traits)
 
     def _only_looks_like_a_test(self, test: Block) -> bool:

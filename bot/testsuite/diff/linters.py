@@ -34,7 +34,7 @@ _IGNORED_RULES = regex(r"""[\s"']*(?:lint\.)?(?:(?:extend[_-])?ignore|disable(?:
 _APPLIED_RULES = regex(r"""[\s"']*(?:lint\.)?(?:(?:extend-)?select|enable)["']? *[:=]""")
 _COMMAND = regex(
     r"(?:(?<![\w.@-])|(?<=\t[@-]))(?:eslint|oxlint|biome (?:check|lint|ci)|tsc|vue-tsc|mypy|pyright"
-    r"|ruff check|flake8|pylint|rubocop"
+    r"|ruff check|ty check|flake8|pylint|rubocop"
     r"|golangci-lint run|go vet|cargo clippy|phpstan|(?:npm run|pnpm(?: run)?|yarn|make) (?:lint|type-?check))"
     r"(?=$|[ \"';])(?![\"']? *[:=])(?!.*--(?:fix|write|version))"
 )
@@ -44,11 +44,13 @@ _WAIVES = regex(r" --(?:(?:extend-)?(?:ignore|exclude)|ignore-pattern|disable(?:
 _SOURCE_FILE = regex(r"[\w/.-]{1,200}\.(?:py|[cm]?[jt]sx?|go|rb|php)\b")
 _WARNS_ONLY = regex(r"eslint|clippy(?!.*(?:-D ?|--deny )warnings)")
 _MAX_WARNINGS = regex(r"--max-warnings[= ](\d{1,9})")
-_COULD_MATTER = regex(r"(?i)lint|tsc|type-?check|mypy|pyright|ruff|flake8|rubocop|vet|clippy|phpstan|biome|on-error")
+_COULD_MATTER = regex(
+    r"(?i)lint|tsc|type-?check|mypy|pyright|ruff|flake8|rubocop|vet|clippy|phpstan|biome|\bty |on-error"
+)
 
 _ABOUT_CHECKS = regex(
     r"(?i)[\w-]{0,30}(?:lint|tsc|tsgo|check|mypy|pyre|pyright|ruff|flake8|rubocop|standardrb|vet\b|clippy|phpstan|biome"
-    r"|pre-commit|prek|tox|nox|verify|\bci\b)[\w-]{0,30}"
+    r"|\bty\b|pre-commit|prek|tox|nox|verify|\bci\b)[\w-]{0,30}"
 )
 _Setting = NumberedLine | RunnerCommand | None
 _Loosening = tuple[_Setting, _Setting]  # before and after

@@ -51,9 +51,7 @@ _RETURN = regex(
 )
 _RETURN_OR_NEXT = regex(rf"{_RETURN.pattern}|(?<=  )next *(?:\n|if |unless )")  # `next` leaves a Ruby block
 # A function that a test defines for itself or for a fake. Leaving it does not end the test.
-_FAKE = regex(
-    r"(?<== )|(?<=mockImplementation\()|(?<=createServer\()|(?:async )?def |func\((?![^()]{0,200}testing\.)\w"
-)
+_FAKE = regex(r"(?<== )|(?<=mockImplementation\()|(?<=createServer\()|func\(\w+ http\.ResponseWriter")
 _OR = regex(r" or |\|\||, *(?::|OS\.)\w")
 _CASE = regex(r"\b(?:case|when|default:|else)|&&|\|\|")
 

@@ -111,9 +111,10 @@ def weakenings(
     came = lacking(after, before)
     gone = [was for was in lacking(before, after) if was.strength and not claim(elsewhere.assertions, was.squeezed)]
     gone = [was for was in gone if not _became_a_matcher(was, old, new)]
-    if len(before) == MAX_ASSERTIONS or (gone and came and max(len(gone), len(came)) > _MAX_COMPARED):
+    is_too_many = len(gone) * len(came) > _MAX_COMPARED**2
+    if is_too_many or len(before) == MAX_ASSERTIONS:
         yield flag(Reason.TOO_LARGE, new.line)
-    pairs = _paired(gone[:_MAX_COMPARED], came[:_MAX_COMPARED])
+    pairs = _paired(gone[:_MAX_COMPARED], came[:_MAX_COMPARED]) if is_too_many else _paired(gone, came)
     # A new assertion may make up for a looser one, and a helper's callers may check the rest.
     is_offset = new.role != "test" or any(now.strength and now not in pairs.values() for now in came)
     for was, now in pairs.items():
