@@ -43,7 +43,8 @@ async def test_the_hook_and_the_tools_let_an_edit_beyond_a_plan_through(world):
     assert (await agent.call("check_action", paths=[*STRAY])).startswith("Nothing")
     assert "already in scope" in await agent.call("request_scope", paths=[*STRAY], reason="It rounds too")
     assert await agent.denial("src/auth/session.py")
-    assert (await agent.call("check_action", paths=[*WORKFLOW])).startswith("No.")
+    assert (await agent.call("check_action", paths=[*WORKFLOW])).startswith("Nothing")  # it is only a review item
+    assert (await agent.call("check_action", paths=[".github/checkpoint.yml"])).startswith("No.")
 
 
 async def test_the_hook_and_the_tools_keep_to_a_plan_that_policy_makes_a_limit(world):
