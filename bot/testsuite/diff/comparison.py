@@ -81,7 +81,7 @@ class SuiteComparison:
     def changed_tests(self) -> Iterator[ChangedTest]:
         for now, was in self._changed.items():
             if not self._only_looks_like_a_test(now):
-                traits = is_parameterised(now), bool(self._skips(now)), now.is_name_computed
+                traits = is_parameterised(now), now.is_name_computed
                 yield ChangedTest(now.file.path, now.line, now.name, now.scope, was is None, *traits)
 
     def _only_looks_like_a_test(self, test: Block) -> bool:

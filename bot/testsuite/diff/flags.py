@@ -121,7 +121,6 @@ class ChangedTest:
     scope: tuple[str, ...]  # the classes, modules or `describe` blocks around it, outermost first
     is_new: bool
     is_parameterised: bool = False  # a report adds to its name, or fills in its placeholders
-    is_skipped: bool = False  # it or its scope has a skip marker, perhaps a conditional one
     is_name_computed: bool = False  # so no report has it as it is written
 
 
