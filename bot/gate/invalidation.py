@@ -14,6 +14,7 @@ from bot.contract.regex import regex
 from bot.gate.case import Case
 from bot.gate.ci.checks import UNPROVEN, Check, Tally
 from bot.gate.entries import REFUSALS, Transition
+from bot.gate.events.candidates import reports_a_failure
 from bot.gate.events.timeline import source_of
 from bot.gate.facts import Ci, Pull, digest, is_coding_path
 from bot.gate.observations import BranchMoved, CiReported, Commented, Observation, Reviewed, TimelineEvent
@@ -158,4 +159,4 @@ def _is_likely_to_hold(event: Observation) -> bool:
         return True
     if isinstance(event, Commented | Reviewed):
         return bool(_REFUSAL.search(event.body))
-    return isinstance(event, CiReported) and event.result == "failure"
+    return reports_a_failure([event])
